@@ -1,0 +1,179 @@
+#include "cli.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <array>
+
+#include "support/log.h"
+#include "support/output.h"
+#include "support/text.h"
+
+namespace omc::app {
+namespace {
+
+std::vector<std::string> flag_names(const CLI::App& app) {
+  std::vector<std::string> names;
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
+  }
+  return names;
+}
+
+std::string suggest(std::string_view typed, const std::vector<std::string>& known) {
+  return did_you_mean(typed, std::vector<std::string_view>(known.begin(), known.end()));
+}
+
+// Rewrites atc's spellings (`-flag`, `--a-b`, `--toggle false`) to CLI11's, and names an unknown flag.
+std::vector<std::string> normalise(const CLI::App& app, const std::vector<std::string>& arguments) {
+  const std::vector<std::string> known = flag_names(app);
+  std::vector<std::string> result;
+  for (size_t at = 0; at < arguments.size(); ++at) {
+    const std::string& word = arguments[at];
+    if (word == "--") {
+      result.insert(result.end(), arguments.begin() + static_cast<ptrdiff_t>(at), arguments.end());
+      break;
+    }
+    const size_t start = word.find_first_not_of('-');
+    if (start == 0 || start == std::string::npos || word == "-h") {
+      result.push_back(word);
+      continue;
+    }
+    const size_t equals = word.find('=');
+    std::string name = word.substr(start, equals - start);
+    std::replace(name.begin(), name.end(), '-', '_');
+    name.insert(0, "--");
+    if (std::find(known.begin(), known.end(), name) == known.end()) {
+      fail("unknown flag {}{}", quote(word.substr(0, equals)), suggest(name, known));
+    }
+    const bool is_toggle = app.get_option(name)->get_expected_min() == 0;
+    std::optional<std::string> value;
+    if (equals != std::string::npos) {
+      value = word.substr(equals + 1);
+    } else if (at + 1 < arguments.size()) {
+      const std::string& next = arguments[at + 1];
+      const bool is_truth = next == "true" || next == "false" || next == "1" || next == "0";
+      if (is_toggle ? is_truth : !next.starts_with("--")) value = arguments[++at];
+    }
+    if (value ? value->empty() : !is_toggle) fail("{} needs a value", name);
+    result.push_back(value ? name + "=" + *value : name);
+  }
+  return result;
+}
+
+void declare_log(Flags& flags) {
+  flags.option("log", "LEVEL", "debug, info (time per pass), warning (the default), error or null",
+               [](const std::string& text) {
+                 using log::Level;
+                 // null is atc's default, and there too it only turns the log off: diagnostics still show.
+                 constexpr std::array kLevels{Level::Debug, Level::Info, Level::Warning, Level::Error, Level::Warning};
+                 log::set_level(kLevels.at(Flags::choice(text, {"debug", "info", "warning", "error", "null"})));
+               });
+}
+
+std::string overview(const std::vector<std::unique_ptr<Command>>& commands) {
+  std::string text =
+      "omc, an offline model compiler for Huawei Ascend NPUs\nUsage: omc COMMAND [ARGUMENTS]\n\nCommands:\n";
+  for (const auto& command : commands) {
+    const Command::About about = command->about();
+    if (!about.name.empty()) text += fmt::format("  {:<9}{}\n", about.name, about.summary);
+  }
+  return text + "\n`omc COMMAND --help` lists a command's flags, and `omc --version` prints the version.\n\n" +
+         "Example:\n  omc compile model.onnx --output=model --dump=reports\n";
+}
+
+Exit run(Command& command, const std::vector<std::string>& arguments, const std::string& preface,
+         Diagnostics& diagnostics) {
+  const Command::About about = command.about();
+  const std::string spelled(trim("omc " + about.name));
+  CLI::App app(about.summary, spelled);
+  app.footer("Example:\n  " + about.example);
+  app.get_formatter()->column_width(36);
+  Flags flags(app);
+  command.declare(flags);
+  declare_log(flags);
+  std::vector<std::string> words = normalise(app, arguments);
+  std::reverse(words.begin(), words.end());
+  try {
+    app.parse(words);
+  } catch (const CLI::CallForHelp&) {
+    print(preface + app.help());
+    return Exit::Done;
+  } catch (const CLI::ParseError& error) {
+    fail("{}; see `{} --help`", error.what(), spelled);
+  }
+  return command.run(diagnostics);
+}
+
+// Gives an Error from a flag's taker the flag's name.
+CLI::callback_t naming(const std::string& name, Flags::Take take) {
+  return [name, take = std::move(take)](const CLI::results_t& values) {
+    try {
+      for (const std::string& value : values) take(value);
+    } catch (const Error& error) {
+      throw error.within("--" + name);
+    }
+    return true;
+  };
+}
+
+}  // namespace
+
+void Flags::positional(const std::string& name, Path& into, const std::string& help) {
+  app_.add_option(name, naming(name, store(into)), help)->required();
+}
+
+void Flags::positionals(const std::string& name, std::vector<Path>& into, const std::string& help) {
+  app_.add_option(name, naming(name, append(into)), help)->required()->expected(1, -1)->allow_extra_args();
+}
+
+void Flags::option(const std::string& name, const std::string& value, const std::string& help, Take take, Use use) {
+  CLI::Option* option = app_.add_option("--" + name, naming(name, std::move(take)), help)->type_name(value);
+  option->multi_option_policy(use == Use::Repeated ? CLI::MultiOptionPolicy::TakeAll
+                                                   : CLI::MultiOptionPolicy::TakeLast);
+  if (use == Use::Required) option->required();
+  if (use == Use::Hidden) option->group("");
+}
+
+void Flags::toggle(const std::string& name, const std::string& help, std::function<void(bool)> take) {
+  const auto parse = [take = std::move(take)](const std::string& text) {
+    take(choice(text, {"false", "true", "0", "1"}) % 2 == 1);
+  };
+  app_.add_flag("--" + name, help)
+      ->check(CLI::Validator(
+          [parse = naming(name, parse)](const std::string& text) { return parse({text}) ? "" : "refused"; }, ""));
+}
+
+uint64_t Flags::integer_between(const std::string& text, uint64_t least, uint64_t most) {
+  const std::optional<uint64_t> value = parse_unsigned(text);
+  if (!value || *value < least || *value > most) {
+    fail("expected an integer from {} to {}, found {}", least, most, quote(text));
+  }
+  return *value;
+}
+
+size_t Flags::choice(const std::string& text, const std::vector<std::string>& choices) {
+  const auto found = std::find(choices.begin(), choices.end(), text);
+  if (found == choices.end()) fail("expected one of {}; found {}", join(choices, ", "), quote(text));
+  return static_cast<size_t>(found - choices.begin());
+}
+
+Exit dispatch(const std::vector<std::unique_ptr<Command>>& commands, std::vector<std::string> arguments,
+              Diagnostics& diagnostics) {
+  if (arguments.empty()) fail("no command given; see `omc --help`");
+  if (arguments[0] == "--version") {
+    print("omc " OMC_VERSION "\n");
+    return Exit::Done;
+  }
+  const std::string name = arguments[0].starts_with('-') ? "" : arguments[0];
+  if (!name.empty()) arguments.erase(arguments.begin());
+  std::vector<std::string> names;
+  for (const auto& command : commands) {
+    names.push_back(command->about().name);
+    if (names.back() == name)
+      return run(*command, arguments, name.empty() ? overview(commands) + "\n" : "", diagnostics);
+  }
+  const std::string suggestion = suggest(name, names);
+  fail("unknown command {}{}", quote(name), suggestion.empty() ? "; see `omc --help`" : suggestion);
+}
+
+}  // namespace omc::app

@@ -1,0 +1,48 @@
+#include <new>
+
+#include "commands.h"
+#include "support/log.h"
+#include "support/output.h"
+
+namespace omc::app {
+namespace {
+
+constexpr size_t kMostWarningsShown = 50;
+
+std::vector<std::unique_ptr<Command>> all_commands() {
+  std::vector<std::unique_ptr<Command>> commands;
+  for (const auto make : std::initializer_list<std::unique_ptr<Command> (*)()>{}) {
+    commands.push_back(make());
+  }
+  return commands;
+}
+
+void show_warnings(const std::vector<std::string>& warnings) {
+  for (size_t at = 0; at < std::min(warnings.size(), kMostWarningsShown); ++at) log::warning(warnings[at]);
+  if (warnings.size() > kMostWarningsShown)
+    log::warning(fmt::format("and {} more", warnings.size() - kMostWarningsShown));
+}
+
+Exit run(std::vector<std::string> arguments) {
+  Diagnostics diagnostics;
+  std::vector<std::string> errors;
+  Exit status = Exit::Refused;
+  try {
+    clean_up_on_signals();
+    status = dispatch(all_commands(), std::move(arguments), diagnostics);
+  } catch (const Error& error) {
+    errors = error.messages();
+  } catch (const std::bad_alloc&) {
+    errors = {"out of memory"};
+  } catch (const std::exception& error) {
+    errors = {error.what()};
+  }
+  show_warnings(diagnostics.warnings());
+  for (const std::string& message : errors) log::error(message);
+  return status;
+}
+
+}  // namespace
+}  // namespace omc::app
+
+int main(int argc, char** argv) { return static_cast<int>(omc::app::run({argv + 1, argv + argc})); }

@@ -1,0 +1,4 @@
+app_sources = files(
+  'cli.cpp',
+  'main.cpp',
+)

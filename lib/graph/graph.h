@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/attribute.h"
+#include "graph/tensor_type.h"
+#include "support/blob.h"
+#include "support/id.h"
+#include "target/core.h"
+
+// Tensors and nodes as the description has them; docs/description.md gives each field's meaning.
+namespace omc::graph {
+
+using TensorId = Id<struct TensorTag>;
+using NodeId = Id<struct NodeTag>;
+
+struct Tensor {
+  std::string name;
+  TensorType type;
+};
+
+struct Constant {
+  TensorId tensor;
+  Blob data;
+};
+
+// One kernel launch. In a completed graph the kernel's name, core, block_dim and cost are all set.
+struct KernelCall {
+  std::string kernel;
+  std::optional<Core> core;
+  std::optional<uint32_t> block_dim;
+  std::optional<double> cost_us;
+  std::optional<std::string> args;
+  std::string tiling;
+  std::optional<uint64_t> tiling_key;
+};
+
+struct DeclaredLaunch {
+  std::string name;  // empty: no later launch can name it
+  KernelCall call;
+  std::optional<std::string> attached_stream;
+  std::vector<uint32_t> after;  // positions of earlier launches of the node
+  std::vector<uint32_t> read_only_outputs;
+  std::vector<uint32_t> read_only_workspaces;
+};
+
+// Positions count absent inputs.
+struct PortPair {
+  uint32_t output = 0;
+  uint32_t input = 0;
+  bool operator==(const PortPair&) const = default;
+};
+
+struct Node {
+  std::string name;
+  std::string op;
+  std::vector<TensorId> inputs;  // a default id is an absent optional input
+  std::vector<TensorId> outputs;
+  Attrs attrs;
+  std::vector<NodeId> after;
+  std::string stream;
+  bool view = false;
+  uint64_t view_offset = 0;
+  std::vector<PortPair> in_place;
+  std::vector<PortPair> alias;
+  std::vector<uint64_t> workspaces;
+  KernelCall call;  // unused by a view, or by a node with launches
+  std::string super_kernel;
+  bool fusable = true;
+  std::vector<DeclaredLaunch> launches;
+  std::vector<std::string> attached_streams;  // in a completed graph, the launches' keys are among them
+};
+
+struct Kernel {
+  std::optional<Blob> binary;  // absent: unlinked
+  std::string symbol;          // the entry symbol; the kernel's name unless its metadata gives another
+  std::string magic;           // from its metadata; empty: follows from the core
+  std::optional<Path> source;
+  std::string fingerprint;
+};
+
+struct Scope {
+  std::string options;
+  bool aclgraph = false;
+};
+
+struct Graph {
+  std::string name;
+  std::string soc_version;  // empty: any
+  IdVector<TensorId, Tensor> tensors;
+  std::vector<TensorId> inputs;
+  std::vector<Constant> constants;
+  IdVector<NodeId, Node> nodes;  // in a completed graph, each after those it depends on
+  std::vector<TensorId> outputs;
+  std::map<std::string, Kernel, std::less<>> kernels;
+  std::map<std::string, Scope, std::less<>> super_kernels;
+  std::vector<Path> files_read;  // for a depfile
+};
+
+}  // namespace omc::graph

@@ -1,0 +1,14 @@
+# One folder per job. Each depends only on those before it.
+lib_sources = []
+foreach folder : [
+  'support', 'target', 'timing', 'args', 'superkernel', 'graph', 'plugin', 'om', 'analysis', 'onnx', 'frontend',
+  'program', 'lower', 'lift', 'schedule', 'memory', 'emit', 'report', 'view', 'replay', 'driver',
+]
+  subdir(folder)
+endforeach
+
+lib_include = include_directories('.')
+omc_lib = declare_dependency(
+  link_with: static_library('omc', lib_sources, include_directories: lib_include, dependencies: libraries),
+  include_directories: lib_include,
+  dependencies: libraries)

@@ -1,0 +1,211 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/attribute.h"
+#include "graph/tensor_type.h"
+#include "om/schedule_notes.h"
+#include "om/task_type.h"
+#include "support/blob.h"
+#include "support/id.h"
+#include "target/core.h"
+#include "timing/machine.h"
+
+// A typed, lossless image of an .om. What omc understands has a field; other attributes are in `attrs`; whatever
+// else a message held stays encoded in `rest`. For a value with no `rest` the writer adds what atc always writes
+// and the typed fields determine (port names, origin formats, engine names and so on).
+namespace omc::om {
+
+// A position in Model::ops. In omc's own files it equals Op::id.
+using OpId = Id<struct OpTag>;
+using TaskId = Id<struct TaskTag>;
+
+struct TensorDesc {
+  std::string name;
+  TensorType type;
+  uint64_t size = 0;  // padded
+  uint64_t data_offset = 0;
+  bool zero_copy = false;
+  Attrs attrs;
+  std::string rest;
+};
+
+struct Input {
+  OpId source;  // none: an absent optional input
+  uint32_t port = 0;
+  TensorDesc desc;
+  uint64_t offset = 0;  // into the weights if is_const, else into memory_size
+  bool is_const = false;
+};
+
+// A Const op's data lies at its output's desc.data_offset.
+struct Output {
+  TensorDesc desc;
+  uint64_t offset = 0;
+};
+
+struct Workspace {
+  uint64_t offset = 0;
+  uint64_t size = 0;
+};
+
+// omc's notes on one work task. An op's k-th work task in file order has the k-th entry; a SuperKernel member has one.
+struct LaunchInfo {
+  std::string name;
+  Core core = Core::Aiv;
+  uint32_t block_dim = 1;
+  double cost_us = 0;
+  std::vector<uint32_t> after;  // earlier launches of the op that it must follow, by declaration or stream order
+  std::vector<uint32_t> read_only_outputs;
+  std::vector<uint32_t> read_only_workspaces;
+};
+
+struct PortPair {
+  uint32_t output = 0;
+  uint32_t input = 0;  // counts absent inputs
+};
+
+// How the loader finds an op's binary. Declared launches name theirs in their tasks and use only `magic`.
+struct KernelRef {
+  std::string name;    // in the store
+  std::string symbol;  // the entry
+  std::string magic;   // tvm_magic
+  std::string bin_id;  // the binary's digest; empty if unlinked
+};
+
+// omc's notes on a SuperKernel node, and on a member.
+struct SuperKernelInfo {
+  std::string scope;
+  std::string fingerprint;
+  std::string options;
+  bool aclgraph = false;
+  std::string split_reason;  // empty if the scope is whole
+};
+
+struct MemberInfo {
+  std::vector<std::string> macros;
+  uint32_t early_start_mask = 0;
+  uint32_t overlaps = 0;  // how many of the following members may start before this one has ended
+  std::string stream;     // its label, where members of one SuperKernel run side by side
+  std::vector<uint32_t> send_events;
+  std::vector<uint32_t> receive_events;
+};
+
+struct Op {
+  std::string name;
+  std::string type;
+  int64_t id = 0;
+  int64_t stream_id = 0;
+  uint32_t graph = 0;  // a position in Model::graphs; 0 is the root
+  // The SuperKernel whose _sk_sub_graph holds it. Those ops follow their parent: members and event nodes, then a Data
+  // op per input of the parent, in order, then a NetOutput with an input per output of the parent.
+  OpId parent;
+  std::vector<Input> inputs;  // empty for a Data op
+  std::vector<OpId> control_inputs;
+  std::vector<Output> outputs;
+  std::vector<Workspace> workspaces;
+  std::optional<KernelRef> kernel;
+  std::optional<uint32_t> tiling;  // a position in Model::tilings
+  std::vector<StreamId> attached_streams;
+  std::vector<LaunchInfo> launches;
+  bool declares_launches = false;
+  std::vector<PortPair> in_place;
+  std::vector<PortPair> alias;
+  std::optional<uint32_t> super_kernel;  // a position in Model::super_kernels
+  std::optional<uint32_t> member;        // a position in Model::members
+  Attrs attrs;
+  std::string rest;
+};
+
+struct KernelTask {
+  uint32_t kernel_type = 2;
+  uint32_t block_dim = 0;
+  std::string name;
+  std::string args;
+  std::string args_format;
+};
+
+// Addresses include Model::base_addr or Model::weight_addr.
+struct CopyTask {
+  uint64_t dst = 0;
+  uint64_t src = 0;
+  uint64_t count = 0;
+};
+
+struct Task {
+  TaskType type = TaskType::Kernel;
+  StreamId stream;
+  OpId op;        // none for a task that names no op. For an event task it is only a label
+  EventId event;  // also a notify's id
+  Reason reason = Reason::Unknown;
+  std::optional<KernelTask> kernel;
+  std::optional<CopyTask> copy;
+  std::string rest;
+};
+
+struct Tiling {
+  std::string data;
+  uint64_t key = 0;
+  uint32_t block_dim = 0;
+  std::vector<uint64_t> workspaces;
+  auto operator<=>(const Tiling&) const = default;
+};
+
+struct StoredKernel {
+  std::string name;
+  Blob binary;
+};
+
+// Weights are pieces in order of offset; the gaps are zeros.
+struct WeightPiece {
+  uint64_t offset = 0;
+  Blob data;
+};
+
+struct GraphInfo {
+  std::string name;
+  Attrs attrs;
+  std::string rest;
+};
+
+// Present in files that omc wrote.
+struct CompileNotes {
+  timing::Overheads overheads;
+  std::vector<StreamInfo> streams;
+  std::vector<std::string> unlinked_kernels;  // sorted
+};
+
+struct Model {
+  std::string name;
+  std::string soc_version;
+  uint32_t stream_num = 0;
+  uint32_t event_num = 0;
+  uint32_t notify_num = 0;
+  uint32_t label_num = 0;
+  uint64_t memory_size = 0;
+  uint64_t zero_copy_size = 0;  // the top of memory_size
+  uint64_t weight_size = 0;
+  uint64_t base_addr = 0x80000000;
+  uint64_t weight_addr = 0;
+  std::vector<std::string> output_names;  // "op:index:tensor", one per input of NetOutput
+
+  std::vector<GraphInfo> graphs;
+  IdVector<OpId, Op> ops;  // graph inputs are the root's Data ops, in order of their `index` attribute
+  IdVector<TaskId, Task> tasks;
+  std::vector<Tiling> tilings;
+  std::vector<StoredKernel> kernels;
+  std::vector<WeightPiece> weights;
+  std::vector<SuperKernelInfo> super_kernels;
+  std::vector<MemberInfo> members;
+  std::optional<CompileNotes> notes;
+
+  Attrs attrs;
+  std::string rest;
+  // What the reader could read past but the loader would reject, such as an edge from an unknown op.
+  std::vector<std::string> defects;
+};
+
+}  // namespace omc::om

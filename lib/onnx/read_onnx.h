@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/graph.h"
+#include "support/error.h"
+#include "target/soc.h"
+
+namespace omc::onnx_import {
+
+// The output types of an operator outside the standard, or nothing if no plugin has it. Absent inputs have the dtype
+// Undefined. Throws an Error that names the plugin.
+using CustomShapeRule = std::function<std::optional<std::vector<TensorType>>(
+    const std::string& op, const std::vector<TensorType>& inputs, const Attrs& attrs, size_t output_count)>;
+
+// atc's flags of the same names, as typed; empty if not given.
+struct InterfaceFlags {
+  std::string input_shape;
+  std::string input_format;
+  std::string out_nodes;
+  std::string output_type;
+};
+
+// Every node of the result that is no view has its core, block_dim and cost estimated for `soc`.
+graph::Graph read_onnx(const Path& path, const InterfaceFlags& flags, const Soc& soc, const CustomShapeRule& custom,
+                       Diagnostics& diagnostics);
+
+}  // namespace omc::onnx_import

@@ -1,0 +1,12 @@
+lib_sources += files(
+  'blob.cpp',
+  'digest.cpp',
+  'error.cpp',
+  'input.cpp',
+  'json.cpp',
+  'json_writer.cpp',
+  'log.cpp',
+  'output.cpp',
+  'parallel.cpp',
+  'text.cpp',
+)

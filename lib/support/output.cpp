@@ -1,0 +1,143 @@
+#include "support/output.h"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace omc {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The temporary files that exist now. Holding the lock keeps a signal from ending the process.
+struct Temporaries {
+  std::mutex lock;
+  std::set<Path> paths;
+  uint64_t count = 0;
+};
+
+Temporaries& temporaries() {
+  static auto* const all = new Temporaries;  // never destroyed: the signal thread outlives main
+  return *all;
+}
+
+void await_signal(sigset_t signals) {
+  int received = 0;
+  sigwait(&signals, &received);
+  const std::scoped_lock held(temporaries().lock);
+  for (const Path& path : temporaries().paths) unlink(path.c_str());
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+  raise(received);
+}
+
+}  // namespace
+
+OutputFile::OutputFile(Path destination) : shown_(std::move(destination)) {
+  std::error_code ignored;
+  const fs::file_status status = fs::status(shown_, ignored);
+  if (fs::exists(status) && !fs::is_regular_file(status)) {
+    fail("cannot write {}: it is {}", quote(shown_.native()),
+         fs::is_directory(status) ? "a folder" : "no regular file");
+  }
+  destination_ = fs::exists(status) ? fs::canonical(shown_) : shown_;  // write through a link
+  const std::scoped_lock held(temporaries().lock);
+  do {
+    temporary_ = destination_.parent_path() / fmt::format(".omc-{}-{}.tmp", getpid(), temporaries().count++);
+    stream_ = std::fopen(temporary_.c_str(), "wbxe");
+  } while (stream_ == nullptr && errno == EEXIST);
+  if (stream_ == nullptr) fail_with_errno();
+  temporaries().paths.insert(temporary_);
+}
+
+OutputFile::~OutputFile() {
+  if (stream_ != nullptr) std::fclose(stream_);
+  const std::scoped_lock held(temporaries().lock);
+  if (temporaries().paths.erase(temporary_) != 0) unlink(temporary_.c_str());
+}
+
+void OutputFile::fail_with_errno() const { fail("cannot write {}: {}", quote(shown_.native()), std::strerror(errno)); }
+
+void OutputFile::write(std::string_view bytes) {
+  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), stream_) != bytes.size()) fail_with_errno();
+}
+
+void OutputFile::write(const Blob& blob) {
+  blob.stream([&](std::string_view chunk) { write(chunk); });
+}
+
+const Path& OutputFile::close() {
+  if (stream_ != nullptr && std::fclose(std::exchange(stream_, nullptr)) != 0) fail_with_errno();
+  return temporary_;
+}
+
+Outputs::~Outputs() {
+  files_.clear();
+  for (auto folder = new_folders_.rbegin(); folder != new_folders_.rend(); ++folder) rmdir(folder->c_str());
+}
+
+void Outputs::make_folder(const Path& folder) {
+  Path partial;
+  for (const Path& part : folder) {
+    partial /= part;
+    std::error_code problem;
+    if (fs::create_directory(partial, problem)) new_folders_.push_back(partial);
+    if (problem) fail("cannot create the folder {}: {}", quote(partial.native()), problem.message());
+  }
+}
+
+OutputFile& Outputs::open(const Path& destination) {
+  make_folder(destination.parent_path());
+  return *files_.emplace_back(std::make_unique<OutputFile>(destination));
+}
+
+void Outputs::add(const Path& destination, std::string_view bytes) {
+  OutputFile& file = open(destination);
+  file.write(bytes);
+  file.close();
+}
+
+void Outputs::commit() {
+  for (const auto& file : files_) file->close();
+  const std::scoped_lock held(temporaries().lock);
+  for (const auto& file : files_) {
+    if (std::rename(file->temporary_.c_str(), file->destination_.c_str()) != 0) file->fail_with_errno();
+    temporaries().paths.erase(file->temporary_);
+  }
+  new_folders_.clear();
+}
+
+void write_file(const Path& destination, std::string_view bytes) {
+  Outputs outputs;
+  outputs.add(destination, bytes);
+  outputs.commit();
+}
+
+void clean_up_on_signals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction current {};
+    sigaction(number, nullptr, &current);
+    if (current.sa_handler != SIG_IGN) sigaddset(&signals, number);  // nohup keeps its meaning
+  }
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::thread(await_signal, signals).detach();
+}
+
+void print(std::string_view text) {
+  if (text.empty()) return;
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    fail("cannot write to standard output: {}", std::strerror(errno));
+  }
+}
+
+}  // namespace omc

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "support/blob.h"
+
+namespace omc {
+
+// A file being written under a temporary name beside its destination.
+class OutputFile {
+ public:
+  explicit OutputFile(Path destination);
+  ~OutputFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  void write(std::string_view bytes);
+  void write(const Blob& blob);
+  // Ends writing; a full disk shows here at the latest. Returns the temporary path, for reading the file back.
+  const Path& close();
+
+ private:
+  friend class Outputs;
+  [[noreturn]] void fail_with_errno() const;
+
+  Path shown_;
+  Path destination_;
+  Path temporary_;
+  std::FILE* stream_ = nullptr;
+};
+
+// All the files that one command writes. None appears before commit(), each appears whole, and without a commit
+// nothing is left, not even the folders made for them.
+class Outputs {
+ public:
+  Outputs() = default;
+  ~Outputs();
+  Outputs(const Outputs&) = delete;
+  Outputs& operator=(const Outputs&) = delete;
+
+  OutputFile& open(const Path& destination);
+  void add(const Path& destination, std::string_view bytes);
+  void commit();
+
+ private:
+  void make_folder(const Path& folder);
+
+  std::vector<std::unique_ptr<OutputFile>> files_;
+  std::vector<Path> new_folders_;
+};
+
+// Replaces one file atomically.
+void write_file(const Path& destination, std::string_view bytes);
+
+// From now on SIGINT, SIGTERM and SIGHUP remove temporary files before they end the process, and a closed pipe or
+// a file size limit is an ordinary write error. Call it before any thread starts.
+void clean_up_on_signals();
+
+// Writes to standard output, or fails.
+void print(std::string_view text);
+
+}  // namespace omc

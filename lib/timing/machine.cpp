@@ -1,0 +1,31 @@
+#include "timing/machine.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace omc::timing {
+
+Time from_us(double microseconds) { return std::llround(microseconds * 1e6); }
+double to_us(Time time) { return static_cast<double>(time) / 1e6; }
+
+Machine::Machine(const Soc& soc, Overheads overheads)
+    : pools{static_cast<int16_t>(soc.cube_cores), static_cast<int16_t>(soc.vector_cores),
+            static_cast<int16_t>(soc.cpu_cores)},
+      launch(from_us(overheads.launch_us)),
+      event(from_us(overheads.event_us)) {}
+
+Cores Machine::demand(Core core, uint32_t block_dim) const {
+  const int64_t blocks = std::max(block_dim, 1U);
+  const auto capped = [](int64_t wanted, int64_t pool) { return static_cast<int16_t>(std::min(wanted, pool)); };
+  if (core == Core::Aiv && pools.vector == 0) core = Core::Aic;
+  switch (core) {
+    case Core::Aic: return {.cube = capped(blocks, pools.cube)};
+    case Core::Aiv: return {.vector = capped(blocks, pools.vector)};
+    case Core::Mix: return {.cube = capped(blocks, pools.cube), .vector = capped(2 * blocks, pools.vector)};
+    case Core::AiCpu: return {.cpu = capped(blocks, pools.cpu)};
+    case Core::None: break;
+  }
+  return {};
+}
+
+}  // namespace omc::timing

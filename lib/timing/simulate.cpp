@@ -1,0 +1,111 @@
+// Discrete-event simulation. Whenever something ends, the waiting kernels are tried in order of (time they became
+// ready, stream), and each that fits starts. Costs O(steps x (log streams + waiting kernels)).
+#include "timing/simulate.h"
+
+#include <algorithm>
+#include <queue>
+#include <tuple>
+#include <utility>
+
+namespace omc::timing {
+namespace {
+
+class Simulation {
+ public:
+  Simulation(std::span<const Step> steps, Cores pools)
+      : steps_(steps), free_(pools), links_(steps.size()), timeline_{std::vector<Span>(steps.size())} {}
+
+  Timeline run() && {
+    std::vector<uint32_t> last;
+    for (uint32_t step = 0; step < steps_.size(); ++step) {
+      const uint32_t stream = steps_[step].stream;
+      if (stream >= last.size()) last.resize(stream + size_t{1}, kNoStep);
+      if (last[stream] == kNoStep) {
+        reach(step, kNoStep);
+      } else {
+        links_[last[stream]].next = step;
+      }
+      last[stream] = step;
+    }
+    start_kernels(kNoStep);
+    while (!running_.empty()) {
+      timeline_.end = running_.top().first;
+      uint32_t releaser = kNoStep;
+      while (!running_.empty() && running_.top().first == timeline_.end) {
+        const uint32_t step = running_.top().second;
+        running_.pop();
+        if (steps_[step].cores != Cores{}) releaser = step;
+        finish(step);
+      }
+      start_kernels(releaser);
+    }
+    return std::move(timeline_);
+  }
+
+ private:
+  struct Links {
+    uint32_t next = kNoStep;          // on the same stream
+    uint32_t first_waiter = kNoStep;  // the waits blocked on this step, chained by next_waiter
+    uint32_t next_waiter = kNoStep;
+    bool ended = false;
+  };
+  struct Ready {
+    Time since;
+    uint32_t stream;
+    uint32_t step;
+    uint32_t held_by;
+    bool operator<(const Ready& other) const { return std::tie(since, stream) < std::tie(other.since, other.stream); }
+  };
+
+  void start(uint32_t step, uint32_t held_by) {
+    timeline_.spans[step] = {timeline_.end, timeline_.end + steps_[step].duration, held_by};
+    running_.emplace(timeline_.spans[step].end, step);
+  }
+
+  void reach(uint32_t step, uint32_t held_by) {
+    const Step& what = steps_[step];
+    if (what.awaits != kNoStep && !links_[what.awaits].ended) {
+      links_[step].next_waiter = std::exchange(links_[what.awaits].first_waiter, step);
+    } else if (what.cores == Cores{}) {
+      start(step, held_by);
+    } else {
+      const Ready entry{timeline_.end, what.stream, step, held_by};
+      ready_.insert(std::upper_bound(ready_.begin(), ready_.end(), entry), entry);
+    }
+  }
+
+  void finish(uint32_t step) {
+    links_[step].ended = true;
+    free_ += steps_[step].cores;
+    for (uint32_t waiter = links_[step].first_waiter; waiter != kNoStep; waiter = links_[waiter].next_waiter) {
+      reach(waiter, step);
+    }
+    if (links_[step].next != kNoStep) reach(links_[step].next, step);
+  }
+
+  void start_kernels(uint32_t releaser) {
+    size_t kept = 0;
+    for (const Ready& entry : ready_) {
+      if (steps_[entry.step].cores.fits_in(free_)) {
+        free_ -= steps_[entry.step].cores;
+        start(entry.step, entry.since == timeline_.end ? entry.held_by : releaser);
+      } else {
+        ready_[kept++] = entry;
+      }
+    }
+    ready_.resize(kept);
+  }
+
+  std::span<const Step> steps_;
+  Cores free_;
+  std::vector<Links> links_;
+  Timeline timeline_;  // its end is the present
+  std::vector<Ready> ready_;
+  std::priority_queue<std::pair<Time, uint32_t>, std::vector<std::pair<Time, uint32_t>>, std::greater<>> running_;
+};
+
+}  // namespace
+
+Timeline simulate(std::span<const Step> steps, Cores pools) { return Simulation(steps, pools).run(); }
+
+}  // namespace omc::timing

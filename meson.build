@@ -1,0 +1,35 @@
+project('omc', 'cpp',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=2'])
+
+# Designated initialisers leave fields at their defaults on purpose. Contracted floating point would let the host's
+# instruction set reach the output.
+add_project_arguments('-Wno-missing-field-initializers', '-ffp-contract=off', language: 'cpp')
+
+cpp = meson.get_compiler('cpp')
+protobuf = dependency('protobuf')
+libraries = [
+  protobuf,
+  dependency('dl'),
+  dependency('fmt'),
+  dependency('libcrypto'),
+  dependency('nlohmann_json'),
+  dependency('spdlog'),
+  dependency('threads'),
+]
+
+subdir('schemas')
+subdir('lib')
+subdir('app')
+
+omc = executable('omc', app_sources,
+  cpp_args: '-DOMC_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: [omc_lib, dependency('CLI11')],
+  install: true)
+
+subdir('testdata')
+if get_option('tests')
+  subdir('tests')
+endif

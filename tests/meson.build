@@ -1,0 +1,13 @@
+test_sources = files('main.cpp', 'helpers.cpp')
+foreach folder : [
+  'support', 'target', 'timing', 'args', 'superkernel', 'graph', 'plugin', 'om', 'analysis', 'onnx', 'frontend',
+  'program', 'lower', 'lift', 'schedule', 'memory', 'emit', 'report', 'view', 'replay', 'driver',
+]
+  subdir(folder)
+endforeach
+
+# Optimising test code costs more build time than it saves in running.
+unit_tests = executable('unit_tests', test_sources,
+  dependencies: [omc_lib, dependency('catch2')],
+  override_options: ['optimization=0'],
+  build_by_default: false)
