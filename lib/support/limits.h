@@ -10,6 +10,7 @@ constexpr uint64_t kTextFileBytes = uint64_t{1} << 30;  // a description, librar
 constexpr size_t kNesting = 64;                         // JSON values, attributes, ONNX functions and branches
 constexpr size_t kNodes = 4'000'000;
 constexpr size_t kRank = 32;
+constexpr size_t kArgSlots = size_t{1} << 22;  // in one args table, after stars are expanded
 constexpr size_t kNameBytes = 4096;
 constexpr uint64_t kTensorBytes = uint64_t{1} << 40;  // with kNodes, keeps any sum of sizes within 64 bits
 constexpr double kCostUs = 1e6;                       // with kNodes, keeps any modelled time within 64 bits
