@@ -1,4 +1,6 @@
 app_sources = files(
   'cli.cpp',
+  'export.cpp',
+  'load_flags.cpp',
   'main.cpp',
 )

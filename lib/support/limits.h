@@ -9,6 +9,10 @@ namespace omc::limits {
 constexpr uint64_t kTextFileBytes = uint64_t{1} << 30;  // a description, library, profile or kernel source
 constexpr size_t kNesting = 64;                         // JSON values, attributes, ONNX functions and branches
 constexpr size_t kNodes = 4'000'000;
+constexpr size_t kBuffers = 8'000'000;  // tensors and workspaces
+constexpr uint32_t kBlockDim = 65'535;
+constexpr uint64_t kKernelBytes = uint64_t{1} << 30;  // one binary
+constexpr uint64_t kTilingBytes = uint64_t{1} << 20;  // of one node
 constexpr size_t kRank = 32;
 constexpr size_t kArgSlots = size_t{1} << 22;  // in one args table, after stars are expanded
 constexpr size_t kNameBytes = 4096;

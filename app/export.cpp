@@ -1,0 +1,44 @@
+#include "frontend/export.h"
+
+#include "commands.h"
+#include "load_flags.h"
+#include "support/text.h"
+
+namespace omc::app {
+namespace {
+
+class Export : public Command {
+ public:
+  About about() const override {
+    return {"export", "Write a model as an editable description, with its weights and kernels",
+            "omc export model.onnx --output=model"};
+  }
+
+  void declare(Flags& flags) override {
+    flags.positional("MODEL", model_, "a description or an ONNX model");
+    flags.option("output", "DIR", "folder for graph.json", Flags::store(folder_), Flags::Use::Required);
+    declare_load_flags(flags, options_);
+  }
+
+  Exit run(Diagnostics& diagnostics) override {
+    const graph::Graph graph = frontend::load_graph(model_, options_, diagnostics);
+    Outputs outputs;
+    const Path description = frontend::export_graph(graph, folder_, outputs);
+    outputs.commit();
+    print(fmt::format("{}: {} and {} for the {}\n", printable(description.native()),
+                      count_of(graph.nodes.size(), "node"), count_of(graph.constants.size(), "constant"),
+                      graph.soc_version));
+    return Exit::Done;
+  }
+
+ private:
+  Path model_;
+  Path folder_;
+  frontend::LoadOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> export_command() { return std::make_unique<Export>(); }
+
+}  // namespace omc::app

@@ -1,0 +1,24 @@
+#include "load_flags.h"
+
+namespace omc::app {
+
+void declare_load_flags(Flags& flags, frontend::LoadOptions& options) {
+  flags.option("soc_version", "CHIP", fmt::format("target chip; default: the input's own, else {}", kDefaultSoc),
+               [&options](const std::string& text) { options.soc_version = soc_named(text).name; });
+  flags.option("input_shape", "SHAPES", "shapes of an ONNX model's inputs, as in \"x:1,3,224,224;mask:1,128\"",
+               Flags::store(options.interface.input_shape));
+  flags.option("input_format", "FORMAT", "layout of an ONNX model's inputs, such as NCHW or ND",
+               Flags::store(options.interface.input_format));
+  flags.option("out_nodes", "OUTPUTS", "outputs to cut an ONNX model at, as in \"node:0;other:1\"",
+               Flags::store(options.interface.out_nodes));
+  flags.option("output_type", "TYPE", "dtype of an ONNX model's outputs, such as FP32",
+               Flags::store(options.interface.output_type));
+  flags.option("op_plugin", "LIB.so", "library of custom operators; may be repeated", Flags::append(options.plugins),
+               Flags::Use::Repeated);
+  flags.option("plan_cache", "DIR", "keep what plugins declare here, and restore it without them",
+               Flags::store(options.plan_cache));
+  flags.option("kernel_library", "FILE", "kernels by op signature", Flags::store(options.kernel_library));
+  flags.option("profile", "CSV", "measured costs: an op_summary file from msprof", Flags::store(options.profile));
+}
+
+}  // namespace omc::app

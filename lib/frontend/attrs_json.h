@@ -1,0 +1,13 @@
+#pragma once
+
+#include "graph/attribute.h"
+#include "support/json.h"
+#include "support/json_writer.h"
+
+// A node's `attrs` as JSON, both ways. What plain JSON cannot say exactly is an object with one key, its type.
+namespace omc::frontend {
+
+AttrValue read_attr(json::Value value);
+void write_attrs(json::Writer& writer, const Attrs& attrs);
+
+}  // namespace omc::frontend

@@ -1,0 +1,114 @@
+#include "graph/check.h"
+
+#include "graph/name_table.h"
+#include "graph/names.h"
+#include "graph/sort.h"
+#include "support/limits.h"
+#include "support/text.h"
+
+namespace omc::graph {
+namespace {
+
+void check_size(const Graph& graph, Problems& problems) {
+  size_t launches = 0;
+  size_t buffers = graph.tensors.size();
+  for (const Node& node : graph.nodes) {
+    launches += std::max<size_t>(node.launches.size(), 1);
+    buffers += node.workspaces.size();
+  }
+  if (launches > limits::kNodes) {
+    problems.in_file(fmt::format("{} nodes and launches are beyond the limit of {}", launches, limits::kNodes));
+  }
+  if (buffers > limits::kBuffers) {
+    problems.in_file(fmt::format("{} tensors and workspaces are beyond the limit of {}", buffers, limits::kBuffers));
+  }
+  if (graph.nodes.empty() && graph.outputs.empty() && problems.count() == 0) {
+    problems.in_file("the graph has no nodes and no outputs, so there is nothing to compile");
+  }
+}
+
+void check_node_names(const Graph& graph, Problems& problems) {
+  NameTable<NodeId> names(graph.nodes.size());
+  for (const NodeId id : graph.nodes.ids()) {
+    const Node& node = graph.nodes[id];
+    const NodeId first = node.name.empty() ? id : names.add(node.name, id);
+    if (first == id) continue;
+    problems.in_node(
+        id, node, fmt::format("duplicate name: nodes {} and {} both have it; rename one", first.index(), id.index()));
+  }
+}
+
+class TensorChecker {
+ public:
+  TensorChecker(const Graph& graph, Problems& problems)
+      : graph_(graph),
+        problems_(problems),
+        producer_(producers(graph)),
+        names_(graph.tensors.size()),
+        earlier_errors_(problems.count() != 0) {}
+
+  void run() {
+    for (const TensorId input : graph_.inputs) check(input);
+    for (const Constant& constant : graph_.constants) {
+      check(constant.tensor);
+      const TensorType& type = graph_.tensors[constant.tensor].type;
+      if (earlier_errors_ || type.known_bytes().value_or(constant.data.size()) == constant.data.size()) continue;
+      report(constant.tensor, fmt::format("{} takes {} bytes, but its data has {}", to_string(type), type.bytes(),
+                                          constant.data.size()));
+    }
+    for (const Node& node : graph_.nodes) {
+      for (const TensorId output : node.outputs) check(output);
+    }
+  }
+
+ private:
+  void check(TensorId id) {
+    const Tensor& tensor = graph_.tensors[id];
+    if (const auto fault = name_fault(tensor.name)) {
+      report(id, "its name " + *fault);
+    } else if (const TensorId first = names_.add(tensor.name, id); first != id) {
+      const NodeId other = producer_[first];
+      report(id, fmt::format("duplicate name: {} has it too; rename one",
+                             other ? "an output of node " + quote(graph_.nodes[other].name) : "an input or constant"));
+    }
+    if (bits_of(tensor.type.dtype) == 0) {
+      // A reader leaves a type unset after an error, and so does shape inference downstream of one.
+      if (!earlier_errors_) report(id, "it has no dtype and shape; give them, or an --op_plugin that infers them");
+      return;
+    }
+    try {
+      tensor.type.elements();
+      check_format(tensor.type.format);
+    } catch (const Error& error) {
+      report(id, error.what());
+    }
+  }
+
+  void report(TensorId id, std::string_view message) {
+    const std::string text = fmt::format("tensor {}: {}", quote(graph_.tensors[id].name), message);
+    if (const NodeId node = producer_[id]) {
+      problems_.in_node(node, graph_.nodes[node], text);
+    } else {
+      problems_.in_file(text);
+    }
+  }
+
+  const Graph& graph_;
+  Problems& problems_;
+  IdVector<TensorId, NodeId> producer_;
+  NameTable<TensorId> names_;
+  bool earlier_errors_;
+};
+
+}  // namespace
+
+void check(const Graph& graph, Problems& problems) {
+  check_size(graph, problems);
+  TensorChecker(graph, problems).run();
+  check_node_names(graph, problems);
+  for (const NodeId id : graph.nodes.ids()) {
+    if (!problems.is_incomplete(id)) check_node(graph, id, problems);
+  }
+}
+
+}  // namespace omc::graph

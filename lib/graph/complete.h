@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "graph/graph.h"
+#include "support/error.h"
+#include "target/soc.h"
+
+namespace omc::graph {
+
+// The three kinds of binary that the runtime registers.
+constexpr std::string_view kMagicAny = "RT_DEV_BINARY_MAGIC_ELF";
+constexpr std::string_view kMagicCube = "RT_DEV_BINARY_MAGIC_ELF_AICUBE";
+constexpr std::string_view kMagicVector = "RT_DEV_BINARY_MAGIC_ELF_AIVEC";
+
+// The kernel that a plain node or one of its launches runs, named or not.
+const std::string& kernel_of(const Node& node);
+std::string kernel_of(const Node& node, size_t launch);
+
+// A checked graph with every default filled in, and lists that are sets in one canonical form.
+Graph with_defaults(Graph graph, const Soc& soc);
+
+// Checks a graph, sorts it and fills in its defaults. Throws Error.
+Graph complete(Graph graph, const Soc& soc, Diagnostics& diagnostics);
+
+}  // namespace omc::graph

@@ -1,0 +1,52 @@
+#include "graph/names.h"
+
+#include <fmt/core.h>
+#include <google/protobuf/stubs/common.h>
+
+#include <algorithm>
+#include <array>
+
+#include "support/limits.h"
+
+namespace omc::graph {
+namespace {
+
+constexpr auto kReservedOps = std::to_array<std::string_view>(
+    {"Data", "RefData", "AippData", "AnnData", "QueueData", "NetOutput", "Const", "Constant", "ConstPlaceHolder",
+     "FileConstant", "Variable", "SuperKernel", "Case", "LabelSet", "StreamActive", "StreamSwitch"});
+
+constexpr auto kReservedAttrs =
+    std::to_array<std::string_view>({"tvm_magic", "op_para_size", "globalworkspace_type", "wspMode",
+                                     "local_memory_size", "workspace_reuse_flag", "optional_input_placeholder"});
+
+}  // namespace
+
+bool is_utf8(std::string_view text) {
+  return google::protobuf::internal::IsStructurallyValidUTF8(text.data(), static_cast<int>(text.size()));
+}
+
+std::string as_utf8(std::string_view text) {
+  std::string scratch(text);
+  return {google::protobuf::internal::UTF8CoerceToStructurallyValid({text.data(), text.size()}, scratch.data(), '_'),
+          text.size()};
+}
+
+std::optional<std::string> name_fault(std::string_view name) {
+  if (name.empty()) return "is empty";
+  if (name.size() > limits::kNameBytes) return fmt::format("is longer than {} bytes", limits::kNameBytes);
+  if (name.find('\0') != std::string_view::npos) return "holds a NUL character";
+  if (!is_utf8(name)) return "is not UTF-8";
+  return std::nullopt;
+}
+
+bool is_reserved_op(std::string_view op) {
+  return op.starts_with("Hcom") || op.starts_with("Hvd") ||
+         std::find(kReservedOps.begin(), kReservedOps.end(), op) != kReservedOps.end();
+}
+
+bool is_reserved_attr(std::string_view name) {
+  return name.starts_with('_') || name.ends_with("_kernelname") ||
+         std::find(kReservedAttrs.begin(), kReservedAttrs.end(), name) != kReservedAttrs.end();
+}
+
+}  // namespace omc::graph

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace omc::graph {
+
+bool is_utf8(std::string_view text);
+// With `_` for each byte that is not UTF-8.
+std::string as_utf8(std::string_view text);
+
+// Why an .om cannot hold this name, as the end of a sentence about it; nothing if it can.
+std::optional<std::string> name_fault(std::string_view name);
+
+// Names that the runtime's loader gives a meaning of its own.
+bool is_reserved_op(std::string_view op);
+bool is_reserved_attr(std::string_view name);
+
+}  // namespace omc::graph
