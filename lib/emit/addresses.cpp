@@ -1,0 +1,57 @@
+#include "emit/addresses.h"
+
+#include <cstring>
+
+#include "om/args_table.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace omc::emit {
+namespace {
+
+void refresh_args(const om::ArgsTable& table, std::string& args) {
+  if (args.empty()) {
+    args = om::args_bytes(table);
+    return;
+  }
+  size_t at = table.head_bytes;
+  for (const om::Slot& slot : table.slots) {
+    const bool is_address =
+        slot.kind == om::SlotKind::Input || slot.kind == om::SlotKind::Output || slot.kind == om::SlotKind::Workspace;
+    if (is_address && at + sizeof slot.value <= args.size()) std::memcpy(&args[at], &slot.value, sizeof slot.value);
+    at += sizeof slot.value;
+  }
+}
+
+// An op's copy tasks move input 0 to output 0 from front to back, then input 1 to output 1, and so on.
+struct CopyCursor {
+  uint32_t port = 0;
+  uint64_t done = 0;
+};
+
+void refresh_copy(const om::Model& model, const om::Op& op, CopyCursor& cursor, om::CopyTask& copy) {
+  if (cursor.port >= op.inputs.size() || cursor.port >= op.outputs.size()) {
+    fail("its copy tasks move more than its inputs and outputs hold");
+  }
+  const om::Input& input = op.inputs[cursor.port];
+  copy.src = (input.is_const ? model.weight_addr : model.base_addr) + input.offset + cursor.done;
+  copy.dst = model.base_addr + op.outputs[cursor.port].offset + cursor.done;
+  cursor.done += copy.count;
+  if (cursor.done >= input.desc.type.known_bytes().value_or(0)) cursor = {cursor.port + 1, 0};
+}
+
+}  // namespace
+
+void refresh_addresses(om::Model& model) {
+  IdVector<om::OpId, CopyCursor> cursors(model.ops.size());
+  for (om::Task& task : model.tasks) {
+    try {
+      if (om::has_args_table(task)) refresh_args(om::assemble_args(model, task), task.kernel->args);
+      if (task.copy && task.op) refresh_copy(model, model.ops[task.op], cursors[task.op], *task.copy);
+    } catch (const Error& error) {
+      throw error.within("op " + quote(model.ops[task.op].name));
+    }
+  }
+}
+
+}  // namespace omc::emit

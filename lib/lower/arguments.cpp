@@ -1,0 +1,144 @@
+#include "lower/arguments.h"
+
+#include <algorithm>
+
+#include "support/text.h"
+
+namespace omc::lower {
+namespace {
+
+using args::AddrType;
+using args::ArgDesc;
+
+constexpr size_t kMostLaunchArguments = 8192;  // the offsets of a launch's slots are 16 bits wide
+
+std::string token_of(const ArgDesc& desc) { return args::print({&desc, 1}); }
+
+bool is_narrow(const ArgDesc& desc) {
+  return (desc.addr_type == AddrType::CustomValue || desc.addr_type == AddrType::Placeholder) &&
+         desc.ir_idx == args::kWidth32;
+}
+
+// No token that omc accepts depends on a rank.
+args::Signature signature_of(const graph::Node& node) {
+  const args::Port connected{args::PortKind::Required, {-1}};
+  args::Signature signature;
+  for (const graph::TensorId input : node.inputs) {
+    signature.inputs.push_back(input ? connected : args::Port{args::PortKind::Optional, {}});
+  }
+  signature.outputs.assign(node.outputs.size(), connected);
+  return signature;
+}
+
+void append_each(Arguments& descs, AddrType type, size_t count) {
+  for (size_t index = 0; index < count; ++index) descs.push_back({type, static_cast<int32_t>(index)});
+}
+
+// With {ws*} spelled out, since the loader reserves 16 slots for it whatever the number of workspaces.
+Arguments parse_for(const graph::Node& node, std::string_view format) {
+  Arguments descs;
+  for (const ArgDesc& desc : args::parse(format, signature_of(node))) {
+    if (desc.addr_type != AddrType::Workspace) {
+      descs.push_back(desc);
+    } else if (desc.ir_idx < 0) {
+      append_each(descs, AddrType::Workspace, node.workspaces.size());
+    } else if (static_cast<size_t>(desc.ir_idx) < node.workspaces.size()) {
+      descs.push_back(desc);
+    } else {
+      fail("args has {}, but the node has {}", token_of(desc), count_of(node.workspaces.size(), "workspace"));
+    }
+  }
+  return descs;
+}
+
+bool needs_sync_address(const graph::KernelCall& call, const Soc& soc) {
+  return call.core == Core::Mix && soc.family.ffts_plus;
+}
+
+Arguments default_arguments(const graph::Node& node, const Soc& soc) {
+  Arguments descs;
+  descs.reserve(node.inputs.size() + node.outputs.size() + node.workspaces.size() + 2);
+  if (needs_sync_address(node.call, soc)) descs.push_back({AddrType::FftsAddr});
+  append_each(descs, AddrType::InputInstance,
+              node.inputs.size() - std::count(node.inputs.begin(), node.inputs.end(), graph::TensorId()));
+  append_each(descs, AddrType::OutputInstance, node.outputs.size());
+  append_each(descs, AddrType::Workspace, node.workspaces.size());
+  if (!node.call.tiling.empty()) descs.push_back({AddrType::Tiling});
+  return descs;
+}
+
+// Why a kernel call cannot have this token; empty if it can.
+std::string_view objection_to(const ArgDesc& desc, const graph::KernelCall& call) {
+  switch (desc.addr_type) {
+    case AddrType::Tiling:
+      return call.tiling.empty() ? "but the node has no tiling data; give it `tiling`, or drop the token" : "";
+    case AddrType::TilingContext:
+    case AddrType::OpType:
+      return "which needs tiling computed on the device (tiling_context); give the node `tiling` and use {t}";
+    case AddrType::InputDesc:
+    case AddrType::OutputDesc: return "which describes a dynamic port, and a node has none; name each tensor instead";
+    case AddrType::OverflowAddr:
+      return "but omc's models have no overflow buffer, so the loader would skip the slot; use {} for a null pointer";
+    case AddrType::TilingFfts: return "for which the loader fills no slot; use {t}";
+    case AddrType::HiddenInput: return "which needs a communication context, and omc supports no collectives";
+    case AddrType::SuperKernelSubNode:
+    case AddrType::EventAddr: return "which omc itself writes when it forms a SuperKernel; drop the token";
+    default: return "";
+  }
+}
+
+void warn_about(const graph::Node& node, const Arguments& descs, const Soc& soc, Diagnostics& diagnostics) {
+  const auto is_sync_address = [](const ArgDesc& desc) { return desc.addr_type == AddrType::FftsAddr; };
+  if (needs_sync_address(node.call, soc) && (descs.empty() || !is_sync_address(descs[0]))) {
+    diagnostics.warn(
+        "node {}: a mix kernel on the {} expects {{ffts_addr}} first in args, and the loader never adds it",
+        quote(node.name), soc.name);
+  }
+  if (!soc.family.ffts_plus && std::any_of(descs.begin(), descs.end(), is_sync_address)) {
+    diagnostics.warn("node {}: args has {{ffts_addr}}, which kernels for the {} do not take", quote(node.name),
+                     soc.name);
+  }
+  if (const auto narrow = std::find_if(descs.begin(), descs.end(), is_narrow); narrow != descs.end()) {
+    diagnostics.warn(
+        "node {}: the loader gives the 32-bit {} a slot of 8 bytes, also inside a SuperKernel; "
+        "the kernel must read it that way",
+        quote(node.name), token_of(*narrow));
+  }
+}
+
+}  // namespace
+
+Arguments call_arguments(const graph::Node& node, const Soc& soc, Diagnostics& diagnostics) {
+  if (!node.call.args) return default_arguments(node, soc);
+  Arguments descs = parse_for(node, *node.call.args);
+  for (const ArgDesc& desc : descs) {
+    if (const std::string_view objection = objection_to(desc, node.call); !objection.empty()) {
+      fail("args has {}, {}", token_of(desc), objection);
+    }
+  }
+  // The loader reads an empty format as "inputs, outputs, workspaces". A placeholder keeps it from doing so.
+  if (descs.empty()) descs.push_back({AddrType::Placeholder});
+  warn_about(node, descs, soc, diagnostics);
+  return descs;
+}
+
+Arguments launch_arguments(const graph::Node& node, const graph::KernelCall& call) {
+  Arguments descs = parse_for(node, call.args.value_or(""));
+  for (const ArgDesc& desc : descs) {
+    const AddrType type = desc.addr_type;
+    const bool allowed = type == AddrType::InputInstance || type == AddrType::OutputInstance ||
+                         type == AddrType::Workspace || type == AddrType::CustomValue || type == AddrType::Placeholder;
+    if (!allowed || is_narrow(desc)) {
+      fail(
+          "args has {}, but a declared launch takes only {{i_instanceK*}}, {{o_instanceK*}}, {{wsK*}}, {{#V}} and {{}}",
+          token_of(desc));
+    }
+  }
+  if (descs.empty() || descs.size() > kMostLaunchArguments) {
+    fail("args gives {}, but a declared launch takes 1 to {}", count_of(descs.size(), "argument"),
+         kMostLaunchArguments);
+  }
+  return descs;
+}
+
+}  // namespace omc::lower

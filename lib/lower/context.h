@@ -1,0 +1,26 @@
+#pragma once
+
+#include "graph/graph.h"
+#include "lower/launch_builder.h"
+#include "lower/layout.h"
+#include "lower/linker.h"
+#include "lower/op_builder.h"
+#include "program/draft.h"
+#include "support/error.h"
+#include "target/soc.h"
+
+namespace omc::lower {
+
+// What is known about the graph, and the three builders of its draft.
+struct Context {
+  const graph::Graph& graph;
+  const Soc& soc;
+  const Layout& layout;
+  Diagnostics& diagnostics;
+  program::Draft& draft;
+  OpBuilder ops;
+  LaunchBuilder launches;
+  Linker linker;
+};
+
+}  // namespace omc::lower

@@ -1,0 +1,218 @@
+#include "lower/declared.h"
+
+#include <algorithm>
+#include <map>
+
+#include "lower/arguments.h"
+#include "support/text.h"
+
+namespace omc::lower {
+namespace {
+
+bool contains(const std::vector<uint32_t>& list, uint32_t item) {
+  return std::find(list.begin(), list.end(), item) != list.end();
+}
+
+std::string label_of(const graph::Node& node, uint32_t launch) {
+  const graph::DeclaredLaunch& declared = node.launches[launch];
+  if (!declared.name.empty()) return "launch " + quote(declared.name);
+  return fmt::format("launch {} (kernel {})", launch, quote(declared.call.kernel));
+}
+
+void check_streams(const graph::Node& node, const Soc& soc) {
+  const auto on_main = [](const graph::DeclaredLaunch& launch) { return !launch.attached_stream; };
+  if (node.attached_streams.size() >= soc.family.streams) {
+    fail("it asks for {}, but the {} has {} in all", count_of(node.attached_streams.size(), "attached stream"),
+         soc.name, count_of(soc.family.streams, "stream"));
+  }
+  if (std::none_of(node.launches.begin(), node.launches.end(), on_main)) {
+    fail("every launch is on an attached stream, but at least one must be on the node's main stream");
+  }
+}
+
+PlannedLaunch read_accesses(const graph::Node& node, const graph::KernelCall& call,
+                            const std::vector<uint32_t>& connected) {
+  const Arguments descs = launch_arguments(node, call);
+  PlannedLaunch launch{.args_format = args::print(descs)};
+  for (const args::ArgDesc& desc : descs) {
+    if (desc.addr_type == args::AddrType::InputInstance) launch.inputs.push_back(connected[desc.ir_idx]);
+    if (desc.addr_type == args::AddrType::OutputInstance) launch.outputs.push_back(desc.ir_idx);
+    if (desc.addr_type == args::AddrType::Workspace) launch.workspaces.push_back(desc.ir_idx);
+  }
+  for (std::vector<uint32_t>* list : {&launch.inputs, &launch.outputs, &launch.workspaces}) {
+    std::sort(list->begin(), list->end());
+    list->erase(std::unique(list->begin(), list->end()), list->end());
+  }
+  return launch;
+}
+
+LaunchPlan read_launches(const graph::Node& node) {
+  std::vector<uint32_t> connected;
+  for (uint32_t at = 0; at < node.inputs.size(); ++at) {
+    if (node.inputs[at]) connected.push_back(at);
+  }
+  std::map<std::string_view, uint32_t> stream_of_key;
+  for (const std::string& key : node.attached_streams) stream_of_key.emplace(key, stream_of_key.size() + 1);
+
+  LaunchPlan plan{.order = LaunchOrder(stream_of_key.size() + 1)};
+  plan.namers.resize(node.outputs.size());
+  Diagnostics faults;
+  for (uint32_t at = 0; at < node.launches.size(); ++at) {
+    const graph::DeclaredLaunch& declared = node.launches[at];
+    try {
+      plan.launches.push_back(read_accesses(node, declared.call, connected));
+    } catch (const Error& error) {
+      faults.add(error.within(label_of(node, at)));
+      plan.launches.emplace_back();
+    }
+    const uint32_t stream = declared.attached_stream ? stream_of_key.at(*declared.attached_stream) : 0;
+    plan.launches[at].after = plan.order.add(stream, declared.after);
+    for (const uint32_t output : plan.launches[at].outputs) plan.namers[output].push_back(at);
+  }
+  faults.throw_errors();
+  return plan;
+}
+
+struct Access {
+  uint32_t launch;
+  bool writes;
+};
+
+// Who touches each output and then each workspace, in declared order. Reading an input that an alias overwrites is
+// reading that output.
+std::vector<std::vector<Access>> list_accesses(const graph::Node& node, const LaunchPlan& plan, const Layout& layout) {
+  std::vector<std::vector<Access>> accesses(node.outputs.size() + node.workspaces.size());
+  for (uint32_t at = 0; at < plan.launches.size(); ++at) {
+    const PlannedLaunch& launch = plan.launches[at];
+    for (const uint32_t output : launch.outputs) {
+      accesses[output].push_back({at, !contains(node.launches[at].read_only_outputs, output)});
+    }
+    for (const uint32_t slot : launch.workspaces) {
+      accesses[node.outputs.size() + slot].push_back({at, !contains(node.launches[at].read_only_workspaces, slot)});
+    }
+    for (const graph::PortPair& pair : node.alias) {
+      const auto overwritten = [&](uint32_t input) {
+        return layout.places[node.inputs[input]].overlaps(layout.places[node.outputs[pair.output]]);
+      };
+      if (!contains(launch.outputs, pair.output) &&
+          std::any_of(launch.inputs.begin(), launch.inputs.end(), overwritten)) {
+        accesses[pair.output].push_back({at, false});
+      }
+    }
+  }
+  return accesses;
+}
+
+// A stream runs its launches in order, so only the last reader and the last writer on each need comparing.
+void check_races(const graph::Node& node, const LaunchOrder& order, const std::vector<Access>& accesses,
+                 const std::string& what, Diagnostics& diagnostics) {
+  std::vector<std::optional<uint32_t>> last_writer(order.streams());
+  std::vector<std::optional<uint32_t>> last_reader(order.streams());
+  bool warned = false;
+  for (const auto [launch, writes] : accesses) {
+    const auto unordered = [&order, later = launch](const std::vector<std::optional<uint32_t>>& lasts) {
+      const auto found = std::find_if(lasts.begin(), lasts.end(), [&](std::optional<uint32_t> earlier) {
+        return earlier && !order.before(*earlier, later);
+      });
+      return found == lasts.end() ? std::nullopt : *found;
+    };
+    if (const std::optional<uint32_t> other = unordered(writes ? last_reader : last_writer)) {
+      fail("{} reads {} while {} may be writing it; order the two with `after`",
+           label_of(node, writes ? *other : launch), what, label_of(node, writes ? launch : *other));
+    }
+    if (const std::optional<uint32_t> other = unordered(last_writer); other && !warned) {
+      diagnostics.warn(
+          "node {}: {} and {} may write {} at the same time; unless they write different parts, order "
+          "them with `after` or list it under `reads`",
+          quote(node.name), label_of(node, *other), label_of(node, launch), what);
+      warned = true;
+    }
+    (writes ? last_writer : last_reader)[order.stream_of(launch)] = launch;
+  }
+}
+
+void check_accesses(const graph::Node& node, const LaunchPlan& plan, const Layout& layout, Diagnostics& diagnostics) {
+  const std::vector<std::vector<Access>> accesses = list_accesses(node, plan, layout);
+  Diagnostics faults;
+  for (size_t at = 0; at < accesses.size(); ++at) {
+    const bool is_output = at < node.outputs.size();
+    const std::string what =
+        is_output ? fmt::format("output {}", at) : fmt::format("workspace {}", at - node.outputs.size());
+    if (is_output && std::none_of(accesses[at].begin(), accesses[at].end(), [](Access use) { return use.writes; })) {
+      faults.error("no launch writes {}; put {{o_instance{}*}} in the args of one that does not list it under `reads`",
+                   what, at);
+    }
+    try {
+      check_races(node, plan.order, accesses[at], what, diagnostics);
+    } catch (const Error& error) {
+      faults.add(error);
+    }
+  }
+  faults.throw_errors();
+}
+
+void warn_of_idle_reads(const graph::Node& node, const LaunchPlan& plan, Diagnostics& diagnostics) {
+  for (uint32_t at = 0; at < plan.launches.size(); ++at) {
+    const auto check = [&](std::string_view kind, const auto& listed, const std::vector<uint32_t>& named) {
+      for (const uint32_t index : listed) {
+        if (std::binary_search(named.begin(), named.end(), index)) continue;
+        diagnostics.warn("node {}: {} lists {}{} under `reads`, but its args do not name it", quote(node.name),
+                         label_of(node, at), kind, index);
+      }
+    };
+    check("o", node.launches[at].read_only_outputs, plan.launches[at].outputs);
+    check("ws", node.launches[at].read_only_workspaces, plan.launches[at].workspaces);
+  }
+}
+
+void warn_of_loose_ends(const graph::Node& node, const LaunchOrder& order, Diagnostics& diagnostics) {
+  for (uint32_t stream = 1; stream < order.streams(); ++stream) {
+    const std::optional<uint32_t> last = order.last_on(stream);
+    if (!last || order.before(*last, *order.last_on(0))) continue;
+    diagnostics.warn(
+        "node {}: {} on attached stream {} never rejoins the main stream; the run still ends after it, "
+        "but a main-stream launch that needs its work must name it in `after`",
+        quote(node.name), label_of(node, *last), quote(*node.launches[*last].attached_stream));
+  }
+}
+
+void warn_of_cores(const graph::Node& node, const Soc& soc, Diagnostics& diagnostics) {
+  const auto first_with = [&](auto matches) -> std::optional<uint32_t> {
+    for (uint32_t at = 0; at < node.launches.size(); ++at) {
+      if (matches(*node.launches[at].call.core)) return at;
+    }
+    return std::nullopt;
+  };
+  const auto on_ai_core = first_with([](Core core) { return core != Core::AiCpu; });
+  const Core kind = on_ai_core ? *node.launches[*on_ai_core].call.core : Core::AiCpu;
+  const auto other = first_with([&](Core core) { return core != Core::AiCpu && core != kind; });
+  if (other && soc.vector_cores > 0) {
+    diagnostics.warn(
+        "node {}: {} is {} and {} is {}, but the known loader registers all of a node's kernels as one "
+        "kind of core; split the node to run it on a device",
+        quote(node.name), label_of(node, *on_ai_core), name_of(kind), label_of(node, *other),
+        name_of(*node.launches[*other].call.core));
+  }
+  if (const auto cpu = first_with([](Core core) { return core == Core::AiCpu; })) {
+    diagnostics.warn("node {}: {} is aicpu, but the known loader starts every declared launch on the AI cores",
+                     quote(node.name), label_of(node, *cpu));
+  }
+  if (const auto mix = first_with([](Core core) { return core == Core::Mix; }); mix && soc.family.ffts_plus) {
+    diagnostics.warn("node {}: {} is mix, but the known loader gives a declared launch no sync address (ffts_addr)",
+                     quote(node.name), label_of(node, *mix));
+  }
+}
+
+}  // namespace
+
+LaunchPlan plan_launches(const graph::Node& node, const Layout& layout, const Soc& soc, Diagnostics& diagnostics) {
+  check_streams(node, soc);
+  LaunchPlan plan = read_launches(node);
+  check_accesses(node, plan, layout, diagnostics);
+  warn_of_idle_reads(node, plan, diagnostics);
+  warn_of_loose_ends(node, plan.order, diagnostics);
+  warn_of_cores(node, soc, diagnostics);
+  return plan;
+}
+
+}  // namespace omc::lower

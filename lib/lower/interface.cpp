@@ -1,0 +1,86 @@
+#include "lower/interface.h"
+
+#include "support/bytes.h"
+
+namespace omc::lower {
+namespace {
+
+using graph::TensorId;
+using program::BufferKind;
+
+constexpr uint64_t kMostBytesPerCopy = uint64_t{4} << 30;
+
+struct Result {
+  Place place;
+  Source source;
+};
+
+// A copy reads and writes each byte at the chip's full bandwidth, and holds no core.
+double copy_cost_us(uint64_t bytes, const Soc& soc) {
+  const uint64_t bytes_per_tenth = uint64_t{soc.gigabytes_per_second} * 100;
+  const uint64_t tenths = round_up(2 * bytes, bytes_per_tenth) / bytes_per_tenth;
+  return static_cast<double>(tenths) / 10;
+}
+
+Result add_copy(Context& context, TensorId tensor, size_t position) {
+  Place place = context.layout.places[tensor];
+  place.offset = 0;
+  place.padded = padded_size(place.bytes, context.soc);
+  place.buffer = context.draft.program.buffers.add({.size = place.padded, .kind = BufferKind::Output});
+  const std::string name = fmt::format("{}_copy_{}", context.graph.tensors[tensor].name, position);
+  const om::OpId op = context.ops.add_op(name, "MemcpyAsync");
+  context.ops.add_input(op, tensor);
+
+  program::LaunchId previous;
+  for (uint64_t done = 0; done < place.bytes; done += kMostBytesPerCopy) {
+    const uint64_t count = std::min(kMostBytesPerCopy, place.bytes - done);
+    om::LaunchInfo info{.core = Core::None, .cost_us = copy_cost_us(count, context.soc)};
+    if (previous) info.after = {static_cast<uint32_t>(done / kMostBytesPerCopy - 1)};
+    const program::LaunchId launch = context.launches.add(
+        {.type = om::TaskType::MemcpyAsync, .op = op, .copy = om::CopyTask{.count = count}}, std::move(info));
+    if (previous) context.launches.follow(previous, om::Reason::Declared);
+    context.launches.newest().same_stream_as = std::exchange(previous, launch);
+    context.launches.read(tensor);
+    context.launches.use(place.buffer);
+  }
+  return {place, context.ops.add_output(op, tensor, place)};
+}
+
+}  // namespace
+
+void add_sources(Context& context, const Weights& weights) {
+  const auto add = [&](TensorId tensor, const char* type) -> om::Op& {
+    const om::OpId op = context.ops.add_op(context.graph.tensors[tensor].name, type);
+    context.ops.source_of(tensor) = context.ops.add_output(op, tensor);
+    return context.ops[op];
+  };
+  int64_t index = 0;
+  for (const TensorId input : context.graph.inputs) {
+    om::Op& op = add(input, "Data");
+    op.attrs.push_back({"index", index++});
+    op.outputs[0].desc.zero_copy = true;
+  }
+  for (const PlacedConstant& constant : weights.constants) add(constant.tensor, "Const");
+}
+
+void add_outputs(Context& context) {
+  const std::vector<TensorId>& outputs = context.graph.outputs;
+  std::vector<Result> results;
+  for (size_t at = 0; at < outputs.size(); ++at) {
+    results.push_back(context.layout.copied[at]
+                          ? add_copy(context, outputs[at], at)
+                          : Result{context.layout.places[outputs[at]], context.ops.source_of(outputs[at])});
+  }
+  const om::OpId op = context.ops.add_op("Node_Output", "NetOutput");
+  for (size_t at = 0; at < outputs.size(); ++at) {
+    const auto& [place, source] = results[at];
+    context.ops.add_input(op, outputs[at], place, source);
+    const BufferKind kind = place.buffer ? context.draft.program.buffers[place.buffer].kind : BufferKind::Retained;
+    om::Op& producer = context.ops[source.op];
+    producer.outputs[source.port].desc.zero_copy = kind == BufferKind::Input || kind == BufferKind::Output;
+    context.draft.model.output_names.push_back(
+        fmt::format("{}:{}:{}", producer.name, source.port, context.graph.tensors[outputs[at]].name));
+  }
+}
+
+}  // namespace omc::lower

@@ -1,0 +1,159 @@
+#include "lower/launch_builder.h"
+
+#include <algorithm>
+
+namespace omc::lower {
+
+using graph::NodeId;
+using graph::TensorId;
+using om::Reason;
+using program::LaunchId;
+
+LaunchBuilder::LaunchBuilder(const graph::Graph& graph, const Layout& layout, const Precedence& precedence,
+                             const Soc& soc, program::Draft& draft)
+    : graph_(graph),
+      layout_(layout),
+      precedence_(precedence),
+      machine_(soc),
+      draft_(draft),
+      ends_(graph.nodes.size()),
+      writers_(graph.tensors.size()),
+      gates_(graph.tensors.size()) {
+  draft.program.launches.reserve(graph.nodes.size());
+  draft.tasks.reserve(graph.nodes.size());
+}
+
+LaunchId LaunchBuilder::add(om::Task task, om::LaunchInfo info) {
+  draft_.program.launches.push_back({.cost = timing::from_us(info.cost_us),
+                                     .cores = machine_.demand(info.core, info.block_dim),
+                                     .queue_entries = om::queue_entries(task.type)});
+  last_follower_.push_back(current());  // so that it never follows itself
+  draft_.model.ops[task.op].launches.push_back(std::move(info));
+  draft_.tasks.emplace_back().push_back(std::move(task));
+  return current();
+}
+
+program::PinId LaunchBuilder::pin(om::StreamRole role, const std::string& name) {
+  const auto [entry, is_new] = pins_.try_emplace({role, name}, draft_.program.pins.next_id());
+  if (is_new) draft_.program.pins.push_back({.role = role, .name = name});
+  return entry->second;
+}
+
+program::PinId LaunchBuilder::pin_of_label(const std::string& label) {
+  return label.empty() ? program::PinId() : pin(om::StreamRole::Labelled, label);
+}
+
+void LaunchBuilder::follow(LaunchId earlier, Reason reason) {
+  if (std::exchange(last_follower_[earlier], current()) != current())
+    newest().dependencies.push_back({earlier, reason});
+}
+
+void LaunchBuilder::follow_all(List list, Reason reason) {
+  for (const LaunchId earlier : items(list)) follow(earlier, reason);
+}
+
+std::array<LaunchBuilder::List, 2> LaunchBuilder::ends_of(NodeId node) const {
+  if (!graph_.nodes[node].view) return {ends_[node], List{}};
+  const TensorId output = graph_.nodes[node].outputs[0];
+  return {writers_[layout_.places[output].origin], gates_[output]};
+}
+
+void LaunchBuilder::follow_after(NodeId node) {
+  for (const NodeId earlier : graph_.nodes[node].after) {
+    for (const List list : ends_of(earlier)) follow_all(list, Reason::Control);
+  }
+}
+
+void LaunchBuilder::read(TensorId tensor, Steps steps) {
+  const Place& place = layout_.places[tensor];
+  follow_all(writers_[place.origin], Reason::Data);
+  follow_all(gates_[tensor], Reason::Control);
+  if (place.buffer) use(place.buffer, steps);
+}
+
+void LaunchBuilder::write(NodeId id, uint32_t output, Steps steps) {
+  const graph::Node& node = graph_.nodes[id];
+  use(layout_.places[node.outputs[output]].buffer, steps);
+  for (const graph::PortPair& pair : node.alias) {
+    if (pair.output != output) continue;
+    read(node.inputs[pair.input], steps);
+    for (const NodeId reader : precedence_.earlier_readers(id)) follow_all(ends_[reader], Reason::Memory);
+  }
+}
+
+void LaunchBuilder::use(program::BufferId buffer, Steps steps) {
+  std::vector<program::Use>& uses = draft_.program.buffers[buffer].uses;
+  if (uses.empty() || uses.back().launch != current()) uses.push_back({current(), steps.first, steps.last});
+  uses.back().first_step = std::min(uses.back().first_step, steps.first);
+  uses.back().last_step = std::max(uses.back().last_step, steps.last);
+}
+
+// The kernel's permission covers only the inputs that it lists, and only when both tensors start at one address.
+bool LaunchBuilder::may_overwrite(const graph::Node& node, graph::PortPair pair) const {
+  const Place& input = layout_.places[node.inputs[pair.input]];
+  const Place& output = layout_.places[node.outputs[pair.output]];
+  const auto is_temporary = [&](const Place& place) {
+    return place.buffer && draft_.program.buffers[place.buffer].kind == program::BufferKind::Temporary;
+  };
+  if (!is_temporary(input) || !is_temporary(output) || input.offset != 0 || output.bytes > input.bytes) return false;
+  for (const graph::PortPair& alias : node.alias) {
+    if (alias.output == pair.output || layout_.places[node.inputs[alias.input]].buffer == input.buffer) return false;
+  }
+  for (uint32_t at = 0; at < node.inputs.size(); ++at) {
+    if (!node.inputs[at]) continue;
+    const Place& other = layout_.places[node.inputs[at]];
+    if (other.buffer != input.buffer) continue;
+    const bool permitted =
+        std::find(node.in_place.begin(), node.in_place.end(), graph::PortPair{pair.output, at}) != node.in_place.end();
+    if (!permitted || other.offset != 0 || other.bytes != input.bytes) return false;
+  }
+  return true;
+}
+
+void LaunchBuilder::offer_in_place(NodeId id, uint32_t output) {
+  const graph::Node& node = graph_.nodes[id];
+  std::vector<program::InPlace>& offers = draft_.program.in_place;
+  for (const graph::PortPair& pair : node.in_place) {
+    if (pair.output != output || !may_overwrite(node, pair)) continue;
+    const program::BufferId input = layout_.places[node.inputs[pair.input]].buffer;
+    const std::vector<program::Use>& uses = draft_.program.buffers[input].uses;
+    // An input serves one output at most, and only in the launch that reads it.
+    bool available = !uses.empty() && uses.back().launch == current();
+    for (auto offer = offers.rbegin(); available && offer != offers.rend() && offer->launch == current(); ++offer) {
+      available = offer->input != input;
+    }
+    if (available) offers.push_back({current(), input, layout_.places[node.outputs[output]].buffer});
+  }
+}
+
+LaunchBuilder::List LaunchBuilder::keep(std::span<const LaunchId> launches) {
+  const List list{static_cast<uint32_t>(lists_.size()), static_cast<uint32_t>(launches.size())};
+  lists_.insert(lists_.end(), launches.begin(), launches.end());
+  return list;
+}
+
+void LaunchBuilder::set_ends(NodeId node, std::span<const LaunchId> launches) { ends_[node] = keep(launches); }
+
+void LaunchBuilder::set_writers(TensorId tensor, std::span<const LaunchId> launches) {
+  writers_[tensor] = keep(launches);
+}
+
+void LaunchBuilder::finish_whole(NodeId node) {
+  set_ends(node, std::array{current()});
+  for (const TensorId output : graph_.nodes[node].outputs) writers_[output] = ends_[node];
+}
+
+void LaunchBuilder::add_view(NodeId id) {
+  const graph::Node& node = graph_.nodes[id];
+  List& gates = gates_[node.outputs[0]] = gates_[node.inputs[0]];
+  if (node.after.empty()) return;
+  std::vector<LaunchId> all(items(gates).begin(), items(gates).end());
+  for (const NodeId earlier : node.after) {
+    for (const List list : ends_of(earlier)) all.insert(all.end(), items(list).begin(), items(list).end());
+  }
+  std::sort(all.begin(), all.end());
+  all.erase(std::unique(all.begin(), all.end()), all.end());
+  gates = keep(all);
+}
+
+}  // namespace omc::lower

@@ -1,0 +1,128 @@
+#include "lower/layout.h"
+
+#include "support/text.h"
+
+namespace omc::lower {
+namespace {
+
+using graph::TensorId;
+using program::BufferKind;
+
+Place fresh_place(const graph::Graph& graph, TensorId tensor, const Soc& soc) {
+  const uint64_t bytes = graph.tensors[tensor].type.bytes();
+  return {.origin = tensor, .bytes = bytes, .padded = padded_size(bytes, soc)};
+}
+
+void move_inside(Place& inner, const Place& outer, uint64_t offset) {
+  inner.buffer = outer.buffer;
+  inner.offset = outer.offset + offset;
+  inner.padded = std::min(inner.padded, outer.padded - offset);
+}
+
+// The input whose bytes this output overwrites, or none.
+TensorId aliased_input(const graph::Graph& graph, const graph::Node& node, uint32_t port, const Layout& layout,
+                       Diagnostics& diagnostics) {
+  const auto pair = std::find_if(node.alias.begin(), node.alias.end(),
+                                 [&](const graph::PortPair& candidate) { return candidate.output == port; });
+  if (pair == node.alias.end()) return {};
+  const TensorId input = node.inputs[pair->input];
+  const Place& from = layout.places[input];
+  const graph::Tensor& output = graph.tensors[node.outputs[port]];
+  if (!from.buffer) {
+    diagnostics.error(
+        "node {}: alias [{}, {}] would overwrite the constant {}; make it a graph input, or drop the alias",
+        quote(node.name), port, pair->input, quote(graph.tensors[from.origin].name));
+  } else if (output.type.bytes() > from.bytes) {
+    diagnostics.error("node {}: alias [{}, {}] needs the output to fit the input, but {} has {} bytes and {} has {}",
+                      quote(node.name), port, pair->input, quote(output.name), output.type.bytes(),
+                      quote(graph.tensors[input].name), from.bytes);
+  } else {
+    return input;
+  }
+  return {};
+}
+
+void place_outputs(const graph::Graph& graph, graph::NodeId id, const Soc& soc, Layout& layout,
+                   Diagnostics& diagnostics) {
+  const graph::Node& node = graph.nodes[id];
+  for (uint32_t port = 0; port < node.outputs.size(); ++port) {
+    Place place = fresh_place(graph, node.outputs[port], soc);
+    place.producer = id;
+    if (node.view) {
+      const Place& viewed = layout.places[node.inputs[0]];
+      place.origin = viewed.origin;
+      move_inside(place, viewed, node.view_offset);
+    } else if (const TensorId input = aliased_input(graph, node, port, layout, diagnostics)) {
+      move_inside(place, layout.places[input], 0);
+    } else {
+      place.buffer = layout.buffers.add({.size = place.padded});
+    }
+    layout.places[node.outputs[port]] = place;
+  }
+}
+
+// Marks the outputs whose bytes already belong to a graph input, a constant or another output.
+std::vector<bool> borrowed_outputs(const graph::Graph& graph, const Layout& layout) {
+  IdVector<TensorId, bool> is_output(graph.tensors.size());
+  for (const TensorId output : graph.outputs) is_output[output] = true;
+  IdVector<TensorId, bool> taken(graph.tensors.size());
+  for (const graph::Node& node : graph.nodes) {
+    if (node.view) taken[node.outputs[0]] = is_output[node.inputs[0]] || taken[node.inputs[0]];
+  }
+  std::vector<bool> borrowed;
+  for (const TensorId output : graph.outputs) {
+    borrowed.push_back(taken[output] || !layout.places[layout.places[output].origin].producer);
+    taken[output] = true;
+  }
+  return borrowed;
+}
+
+// The loader redirects a whole buffer to the caller, so only an output that fills its buffer can be zero-copy. One
+// that is part of a buffer stays below that region, and the loader copies it out after the run.
+void expose_outputs(const graph::Graph& graph, const std::vector<uint64_t>& buffer_bytes, Layout& layout) {
+  layout.copied = borrowed_outputs(graph, layout);
+  std::vector<size_t> parts;
+  for (size_t at = 0; at < graph.outputs.size(); ++at) {
+    const Place& place = layout.places[graph.outputs[at]];
+    if (place.bytes == 0) layout.copied[at] = false;
+    if (layout.copied[at] || !place.buffer) continue;
+    BufferKind& kind = layout.buffers[place.buffer].kind;
+    if (kind == BufferKind::Temporary && place.bytes == buffer_bytes[place.buffer.index()]) {
+      kind = BufferKind::Output;
+    } else {
+      parts.push_back(at);
+    }
+  }
+  for (const size_t at : parts) {
+    const Place& place = layout.places[graph.outputs[at]];
+    BufferKind& kind = layout.buffers[place.buffer].kind;
+    if (kind == BufferKind::Temporary) kind = BufferKind::Retained;
+    layout.copied[at] = kind == BufferKind::Output && place.bytes > 0;
+  }
+}
+
+}  // namespace
+
+Layout lay_out(const graph::Graph& graph, const Weights& weights, const Soc& soc, Diagnostics& diagnostics) {
+  Layout layout;
+  layout.places.resize(graph.tensors.size());
+  layout.buffers.reserve(graph.tensors.size());
+  for (const TensorId input : graph.inputs) {
+    Place& place = layout.places[input] = fresh_place(graph, input, soc);
+    place.buffer = layout.buffers.add({.size = place.padded, .kind = BufferKind::Input});
+  }
+  for (const PlacedConstant& constant : weights.constants) {
+    layout.places[constant.tensor] = fresh_place(graph, constant.tensor, soc);
+    layout.places[constant.tensor].offset = constant.offset;
+  }
+  for (const graph::NodeId id : graph.nodes.ids()) place_outputs(graph, id, soc, layout, diagnostics);
+
+  std::vector<uint64_t> buffer_bytes(layout.buffers.size());
+  for (const Place& place : layout.places) {
+    if (place.buffer) buffer_bytes[place.buffer.index()] = std::max(buffer_bytes[place.buffer.index()], place.end());
+  }
+  expose_outputs(graph, buffer_bytes, layout);
+  return layout;
+}
+
+}  // namespace omc::lower

@@ -1,0 +1,84 @@
+#include "lower/linker.h"
+
+#include "support/digest.h"
+#include "support/text.h"
+
+namespace omc::lower {
+namespace {
+
+const char* magic_for(Core core, const Soc& soc) {
+  if (soc.vector_cores > 0 && core == Core::Aic) return "RT_DEV_BINARY_MAGIC_ELF_AICUBE";
+  if (soc.vector_cores > 0 && core == Core::Aiv) return "RT_DEV_BINARY_MAGIC_ELF_AIVEC";
+  return "RT_DEV_BINARY_MAGIC_ELF";
+}
+
+}  // namespace
+
+om::KernelRef Linker::describe(const std::string& kernel, Core core) const {
+  om::KernelRef ref{.name = kernel, .symbol = kernel, .magic = magic_for(core, soc_)};
+  if (const auto entry = graph_.kernels.find(kernel); entry != graph_.kernels.end()) {
+    if (!entry->second.symbol.empty()) ref.symbol = entry->second.symbol;
+    if (!entry->second.magic.empty()) ref.magic = entry->second.magic;
+  }
+  return ref;
+}
+
+om::KernelRef Linker::link(const std::string& kernel, Core core) { return store(describe(kernel, core), kernel, core); }
+
+om::KernelRef Linker::link_by_symbol(const std::string& kernel, Core core) {
+  om::KernelRef ref = describe(kernel, core);
+  ref.name = ref.symbol;
+  return store(std::move(ref), kernel, core);
+}
+
+om::KernelRef Linker::store(om::KernelRef ref, const std::string& kernel, Core core) {
+  if (core == Core::AiCpu) {
+    const auto entry = graph_.kernels.find(kernel);
+    if (unlinked_.insert(kernel).second && entry != graph_.kernels.end() && entry->second.binary) {
+      diagnostics_.warn(
+          "kernel {} has a binary but stays unlinked where it runs on aicpu: the loader takes AI CPU "
+          "kernels from a device library, with arguments that omc cannot build",
+          quote(kernel));
+    }
+    return ref;
+  }
+  auto found = store_.find(ref.name);
+  if (found == store_.end()) {
+    found = store_.emplace(ref.name, record_for(kernel)).first;
+  } else if (found->second.kernel != kernel && found->second.digest != record_for(kernel).digest) {
+    fail(
+        "kernels {} and {} differ, but the loader would look for both under the name {}; give one another entry symbol",
+        quote(found->second.kernel), quote(kernel), quote(ref.name));
+  }
+  ref.bin_id = found->second.digest;
+  return ref;
+}
+
+Linker::Record Linker::record_for(const std::string& kernel) {
+  const auto entry = graph_.kernels.find(kernel);
+  if (entry == graph_.kernels.end() || !entry->second.binary) {
+    unlinked_.insert(kernel);
+    return {.kernel = kernel};
+  }
+  const Blob& binary = *entry->second.binary;
+  if (binary.empty()) fail("the binary of kernel {} is empty", quote(kernel));
+  return {kernel, binary, sha256(binary)};
+}
+
+std::optional<uint32_t> Linker::add_tiling(const graph::Node& node) {
+  const graph::KernelCall& call = node.call;
+  if (call.tiling.empty() && !call.tiling_key) return std::nullopt;
+  om::Tiling tiling{call.tiling, call.tiling_key.value_or(0), *call.block_dim, node.workspaces};
+  return tilings_.try_emplace(std::move(tiling), tilings_.size()).first->second;
+}
+
+void Linker::finish(om::Model& model) const {
+  for (const auto& [name, record] : store_) {
+    if (record.binary) model.kernels.push_back({name, *record.binary});
+  }
+  model.tilings.resize(tilings_.size());
+  for (const auto& [tiling, position] : tilings_) model.tilings[position] = tiling;
+  model.notes = om::CompileNotes{.unlinked_kernels = {unlinked_.begin(), unlinked_.end()}};
+}
+
+}  // namespace omc::lower

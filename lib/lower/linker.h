@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "graph/graph.h"
+#include "om/model.h"
+#include "support/error.h"
+#include "target/soc.h"
+
+namespace omc::lower {
+
+// Collects what kernel calls need from the file: binaries in the kernel store, and tiling records. A kernel without
+// a binary goes on the unlinked list and gets nothing in the store. The errors thrown do not name the node.
+class Linker {
+ public:
+  Linker(const graph::Graph& graph, const Soc& soc, Diagnostics& diagnostics)
+      : graph_(graph), soc_(soc), diagnostics_(diagnostics) {}
+
+  // Names a kernel without storing it, as for a SuperKernel member.
+  om::KernelRef describe(const std::string& kernel, Core core) const;
+  om::KernelRef link(const std::string& kernel, Core core);
+  // The loader looks a declared launch's binary up by its entry symbol, so that is its name in the store.
+  om::KernelRef link_by_symbol(const std::string& kernel, Core core);
+
+  // The position of the node's tiling record, if it needs one. Equal records are stored once.
+  std::optional<uint32_t> add_tiling(const graph::Node& node);
+
+  // Writes the store, the tilings and the unlinked list.
+  void finish(om::Model& model) const;
+
+ private:
+  struct Record {
+    std::string kernel;
+    std::optional<Blob> binary;
+    std::string digest;
+  };
+
+  om::KernelRef store(om::KernelRef ref, const std::string& kernel, Core core);
+  Record record_for(const std::string& kernel);
+
+  const graph::Graph& graph_;
+  const Soc& soc_;
+  Diagnostics& diagnostics_;
+  std::map<std::string, Record> store_;
+  std::set<std::string> unlinked_;
+  std::map<om::Tiling, uint32_t> tilings_;
+};
+
+}  // namespace omc::lower

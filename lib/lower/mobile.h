@@ -1,0 +1,13 @@
+#pragma once
+
+#include "graph/graph.h"
+#include "lower/layout.h"
+#include "support/error.h"
+#include "target/soc.h"
+
+namespace omc::lower {
+
+// A Kirin file has one stream that holds nothing but kernel tasks. Reports, by name, whatever needs more.
+void check_mobile(const graph::Graph& graph, const Layout& layout, const Soc& soc, Diagnostics& diagnostics);
+
+}  // namespace omc::lower

@@ -1,0 +1,151 @@
+#include "lower/nodes.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "lower/arguments.h"
+#include "lower/declared.h"
+
+namespace omc::lower {
+namespace {
+
+using graph::NodeId;
+using program::LaunchId;
+
+constexpr uint32_t kAiCoreKernel = 2;
+constexpr uint32_t kAiCpuKernel = 6;
+
+void add_call(Context& context, NodeId id, om::OpId op) {
+  const graph::Node& node = context.graph.nodes[id];
+  const graph::KernelCall& call = node.call;
+  std::string format = args::print(call_arguments(node, context.soc, context.diagnostics));
+  context.ops[op].kernel = context.linker.link(call.kernel, *call.core);
+  context.ops[op].tiling = context.linker.add_tiling(node);
+
+  om::KernelTask kernel{.kernel_type = call.core == Core::AiCpu ? kAiCpuKernel : kAiCoreKernel,
+                        .block_dim = *call.block_dim,
+                        .name = call.kernel,
+                        .args_format = std::move(format)};
+  const om::TaskType type = call.tiling_key ? om::TaskType::AllKernel : om::TaskType::Kernel;
+  context.launches.add({.type = type, .op = op, .kernel = std::move(kernel)}, launch_info(call));
+  context.launches.newest().pin = context.launches.pin_of_label(node.stream);
+  run_whole(context, id, {});
+  for (uint32_t output = 0; output < node.outputs.size(); ++output) context.launches.offer_in_place(id, output);
+}
+
+LaunchId add_custom_task(Context& context, om::OpId op, const graph::DeclaredLaunch& declared,
+                         const PlannedLaunch& planned) {
+  const graph::KernelCall& call = declared.call;
+  const om::KernelRef ref = context.linker.link_by_symbol(call.kernel, *call.core);
+  // The loader reads one magic per op. That of its first AI Core launch is the best there is.
+  if (!context.ops[op].kernel && call.core != Core::AiCpu) context.ops[op].kernel = om::KernelRef{.magic = ref.magic};
+  om::LaunchInfo info = launch_info(call);
+  info.name = declared.name;
+  info.after = planned.after;
+  info.read_only_outputs = declared.read_only_outputs;
+  info.read_only_workspaces = declared.read_only_workspaces;
+  om::KernelTask kernel{.block_dim = *call.block_dim, .name = ref.name, .args_format = planned.args_format};
+  return context.launches.add({.type = om::TaskType::CustomKernel, .op = op, .kernel = std::move(kernel)},
+                              std::move(info));
+}
+
+// Gives the newest launch its dependencies and uses. `first` is the node's first launch.
+void connect(Context& context, NodeId id, const LaunchPlan& plan, uint32_t at, LaunchId first) {
+  const graph::Node& node = context.graph.nodes[id];
+  const PlannedLaunch& planned = plan.launches[at];
+  LaunchBuilder& launches = context.launches;
+  for (const uint32_t earlier : planned.after) launches.follow(LaunchId(first.index() + earlier), om::Reason::Declared);
+  for (const uint32_t input : planned.inputs) launches.read(node.inputs[input]);
+  if (planned.after.empty()) launches.follow_after(id);  // the others follow one of these
+  for (const uint32_t slot : planned.workspaces) launches.use(context.ops.workspace_of(id, slot));
+  for (const uint32_t output : planned.outputs) {
+    launches.write(id, output);
+    const std::vector<uint32_t>& namers = plan.namers[output];
+    const auto comes_later = [&](uint32_t other) { return plan.order.before(at, other); };
+    if (namers[0] == at && std::all_of(namers.begin() + 1, namers.end(), comes_later)) {
+      launches.offer_in_place(id, output);
+    }
+  }
+}
+
+void publish(Context& context, NodeId id, const LaunchPlan& plan, LaunchId first) {
+  const auto latest = [&](const std::vector<uint32_t>& positions) {
+    std::vector<LaunchId> launches;
+    for (const uint32_t at : plan.order.latest(positions)) launches.emplace_back(first.index() + at);
+    return launches;
+  };
+  const graph::Node& node = context.graph.nodes[id];
+  for (size_t output = 0; output < node.outputs.size(); ++output) {
+    context.launches.set_writers(node.outputs[output], latest(plan.namers[output]));
+  }
+  std::vector<uint32_t> all(plan.launches.size());
+  std::iota(all.begin(), all.end(), 0);
+  context.launches.set_ends(id, latest(all));
+}
+
+void add_declared(Context& context, NodeId id, om::OpId op) {
+  const graph::Node& node = context.graph.nodes[id];
+  const LaunchPlan plan = plan_launches(node, context.layout, context.soc, context.diagnostics);
+  LaunchBuilder& launches = context.launches;
+  context.ops[op].declares_launches = true;
+  const LaunchId first = context.draft.program.launches.next_id();
+  LaunchId first_on_main;
+  for (uint32_t at = 0; at < node.launches.size(); ++at) {
+    const graph::DeclaredLaunch& declared = node.launches[at];
+    const LaunchId added = add_custom_task(context, op, declared, plan.launches[at]);
+    program::Launch& launch = launches.newest();
+    if (at > 0) launch.listed_after = LaunchId(added.index() - 1);
+    if (declared.attached_stream) {
+      launch.pin = launches.pin(om::StreamRole::Attached, *declared.attached_stream);
+    } else if (!node.stream.empty()) {
+      launch.pin = launches.pin_of_label(node.stream);
+    } else {
+      launch.same_stream_as = first_on_main;
+      if (!first_on_main) first_on_main = added;
+    }
+    connect(context, id, plan, at, first);
+  }
+  // A workspace that no launch names still needs an address.
+  for (uint32_t slot = 0; slot < node.workspaces.size(); ++slot) {
+    const program::BufferId buffer = context.ops.workspace_of(id, slot);
+    if (context.draft.program.buffers[buffer].uses.empty()) launches.use(buffer);
+  }
+  publish(context, id, plan, first);
+}
+
+}  // namespace
+
+om::LaunchInfo launch_info(const graph::KernelCall& call) {
+  return {.core = *call.core, .block_dim = *call.block_dim, .cost_us = *call.cost_us};
+}
+
+void run_whole(Context& context, NodeId id, Steps steps) {
+  const graph::Node& node = context.graph.nodes[id];
+  LaunchBuilder& launches = context.launches;
+  launches.newest().dependencies.reserve(node.inputs.size() + node.after.size());
+  for (const graph::TensorId input : node.inputs) {
+    if (input) launches.read(input, steps);
+  }
+  launches.follow_after(id);
+  for (uint32_t output = 0; output < node.outputs.size(); ++output) launches.write(id, output, steps);
+  for (uint32_t slot = 0; slot < node.workspaces.size(); ++slot)
+    launches.use(context.ops.workspace_of(id, slot), steps);
+  launches.finish_whole(id);
+}
+
+void add_node(Context& context, NodeId id) {
+  const graph::Node& node = context.graph.nodes[id];
+  const om::OpId op = context.ops.add_node(id);
+  for (const std::string& key : node.attached_streams) {
+    context.ops[op].attached_streams.emplace_back(context.launches.pin(om::StreamRole::Attached, key).index());
+  }
+  if (node.view) {
+    context.launches.add_view(id);
+  } else if (node.launches.empty()) {
+    add_call(context, id, op);
+  } else {
+    add_declared(context, id, op);
+  }
+}
+
+}  // namespace omc::lower

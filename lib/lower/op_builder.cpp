@@ -1,0 +1,89 @@
+#include "lower/op_builder.h"
+
+#include "support/bytes.h"
+
+namespace omc::lower {
+
+using program::PortKind;
+
+OpBuilder::OpBuilder(const graph::Graph& graph, const Layout& layout, program::Draft& draft)
+    : graph_(graph),
+      layout_(layout),
+      draft_(draft),
+      sources_(graph.tensors.size()),
+      ops_(graph.nodes.size()),
+      first_workspace_(graph.nodes.size()) {
+  const size_t ops = graph.nodes.size() + graph.inputs.size() + graph.constants.size() + graph.outputs.size() + 1;
+  draft.model.ops.reserve(ops);
+  names_.reserve(ops);
+  for (const graph::Node& node : graph.nodes) names_.insert(node.name);
+}
+
+om::OpId OpBuilder::append(std::string name, std::string type, om::OpId parent) {
+  const om::OpId id = draft_.model.ops.next_id();
+  om::Op& op = draft_.model.ops.emplace_back();
+  op.name = std::move(name);
+  op.type = std::move(type);
+  op.id = id.index();
+  op.parent = parent;
+  return id;
+}
+
+om::OpId OpBuilder::add_op(const std::string& name, std::string type, om::OpId parent) {
+  std::string unique = name;
+  for (uint32_t suffix = 1; !names_.insert(unique).second; ++suffix) unique = fmt::format("{}_{}", name, suffix);
+  return append(std::move(unique), std::move(type), parent);
+}
+
+om::OpId OpBuilder::add_node(graph::NodeId id, om::OpId parent) {
+  const graph::Node& node = graph_.nodes[id];
+  const om::OpId added = ops_[id] = append(node.name, node.op, parent);
+  om::Op& op = (*this)[added];
+  op.attrs = node.attrs;
+  op.inputs.reserve(node.inputs.size());
+  for (const graph::TensorId input : node.inputs) {
+    if (input) {
+      add_input(added, input);
+    } else {
+      op.inputs.emplace_back();
+    }
+  }
+  for (const graph::NodeId earlier : node.after) op.control_inputs.push_back(ops_[earlier]);
+  op.outputs.reserve(node.outputs.size());
+  for (const graph::TensorId output : node.outputs) sources_[output] = add_output(added, output);
+  for (const graph::PortPair& pair : node.in_place) op.in_place.push_back({pair.output, pair.input});
+  for (const graph::PortPair& pair : node.alias) op.alias.push_back({pair.output, pair.input});
+
+  first_workspace_[id] = draft_.program.buffers.next_id();
+  for (uint32_t slot = 0; slot < node.workspaces.size(); ++slot) {
+    const uint64_t size = round_up(node.workspaces[slot], node.launches.empty() ? 1 : kBlockAlignment);
+    op.workspaces.push_back({.size = size});
+    draft_.bindings.push_back({added, PortKind::Workspace, slot, draft_.program.buffers.add({.size = size})});
+  }
+  return added;
+}
+
+om::TensorDesc OpBuilder::describe(graph::TensorId tensor, const Place& place) const {
+  return {.name = graph_.tensors[tensor].name,
+          .type = graph_.tensors[tensor].type,
+          .size = place.padded,
+          .data_offset = place.buffer ? 0 : place.offset};
+}
+
+void OpBuilder::add_input(om::OpId op, graph::TensorId tensor, const Place& place, Source source) {
+  std::vector<om::Input>& inputs = (*this)[op].inputs;
+  if (place.buffer)
+    draft_.bindings.push_back({op, PortKind::Input, static_cast<uint32_t>(inputs.size()), place.buffer});
+  inputs.push_back({source.op, source.port, describe(tensor, place), place.offset, !place.buffer});
+}
+
+Source OpBuilder::add_output(om::OpId op, graph::TensorId tensor, const Place& place) {
+  std::vector<om::Output>& outputs = (*this)[op].outputs;
+  const Source source{op, static_cast<uint32_t>(outputs.size())};
+  if (place.buffer) draft_.bindings.push_back({op, PortKind::Output, source.port, place.buffer});
+  // The loader holds every output's offset against memory_size, so one in the weights must not show its own.
+  outputs.push_back({describe(tensor, place), place.buffer ? place.offset : 0});
+  return source;
+}
+
+}  // namespace omc::lower

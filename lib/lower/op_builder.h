@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_set>
+
+#include "graph/graph.h"
+#include "lower/layout.h"
+#include "program/draft.h"
+
+namespace omc::lower {
+
+// An op's output, as the end of an edge.
+struct Source {
+  om::OpId op;
+  uint32_t port = 0;
+};
+
+// Appends ops to a draft's model, and binds their ports to buffers. Producers must be added before their readers.
+class OpBuilder {
+ public:
+  OpBuilder(const graph::Graph& graph, const Layout& layout, program::Draft& draft);
+
+  om::Op& operator[](om::OpId op) { return draft_.model.ops[op]; }
+
+  // An op that stands for no node. It gets a suffix if a node or another op has its name.
+  om::OpId add_op(const std::string& name, std::string type, om::OpId parent = {});
+  // The op of a node, with its edges, ports, workspaces and attributes. Its outputs become their tensors' sources.
+  om::OpId add_node(graph::NodeId id, om::OpId parent = {});
+
+  void add_input(om::OpId op, graph::TensorId tensor) {
+    add_input(op, tensor, layout_.places[tensor], sources_[tensor]);
+  }
+  void add_input(om::OpId op, graph::TensorId tensor, const Place& place, Source source);
+  Source add_output(om::OpId op, graph::TensorId tensor) { return add_output(op, tensor, layout_.places[tensor]); }
+  Source add_output(om::OpId op, graph::TensorId tensor, const Place& place);
+
+  // Where later readers of a tensor, and later followers of a node, attach their edges.
+  Source& source_of(graph::TensorId tensor) { return sources_[tensor]; }
+  om::OpId& op_of(graph::NodeId node) { return ops_[node]; }
+  program::BufferId workspace_of(graph::NodeId node, uint32_t slot) const {
+    return program::BufferId(first_workspace_[node].index() + slot);
+  }
+
+ private:
+  om::OpId append(std::string name, std::string type, om::OpId parent);
+  om::TensorDesc describe(graph::TensorId tensor, const Place& place) const;
+
+  const graph::Graph& graph_;
+  const Layout& layout_;
+  program::Draft& draft_;
+  IdVector<graph::TensorId, Source> sources_;
+  IdVector<graph::NodeId, om::OpId> ops_;
+  IdVector<graph::NodeId, program::BufferId> first_workspace_;
+  std::unordered_set<std::string> names_;
+};
+
+}  // namespace omc::lower

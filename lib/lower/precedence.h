@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "graph/graph.h"
+#include "lower/layout.h"
+#include "support/error.h"
+
+namespace omc::lower {
+
+// Which node must come before which: the graph's own edges, and those that aliases add.
+class Precedence {
+ public:
+  // Reports an alias that overwrites a graph output, or bytes that another alias also overwrites.
+  Precedence(const graph::Graph& graph, const Layout& layout, Diagnostics& diagnostics);
+
+  // The other nodes that read what this node's aliases overwrite. No view is among them.
+  const std::vector<graph::NodeId>& earlier_readers(graph::NodeId node) const { return earlier_readers_[node]; }
+
+  // May visit a node more than once.
+  template <typename Visit>
+  void for_each_predecessor(graph::NodeId node, Visit visit) const {
+    for (const graph::TensorId input : graph_.nodes[node].inputs) {
+      if (input && layout_.places[input].producer) visit(layout_.places[input].producer);
+    }
+    for (const graph::NodeId earlier : graph_.nodes[node].after) visit(earlier);
+    for (const graph::NodeId reader : earlier_readers_[node]) visit(reader);
+  }
+
+  // Every node after its predecessors, and otherwise in the graph's order. Throws Error if an alias rules that out.
+  std::vector<graph::NodeId> order() const;
+
+ private:
+  [[noreturn]] void fail_with_cycle(const IdVector<graph::NodeId, uint32_t>& waiting_for) const;
+
+  const graph::Graph& graph_;
+  const Layout& layout_;
+  IdVector<graph::NodeId, std::vector<graph::NodeId>> earlier_readers_;
+  bool reorders_ = false;  // some alias comes before one of its readers in the graph
+};
+
+}  // namespace omc::lower
