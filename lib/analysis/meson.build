@@ -1,1 +1,16 @@
-lib_sources += files()
+lib_sources += files(
+  'actors.cpp',
+  'bounds.cpp',
+  'check_args.cpp',
+  'check_loader.cpp',
+  'check_memory.cpp',
+  'check_order.cpp',
+  'costs.cpp',
+  'dataflow.cpp',
+  'members.cpp',
+  'names.cpp',
+  'ordering.cpp',
+  'tasks.cpp',
+  'timeline.cpp',
+  'verify.cpp',
+)

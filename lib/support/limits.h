@@ -18,5 +18,7 @@ constexpr size_t kArgSlots = size_t{1} << 22;  // in one args table, after stars
 constexpr size_t kNameBytes = 4096;
 constexpr uint64_t kTensorBytes = uint64_t{1} << 40;  // with kNodes, keeps any sum of sizes within 64 bits
 constexpr double kCostUs = 1e6;                       // with kNodes, keeps any modelled time within 64 bits
+constexpr size_t kClockEntries = size_t{1} << 28;     // waits times streams that run side by side, in analysis
+constexpr size_t kDataflowEntries = size_t{1} << 26;  // dependencies and tensor uses, in analysis
 
 }  // namespace omc::limits

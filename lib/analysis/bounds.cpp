@@ -1,0 +1,112 @@
+// Lower bounds for judging a plan. Each costs O(n log n). Weakness: they ignore events and fragmentation, so even the
+// best plan may stay above them.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "analysis/timeline.h"
+#include "support/bytes.h"
+#include "support/limits.h"
+
+namespace omc::analysis {
+namespace {
+
+using timing::Time;
+
+Time duration_of(ActorId actor, const Timeline& timeline) {
+  return timeline.machine.launch + timing::from_us(timeline.costs[actor].us);
+}
+
+// Actor ids are in topological order.
+Time longest_chain(const Dataflow& flow, const Timeline& timeline) {
+  std::vector<std::pair<ActorId, ActorId>> edges;  // later, earlier
+  edges.reserve(flow.requirements.size());
+  for (const Requirement& requirement : flow.requirements) {
+    const ActorId first = flow.actor_of[flow.actors[requirement.first].task];
+    const ActorId second = flow.actor_of[flow.actors[requirement.second].task];
+    if (first < second) edges.emplace_back(second, first);
+  }
+  std::sort(edges.begin(), edges.end());
+  IdVector<ActorId, Time> starts(flow.actors.size());
+  for (const auto& [later, earlier] : edges) {
+    starts[later] = std::max(starts[later], starts[earlier] + duration_of(earlier, timeline));
+  }
+  Time longest = 0;
+  for (const ActorId actor : flow.actors.ids()) {
+    if (!flow.actors[actor].is_member) longest = std::max(longest, starts[actor] + duration_of(actor, timeline));
+  }
+  return longest;
+}
+
+Time busiest_pool(const Dataflow& flow, const Timeline& timeline) {
+  const timing::Cores pools = timeline.machine.pools;
+  std::array<double, 3> busy{};
+  for (const ActorId actor : flow.actors.ids()) {
+    if (flow.actors[actor].is_member) continue;
+    const timing::Cores held = timeline.machine.demand(timeline.costs[actor].core, timeline.costs[actor].block_dim);
+    const auto duration = static_cast<double>(duration_of(actor, timeline));
+    if (held.cube != 0) busy[0] += duration * held.cube / pools.cube;
+    if (held.vector != 0) busy[1] += duration * held.vector / pools.vector;
+    if (held.cpu != 0) busy[2] += duration * held.cpu / pools.cpu;
+  }
+  return std::llround(*std::max_element(busy.begin(), busy.end()));
+}
+
+// A buffer and those that replace it in place count once, at the size of the smallest.
+uint64_t peak_live_bytes(const Analysis& analysis, const Timeline& timeline) {
+  struct Life {
+    Time start = INT64_MAX;
+    Time end = -1;
+    uint64_t size = 0;
+  };
+  const Dataflow& flow = analysis.flow;
+  const uint64_t tail =
+      analysis.model.memory_size - std::min(analysis.model.zero_copy_size, analysis.model.memory_size);
+  IdVector<BufferId, Life> lives(flow.buffers.size());
+  IdVector<BufferId, BufferId> family(flow.buffers.size());
+  for (const BufferId id : flow.buffers.ids()) {
+    const Buffer& buffer = flow.buffers[id];
+    family[id] = buffer.replaces.empty() ? id : family[buffer.replaces.front()];
+    if (buffer.kind == BufferKind::Constant || buffer.kind == BufferKind::Cleared) continue;
+    if (buffer.writers.empty() && !buffer.holds_input) continue;
+    Life& life = lives[family[id]];
+    const auto use = [&](ActorId actor) {
+      life.start = std::min(life.start, timeline.actors[actor].start);
+      life.end = std::max(life.end, timeline.actors[actor].end);
+    };
+    for (const ActorId writer : buffer.writers) use(writer);
+    for (const Read& read : buffer.readers) use(read.actor);
+    const bool returned = !buffer.returned.empty();
+    if (buffer.holds_input || (returned && buffer.bytes.begin >= tail)) life.start = 0;
+    if (buffer.holds_input || returned) life.end = INT64_MAX;
+    const uint64_t bytes = std::min(buffer.bytes.size(), limits::kTensorBytes);
+    const uint64_t size = buffer.packed ? bytes : round_up(bytes, kBlockAlignment);
+    if (!buffer.alias || life.size == 0) life.size = family[id] == id ? size : std::min(life.size, size);
+  }
+  std::vector<std::pair<Time, int64_t>> changes;  // at equal times, what ends comes first
+  for (const Life& life : lives) {
+    if (life.start >= life.end) continue;
+    changes.emplace_back(life.start, static_cast<int64_t>(life.size));
+    changes.emplace_back(life.end, -static_cast<int64_t>(life.size));
+  }
+  std::sort(changes.begin(), changes.end());
+  uint64_t live = 0;
+  uint64_t peak = 0;
+  for (const auto& change : changes) peak = std::max(peak, live += static_cast<uint64_t>(change.second));
+  return peak;
+}
+
+}  // namespace
+
+Bounds lower_bounds(const Analysis& analysis, const Timeline& timeline) {
+  Bounds bounds{.dependency_time = longest_chain(analysis.flow, timeline),
+                .core_time = busiest_pool(analysis.flow, timeline),
+                .memory = peak_live_bytes(analysis, timeline)};
+  for (const ActorId actor : analysis.flow.actors.ids()) {
+    if (!analysis.flow.actors[actor].is_member) bounds.one_stream_time += duration_of(actor, timeline);
+  }
+  return bounds;
+}
+
+}  // namespace omc::analysis

@@ -1,0 +1,138 @@
+#include "analysis/timeline.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/limits.h"
+#include "timing/simulate.h"
+
+namespace omc::analysis {
+namespace {
+
+using timing::Time;
+
+// Lays the members out from time 0, each as early as its predecessors allow, and returns when the last ends.
+Time lay_out_members(const Analysis& analysis, TaskId task, Timeline& timeline) {
+  Time end = 0;
+  for (const Actor& member : analysis.flow.members_of(task)) {
+    const ActorId id = analysis.flow.id_of(member);
+    Time start = 0;
+    for (const ActorId earlier : analysis.members.predecessors(id))
+      start = std::max(start, timeline.actors[earlier].end);
+    timeline.actors[id] = {start, start + timing::from_us(timeline.costs[id].us)};
+    end = std::max(end, timeline.actors[id].end);
+  }
+  return end;
+}
+
+// Returns whether the options name the op.
+bool override_cost(const Analysis& analysis, OpId op, const TimelineOptions& options, Timeline& timeline) {
+  const auto found = options.cost_us.find(analysis.model.ops[op].name);
+  if (found == options.cost_us.end()) return false;
+  const std::span<const Actor> actors = analysis.flow.actors_of(op);
+  double total = 0;
+  for (const Actor& actor : actors) total += timeline.costs[analysis.flow.id_of(actor)].us;
+  for (const Actor& actor : actors) {
+    Cost& cost = timeline.costs[analysis.flow.id_of(actor)];
+    const double share = total > 0 ? cost.us / total : 1 / static_cast<double>(actors.size());
+    cost.us = std::clamp(found->second, 0.0, limits::kCostUs) * share;
+    cost.estimated = false;
+  }
+  return true;
+}
+
+void assign_costs(const Analysis& analysis, const TimelineOptions& options, Timeline& timeline) {
+  const Dataflow& flow = analysis.flow;
+  const Soc& soc = soc_of(analysis.model);
+  timeline.costs.reserve(flow.actors.size());
+  for (const Actor& actor : flow.actors) timeline.costs.add(cost_of(analysis.model, flow, actor, soc));
+  for (const Actor& actor : flow.actors) {
+    if (actor.is_member) continue;
+    Cost& cost = timeline.costs[flow.id_of(actor)];
+    bool from_members = cost.estimated && !flow.members_of(actor.task).empty();
+    for (const Actor& member : flow.members_of(actor.task)) {
+      from_members |= override_cost(analysis, member.op, options, timeline);
+    }
+    if (from_members)
+      cost.us = std::min(timing::to_us(lay_out_members(analysis, actor.task, timeline)), limits::kCostUs);
+    if (actor.launch + 1 == flow.actors_of(actor.op).size()) override_cost(analysis, actor.op, options, timeline);
+  }
+  timeline.estimated =
+      std::any_of(timeline.costs.begin(), timeline.costs.end(), [](const Cost& cost) { return cost.estimated; });
+}
+
+// Markers and END_GRAPH are free, so they take no part in the simulation.
+void simulate_tasks(const Analysis& analysis, Timeline& timeline) {
+  const om::Model& model = analysis.model;
+  const timing::Machine& machine = timeline.machine;
+  std::vector<timing::Step> steps;
+  std::vector<TaskId> task_of_step;
+  IdVector<TaskId, uint32_t> step_of(model.tasks.size(), timing::kNoStep);
+  for (const TaskId task : analysis.order.run_order()) {
+    const Role role = role_of(model.tasks[task].type);
+    if (role == Role::Marker || role == Role::End) continue;
+    timing::Step step{analysis.order.lane_of(task), role == Role::Work ? machine.launch : machine.event};
+    if (role == Role::Wait) step.awaits = step_of[analysis.order.partner(task)];
+    if (const ActorId actor = analysis.flow.actor_of[task]) {
+      const Cost& cost = timeline.costs[actor];
+      step.duration += timing::from_us(cost.us);
+      step.cores = machine.demand(cost.core, cost.block_dim);
+    }
+    step_of[task] = static_cast<uint32_t>(steps.size());
+    steps.push_back(step);
+    task_of_step.push_back(task);
+  }
+  const timing::Timeline run = timing::simulate(steps, machine.pools);
+  timeline.end = run.end;
+  uint32_t last = timing::kNoStep;
+  for (const TaskId task : analysis.order.run_order()) {
+    if (const uint32_t step = step_of[task]; step != timing::kNoStep) {
+      timeline.tasks[task] = {run.spans[step].start, run.spans[step].end};
+      if (run.spans[step].end == run.end) last = step;
+    } else {
+      const TaskId previous = analysis.order.previous(task);
+      const Time reached = previous ? timeline.tasks[previous].end : 0;
+      timeline.tasks[task] = {reached, reached};
+    }
+  }
+  for (; last != timing::kNoStep; last = run.spans[last].held_by) timeline.critical_path.push_back(task_of_step[last]);
+  std::reverse(timeline.critical_path.begin(), timeline.critical_path.end());
+}
+
+// The task's own cost rules, so the members are stretched or squeezed to fill it.
+void place_members(const Analysis& analysis, TaskId task, Timeline& timeline) {
+  const Span whole = timeline.tasks[task];
+  const Time start = whole.start + timeline.machine.launch;
+  const Time length = lay_out_members(analysis, task, timeline);
+  const double scale = length == 0 ? 0 : static_cast<double>(whole.end - start) / static_cast<double>(length);
+  const auto placed = [&](Time time) { return start + std::llround(static_cast<double>(time) * scale); };
+  for (const Actor& member : analysis.flow.members_of(task)) {
+    Span& span = timeline.actors[analysis.flow.id_of(member)];
+    span = whole.ran() ? Span{placed(span.start), placed(span.end)} : Span{};
+  }
+}
+
+timing::Overheads overheads_of(const om::Model& model, const TimelineOptions& options) {
+  const timing::Overheads given =
+      options.overheads.value_or(model.notes ? model.notes->overheads : timing::Overheads{});
+  const auto sane = [](double us) { return us > 0 ? std::min(us, limits::kCostUs) : 0; };
+  return {sane(given.launch_us), sane(given.event_us)};
+}
+
+}  // namespace
+
+Timeline model_timeline(const Analysis& analysis, const TimelineOptions& options) {
+  Timeline timeline{timing::Machine(soc_of(analysis.model), overheads_of(analysis.model, options))};
+  timeline.tasks.resize(analysis.model.tasks.size());
+  timeline.actors.resize(analysis.flow.actors.size());
+  assign_costs(analysis, options, timeline);
+  simulate_tasks(analysis, timeline);
+  for (const Actor& actor : analysis.flow.actors) {
+    if (actor.is_member) continue;
+    timeline.actors[analysis.flow.id_of(actor)] = timeline.tasks[actor.task];
+    place_members(analysis, actor.task, timeline);
+  }
+  return timeline;
+}
+
+}  // namespace omc::analysis

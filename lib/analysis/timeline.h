@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "analysis/analysis.h"
+#include "analysis/costs.h"
+#include "timing/machine.h"
+
+namespace omc::analysis {
+
+struct TimelineOptions {
+  // Else those that the file stores, else the defaults.
+  std::optional<timing::Overheads> overheads;
+  // Costs by op name, in place of the file's. An op with several launches shares its cost among them in proportion.
+  std::unordered_map<std::string, double> cost_us;
+};
+
+struct Span {
+  timing::Time start = -1;  // both stay -1 for a task that never runs
+  timing::Time end = -1;
+
+  bool ran() const { return start >= 0; }
+};
+
+// One run under the machine model. It is no measurement.
+struct Timeline {
+  timing::Machine machine;
+  IdVector<TaskId, Span> tasks;    // a kernel's span includes its launch; a wait's starts once its record has ended
+  IdVector<ActorId, Span> actors;  // a member's lies inside its task's, after the launch
+  IdVector<ActorId, Cost> costs;
+  // Each of these tasks starts when the one before it ends, held by its stream, an event or a lack of cores.
+  std::vector<TaskId> critical_path;
+  timing::Time end = 0;
+  bool estimated = false;  // some cost is
+};
+
+Timeline model_timeline(const Analysis& analysis, const TimelineOptions& options = {});
+
+struct Bounds {
+  // No schedule of these tasks beats the longest chain of dependencies, or the work of the busiest pool of cores.
+  timing::Time dependency_time = 0;
+  timing::Time core_time = 0;
+  timing::Time one_stream_time = 0;  // all work tasks one after the other
+  // No memory plan for this schedule beats the bytes that are live at once in its modelled run.
+  uint64_t memory = 0;
+
+  timing::Time time() const { return std::max(dependency_time, core_time); }
+};
+
+Bounds lower_bounds(const Analysis& analysis, const Timeline& timeline);
+
+}  // namespace omc::analysis
