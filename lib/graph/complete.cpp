@@ -6,16 +6,11 @@
 
 #include "graph/check.h"
 #include "graph/sort.h"
+#include "support/sort_unique.h"
 #include "timing/roofline.h"
 
 namespace omc::graph {
 namespace {
-
-template <typename T>
-void sort_unique(std::vector<T>& items) {
-  std::sort(items.begin(), items.end());
-  items.erase(std::unique(items.begin(), items.end()), items.end());
-}
 
 // Knowing nothing of the operator: every byte moves once, and each output element takes one operation.
 timing::Work work_of(const Graph& graph, const Node& node) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "graph/problems.h"
 #include "lower/arguments.h"
+#include "support/sort_unique.h"
 #include "support/text.h"
 
 namespace omc::lower {
@@ -14,19 +16,13 @@ bool contains(const std::vector<uint32_t>& list, uint32_t item) {
 }
 
 std::string label_of(const graph::Node& node, uint32_t launch) {
-  const graph::DeclaredLaunch& declared = node.launches[launch];
-  if (!declared.name.empty()) return "launch " + quote(declared.name);
-  return fmt::format("launch {} (kernel {})", launch, quote(declared.call.kernel));
+  return graph::launch_label(node.launches[launch].name, launch);
 }
 
-void check_streams(const graph::Node& node, const Soc& soc) {
-  const auto on_main = [](const graph::DeclaredLaunch& launch) { return !launch.attached_stream; };
+void check_stream_count(const graph::Node& node, const Soc& soc) {
   if (node.attached_streams.size() >= soc.family.streams) {
     fail("it asks for {}, but the {} has {} in all", count_of(node.attached_streams.size(), "attached stream"),
          soc.name, count_of(soc.family.streams, "stream"));
-  }
-  if (std::none_of(node.launches.begin(), node.launches.end(), on_main)) {
-    fail("every launch is on an attached stream, but at least one must be on the node's main stream");
   }
 }
 
@@ -39,10 +35,7 @@ PlannedLaunch read_accesses(const graph::Node& node, const graph::KernelCall& ca
     if (desc.addr_type == args::AddrType::OutputInstance) launch.outputs.push_back(desc.ir_idx);
     if (desc.addr_type == args::AddrType::Workspace) launch.workspaces.push_back(desc.ir_idx);
   }
-  for (std::vector<uint32_t>* list : {&launch.inputs, &launch.outputs, &launch.workspaces}) {
-    std::sort(list->begin(), list->end());
-    list->erase(std::unique(list->begin(), list->end()), list->end());
-  }
+  for (std::vector<uint32_t>* list : {&launch.inputs, &launch.outputs, &launch.workspaces}) sort_unique(*list);
   return launch;
 }
 
@@ -206,7 +199,7 @@ void warn_of_cores(const graph::Node& node, const Soc& soc, Diagnostics& diagnos
 }  // namespace
 
 LaunchPlan plan_launches(const graph::Node& node, const Layout& layout, const Soc& soc, Diagnostics& diagnostics) {
-  check_streams(node, soc);
+  check_stream_count(node, soc);
   LaunchPlan plan = read_launches(node);
   check_accesses(node, plan, layout, diagnostics);
   warn_of_idle_reads(node, plan, diagnostics);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/sort_unique.h"
+
 namespace omc::lower {
 
 using graph::NodeId;
@@ -95,10 +97,11 @@ bool LaunchBuilder::may_overwrite(const graph::Node& node, graph::PortPair pair)
   const auto is_temporary = [&](const Place& place) {
     return place.buffer && draft_.program.buffers[place.buffer].kind == program::BufferKind::Temporary;
   };
-  if (!is_temporary(input) || !is_temporary(output) || input.offset != 0 || output.bytes > input.bytes) return false;
-  for (const graph::PortPair& alias : node.alias) {
-    if (alias.output == pair.output || layout_.places[node.inputs[alias.input]].buffer == input.buffer) return false;
-  }
+  if (!is_temporary(input) || !is_temporary(output) || input.offset != 0) return false;
+  const auto aliases_input = [&](graph::PortPair alias) {
+    return layout_.places[node.inputs[alias.input]].buffer == input.buffer;
+  };
+  if (std::any_of(node.alias.begin(), node.alias.end(), aliases_input)) return false;
   for (uint32_t at = 0; at < node.inputs.size(); ++at) {
     if (!node.inputs[at]) continue;
     const Place& other = layout_.places[node.inputs[at]];
@@ -151,8 +154,7 @@ void LaunchBuilder::add_view(NodeId id) {
   for (const NodeId earlier : node.after) {
     for (const List list : ends_of(earlier)) all.insert(all.end(), items(list).begin(), items(list).end());
   }
-  std::sort(all.begin(), all.end());
-  all.erase(std::unique(all.begin(), all.end()), all.end());
+  sort_unique(all);
   gates = keep(all);
 }
 

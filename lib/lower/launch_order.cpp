@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/sort_unique.h"
+
 namespace omc::lower {
 namespace {
 
@@ -13,8 +15,7 @@ void merge(std::vector<uint32_t>& into, std::span<const uint32_t> clock) {
 
 std::vector<uint32_t> LaunchOrder::add(uint32_t stream, std::vector<uint32_t> after) {
   if (last_[stream]) after.push_back(*last_[stream]);
-  std::sort(after.begin(), after.end());
-  after.erase(std::unique(after.begin(), after.end()), after.end());
+  sort_unique(after);
 
   std::vector<uint32_t> ended(streams());
   for (const uint32_t earlier : after) {

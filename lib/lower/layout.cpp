@@ -27,18 +27,9 @@ TensorId aliased_input(const graph::Graph& graph, const graph::Node& node, uint3
   if (pair == node.alias.end()) return {};
   const TensorId input = node.inputs[pair->input];
   const Place& from = layout.places[input];
-  const graph::Tensor& output = graph.tensors[node.outputs[port]];
-  if (!from.buffer) {
-    diagnostics.error(
-        "node {}: alias [{}, {}] would overwrite the constant {}; make it a graph input, or drop the alias",
-        quote(node.name), port, pair->input, quote(graph.tensors[from.origin].name));
-  } else if (output.type.bytes() > from.bytes) {
-    diagnostics.error("node {}: alias [{}, {}] needs the output to fit the input, but {} has {} bytes and {} has {}",
-                      quote(node.name), port, pair->input, quote(output.name), output.type.bytes(),
-                      quote(graph.tensors[input].name), from.bytes);
-  } else {
-    return input;
-  }
+  if (from.buffer) return input;
+  diagnostics.error("node {}: alias [{}, {}] would overwrite the constant {}; make it a graph input, or drop the alias",
+                    quote(node.name), port, pair->input, quote(graph.tensors[from.origin].name));
   return {};
 }
 

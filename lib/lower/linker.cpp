@@ -1,21 +1,22 @@
 #include "lower/linker.h"
 
+#include "graph/complete.h"
 #include "support/digest.h"
 #include "support/text.h"
 
 namespace omc::lower {
 namespace {
 
-const char* magic_for(Core core, const Soc& soc) {
-  if (soc.vector_cores > 0 && core == Core::Aic) return "RT_DEV_BINARY_MAGIC_ELF_AICUBE";
-  if (soc.vector_cores > 0 && core == Core::Aiv) return "RT_DEV_BINARY_MAGIC_ELF_AIVEC";
-  return "RT_DEV_BINARY_MAGIC_ELF";
+std::string_view magic_for(Core core, const Soc& soc) {
+  if (soc.vector_cores > 0 && core == Core::Aic) return graph::kMagicCube;
+  if (soc.vector_cores > 0 && core == Core::Aiv) return graph::kMagicVector;
+  return graph::kMagicAny;
 }
 
 }  // namespace
 
 om::KernelRef Linker::describe(const std::string& kernel, Core core) const {
-  om::KernelRef ref{.name = kernel, .symbol = kernel, .magic = magic_for(core, soc_)};
+  om::KernelRef ref{.name = kernel, .symbol = kernel, .magic = std::string(magic_for(core, soc_))};
   if (const auto entry = graph_.kernels.find(kernel); entry != graph_.kernels.end()) {
     if (!entry->second.symbol.empty()) ref.symbol = entry->second.symbol;
     if (!entry->second.magic.empty()) ref.magic = entry->second.magic;

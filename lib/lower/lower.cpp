@@ -5,10 +5,32 @@
 #include "lower/mobile.h"
 #include "lower/nodes.h"
 #include "lower/precedence.h"
+#include "lower/scopes.h"
+#include "lower/super_kernel.h"
 #include "lower/weights.h"
 #include "support/text.h"
 
 namespace omc::lower {
+namespace {
+
+// A node that fails still has its op, so the nodes after it are checked in the same run.
+void add_nodes(Context& context, const Formed& formed) {
+  SuperKernelWriter super_kernels(context, formed);
+  for (const graph::NodeId id : formed.order) {
+    if (const FusionId fusion = formed.fusion_of[id]) {
+      if (id == formed.fusions[fusion].nodes.front()) super_kernels.add(fusion);
+      continue;
+    }
+    try {
+      add_node(context, id);
+    } catch (const Error& error) {
+      context.diagnostics.add(error.within("node " + quote(context.graph.nodes[id].name)));
+    }
+  }
+  super_kernels.warn_of_unused_binaries();
+}
+
+}  // namespace
 
 program::Draft lower(const graph::Graph& graph, const Soc& soc, Diagnostics& diagnostics) {
   Weights weights = place_weights(graph, soc);
@@ -16,6 +38,7 @@ program::Draft lower(const graph::Graph& graph, const Soc& soc, Diagnostics& dia
   if (soc.family.mobile) check_mobile(graph, layout, soc, diagnostics);
   const Precedence precedence(graph, layout, diagnostics);
   diagnostics.throw_errors();
+  const Formed formed = form_super_kernels(graph, layout, precedence, soc, diagnostics);
 
   program::Draft draft;
   draft.program.buffers = layout.buffers;
@@ -28,14 +51,7 @@ program::Draft lower(const graph::Graph& graph, const Soc& soc, Diagnostics& dia
                   LaunchBuilder(graph, layout, precedence, soc, draft),
                   Linker(graph, soc, diagnostics)};
   add_sources(context, weights);
-  for (const graph::NodeId id : precedence.order()) {
-    // A node that fails still has its op, so the nodes after it can be checked in the same run.
-    try {
-      add_node(context, id);
-    } catch (const Error& error) {
-      diagnostics.add(error.within("node " + quote(graph.nodes[id].name)));
-    }
-  }
+  add_nodes(context, formed);
   diagnostics.throw_errors();
   add_outputs(context);
 

@@ -133,12 +133,16 @@ void run_whole(Context& context, NodeId id, Steps steps) {
   launches.finish_whole(id);
 }
 
+void request_attached_streams(Context& context, NodeId id, om::OpId op) {
+  for (const std::string& key : context.graph.nodes[id].attached_streams) {
+    context.ops[op].attached_streams.emplace_back(context.launches.pin(om::StreamRole::Attached, key).index());
+  }
+}
+
 void add_node(Context& context, NodeId id) {
   const graph::Node& node = context.graph.nodes[id];
   const om::OpId op = context.ops.add_node(id);
-  for (const std::string& key : node.attached_streams) {
-    context.ops[op].attached_streams.emplace_back(context.launches.pin(om::StreamRole::Attached, key).index());
-  }
+  request_attached_streams(context, id, op);
   if (node.view) {
     context.launches.add_view(id);
   } else if (node.launches.empty()) {

@@ -1,0 +1,75 @@
+// Users store fingerprints beside their binaries, so what is digested here must never change.
+#include "lower/fingerprint.h"
+
+#include "support/bytes.h"
+#include "support/digest.h"
+
+namespace omc::lower {
+namespace {
+
+// Every string and list carries its length, so different contents never give the same bytes.
+class Record {
+ public:
+  void number(uint64_t value) { append_number(bytes_, value); }
+  void text(std::string_view value) {
+    number(value.size());
+    bytes_ += value;
+  }
+  template <typename List>
+  void numbers(const List& values) {
+    number(values.size());
+    for (const auto value : values) number(value);
+  }
+  void tensors(const graph::Graph& graph, const std::vector<graph::TensorId>& ids) {
+    number(ids.size());
+    for (const graph::TensorId id : ids) {
+      const TensorType type = id ? graph.tensors[id].type : TensorType{};
+      number(static_cast<uint64_t>(type.dtype));
+      numbers(type.shape);
+      text(type.format);
+    }
+  }
+  std::string digest() const { return sha256(bytes_); }
+
+ private:
+  std::string bytes_;
+};
+
+void add_member(Record& record, const graph::Graph& graph, const graph::Node& node, const om::MemberInfo& info,
+                const Arguments& arguments) {
+  const graph::KernelCall& call = node.call;
+  for (const std::string* name : {&node.name, &node.op, &call.kernel, &info.stream}) record.text(*name);
+  record.text(name_of(*call.core));
+  record.number(*call.block_dim);
+  record.number(call.tiling.size());
+  record.number(call.tiling_key.value_or(0));
+  record.tensors(graph, node.inputs);
+  record.tensors(graph, node.outputs);
+  record.number(info.macros.size());
+  for (const std::string& macro : info.macros) record.text(macro);
+  record.number(info.early_start_mask);
+  record.numbers(info.send_events);
+  record.numbers(info.receive_events);
+  record.number(arguments.size());
+  for (const args::ArgDesc& desc : arguments) {
+    record.number(static_cast<uint64_t>(desc.addr_type));
+    record.number(desc.ir_idx);
+  }
+}
+
+}  // namespace
+
+std::string fingerprint_of(const graph::Graph& graph, const Soc& soc, const Fusion& fusion, const MemberPlan& plan,
+                           const std::vector<Arguments>& arguments) {
+  Record record;
+  record.text("omc SuperKernel 1");
+  record.text(soc.name);
+  record.number(fusion.options.path == superkernel::BuildPath::Aclgraph ? 1 : 0);
+  record.text(fusion.options.canonical);
+  for (size_t at = 0; at < fusion.members.size(); ++at) {
+    add_member(record, graph, graph.nodes[fusion.members[at]], plan.infos[at], arguments[at]);
+  }
+  return record.digest();
+}
+
+}  // namespace omc::lower

@@ -1,0 +1,162 @@
+#include "lower/super_kernel.h"
+
+#include <algorithm>
+
+#include "lower/arguments.h"
+#include "lower/fingerprint.h"
+#include "lower/nodes.h"
+#include "lower/sub_graph.h"
+#include "support/text.h"
+
+namespace omc::lower {
+namespace {
+
+using om::OpId;
+
+// The most cores of each kind that any member needs, and the sum of their costs.
+om::LaunchInfo fused_launch(const graph::Graph& graph, const Fusion& fusion, const Soc& soc) {
+  const uint32_t vectors_per_block = soc.vector_cores >= 2 * soc.cube_cores ? 2 : 1;  // in a mix kernel
+  uint32_t cube = 0;
+  uint32_t vector = 0;
+  timing::Time cost = 0;
+  for (const graph::NodeId id : fusion.members) {
+    const graph::KernelCall& call = graph.nodes[id].call;
+    if (call.core != Core::Aiv) cube = std::max(cube, *call.block_dim);
+    if (call.core == Core::Aiv) vector = std::max(vector, *call.block_dim);
+    if (call.core == Core::Mix) vector = std::max(vector, *call.block_dim * vectors_per_block);
+    cost += timing::from_us(*call.cost_us);
+  }
+  if (cube == 0) return {.core = Core::Aiv, .block_dim = vector, .cost_us = timing::to_us(cost)};
+  return {.core = vector == 0 ? Core::Aic : Core::Mix,
+          .block_dim = std::max(cube, (vector + vectors_per_block - 1) / vectors_per_block),
+          .cost_us = timing::to_us(cost)};
+}
+
+std::vector<Arguments> member_arguments(Context& context, const Fusion& fusion) {
+  std::vector<Arguments> all;
+  for (const graph::NodeId id : fusion.members) {
+    const graph::Node& member = context.graph.nodes[id];
+    Arguments& descs = all.emplace_back();
+    try {
+      descs = call_arguments(member, context.soc, context.diagnostics);
+      for (const args::ArgDesc& desc : descs) args::to_member(0, desc);  // its index must survive the conversion
+    } catch (const Error& error) {
+      context.diagnostics.add(error.within(member_label(fusion, member)));
+      descs.clear();
+    }
+  }
+  return all;
+}
+
+std::string fused_format(const std::vector<OpId>& members, const std::vector<Arguments>& arguments,
+                         const MemberPlan& plan, const Soc& soc) {
+  Arguments descs;
+  const auto add = [&](size_t member, const args::ArgDesc& desc) {
+    descs.push_back(args::to_member(static_cast<int32_t>(members[member].index()), desc));
+  };
+  if (soc.family.ffts_plus) add(0, {args::AddrType::FftsAddr});
+  for (size_t at = 0; at < members.size(); ++at) {
+    for (const args::ArgDesc& desc : arguments[at]) add(at, desc);
+    for (const std::vector<uint32_t>* events : {&plan.infos[at].send_events, &plan.infos[at].receive_events}) {
+      for (const uint32_t event : *events) add(at, {args::AddrType::EventAddr, static_cast<int32_t>(event)});
+    }
+  }
+  return args::print(descs);
+}
+
+// A member's code is inside the SuperKernel's binary, so it needs none of its own.
+void describe_member(Context& context, graph::NodeId id, OpId op, om::MemberInfo info) {
+  const graph::Node& node = context.graph.nodes[id];
+  std::vector<om::MemberInfo>& infos = context.draft.model.members;
+  om::Op& member = context.ops[op];
+  member.kernel = context.linker.describe(node.call.kernel, *node.call.core);
+  member.tiling = context.linker.add_tiling(node);
+  member.launches = {launch_info(node.call)};
+  member.member = infos.size();
+  infos.push_back(std::move(info));
+  request_attached_streams(context, id, op);
+}
+
+om::KernelRef link_checked(Context& context, const std::string& name, const std::string& fingerprint, Core core) {
+  const auto entry = context.graph.kernels.find(name);
+  if (entry != context.graph.kernels.end() && entry->second.binary &&
+      lowercase(entry->second.fingerprint) != fingerprint) {
+    const std::string& found = entry->second.fingerprint;
+    fail(
+        "kernel {} {}, but this SuperKernel's is {}; build its binary from today's super_kernels.json and give that "
+        "fingerprint, or remove the entry to leave it unlinked",
+        quote(name), found.empty() ? "has no fingerprint" : "is stale: its fingerprint is " + quote(found),
+        fingerprint);
+  }
+  return context.linker.link(name, core);
+}
+
+void add_launch(Context& context, const Fusion& fusion, const MemberPlan& plan, om::Task task, om::LaunchInfo info) {
+  context.launches.add(std::move(task), std::move(info));
+  context.launches.newest().steps = fusion.members.size();
+  context.launches.newest().pin = context.launches.pin_of_label(plan.label);
+  auto steps = plan.steps.begin();
+  for (const graph::NodeId id : fusion.nodes) {
+    if (context.graph.nodes[id].view) {
+      context.launches.add_view(id);
+    } else {
+      run_whole(context, id, *steps++);
+    }
+  }
+}
+
+}  // namespace
+
+void SuperKernelWriter::number_events(MemberPlan& plan) {
+  for (om::MemberInfo& info : plan.infos) {
+    for (uint32_t& event : info.send_events) event += next_event_;
+    for (uint32_t& event : info.receive_events) event += next_event_;
+  }
+  next_event_ += plan.events;
+}
+
+void SuperKernelWriter::add(FusionId id) {
+  const Fusion& fusion = formed_.fusions[id];
+  const graph::Graph& graph = context_.graph;
+  const std::vector<Arguments> arguments = member_arguments(context_, fusion);
+  MemberPlan plan = planner_.plan(fusion);
+  const std::string fingerprint = fingerprint_of(graph, context_.soc, fusion, plan, arguments);
+  number_events(plan);
+
+  const OpId op =
+      context_.ops.add_op(fmt::format("sk_{}_start_{}_end_{}", fusion.scope, graph.nodes[fusion.members.front()].name,
+                                      graph.nodes[fusion.members.back()].name),
+                          "SuperKernel");
+  const std::string name = *names_.insert(context_.ops[op].name).first;
+  const std::vector<OpId> members = add_sub_graph(context_, formed_, id, op, plan.infos);
+  om::LaunchInfo info = fused_launch(graph, fusion, context_.soc);
+  om::KernelTask kernel{
+      .block_dim = info.block_dim, .name = name, .args_format = fused_format(members, arguments, plan, context_.soc)};
+  for (size_t at = 0; at < members.size(); ++at) {
+    describe_member(context_, fusion.members[at], members[at], std::move(plan.infos[at]));
+  }
+  try {
+    // After an error the fingerprint may be that of half a SuperKernel, and would mislead.
+    if (!context_.diagnostics.has_errors())
+      context_.ops[op].kernel = link_checked(context_, name, fingerprint, info.core);
+  } catch (const Error& error) {
+    context_.diagnostics.add(error.within("scope " + quote(fusion.scope)));
+  }
+  std::vector<om::SuperKernelInfo>& notes = context_.draft.model.super_kernels;
+  context_.ops[op].super_kernel = notes.size();
+  notes.push_back({fusion.scope, fingerprint, fusion.options.canonical,
+                   fusion.options.path == superkernel::BuildPath::Aclgraph, fusion.split_reason});
+  add_launch(context_, fusion, plan, {.type = om::TaskType::SuperKernel, .op = op, .kernel = std::move(kernel)},
+             std::move(info));
+}
+
+void SuperKernelWriter::warn_of_unused_binaries() const {
+  for (const auto& [name, kernel] : context_.graph.kernels) {
+    if (kernel.fingerprint.empty() || names_.contains(name)) continue;
+    const std::vector<std::string_view> known(names_.begin(), names_.end());
+    context_.diagnostics.warn("kernel {} has a fingerprint, but no SuperKernel has that name{}", quote(name),
+                              did_you_mean(name, known));
+  }
+}
+
+}  // namespace omc::lower
