@@ -1,1 +1,1 @@
-lib_sources += files()
+lib_sources += files('interval_search.cpp', 'skyline.cpp', 'skyline_search.cpp')

@@ -1,1 +1,1 @@
-test_sources += files()
+test_sources += files('interval_search_test.cpp')
