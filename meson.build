@@ -12,6 +12,7 @@ cpp = meson.get_compiler('cpp')
 protobuf = dependency('protobuf')
 libraries = [
   protobuf,
+  cpp.find_library('csv', has_headers: 'csv.h'),
   dependency('dl'),
   dependency('fmt'),
   dependency('libcrypto'),

@@ -1,5 +1,6 @@
 lib_sources += files(
   'attrs_json.cpp',
+  'csv.cpp',
   'description.cpp',
   'elements.cpp',
   'export.cpp',
@@ -10,4 +11,5 @@ lib_sources += files(
   'kernel_meta.cpp',
   'launches_json.cpp',
   'load.cpp',
+  'profile.cpp',
 )

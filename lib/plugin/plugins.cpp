@@ -1,0 +1,111 @@
+#include "plugin/plugins.h"
+
+#include <dlfcn.h>
+
+#include <set>
+
+#include "graph/names.h"
+#include "plugin/context.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace omc::plugin {
+namespace {
+
+void* open_library(const Path& path) {
+  const InputFile readable(path);
+  // A name without a slash would be searched for among the system's libraries.
+  void* library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) fail("cannot load it: {}", printable(dlerror()));
+  return library;
+}
+
+template <typename Function>
+Function* exported(void* library, const char* name) {
+  void* symbol = dlsym(library, name);
+  if (symbol == nullptr) fail("it exports no {}, so it is no omc plugin; build it against omc/plugin.h", name);
+  return reinterpret_cast<Function*>(symbol);
+}
+
+template <typename T>
+const T* find_in(const std::map<std::string, T, std::less<>>& table, std::string_view name) {
+  const auto found = table.find(name);
+  return found == table.end() ? nullptr : &found->second;
+}
+
+struct KernelRun : OmcContext {
+  const OmcKernelRun* kernel_run() override { return &run; }
+
+  OmcKernelRun run{};
+};
+
+}  // namespace
+
+class Plugins::Registration : public OmcContext {
+ public:
+  Registration(Plugins& plugins, const Path& path) : plugins_(plugins), path_(path) {}
+
+  void add_op(const OmcOp& op) override {
+    if (op.infer_shape == nullptr && op.declare_launch_args == nullptr) {
+      fail("the operator {} has no callback", quote(text_of(op.type)));
+    }
+    add(plugins_.ops_, "operator", text_of(op.type),
+        Operator{path_, {op.infer_shape, op.user}, {op.declare_launch_args, op.user}});
+  }
+
+  void add_host_kernel(std::string_view kernel_name, OmcCallback run, void* user) override {
+    if (run == nullptr) fail("the host kernel {} has no callback", quote(kernel_name));
+    add(plugins_.host_kernels_, "host kernel", kernel_name, HostKernel{path_, {run, user}});
+  }
+
+ private:
+  template <typename Table, typename Entry>
+  static void add(Table& table, std::string_view kind, std::string_view name, Entry entry) {
+    if (const auto fault = graph::name_fault(name)) fail("the name of one {} {}", kind, *fault);
+    const auto [place, is_new] = table.emplace(name, std::move(entry));
+    if (!is_new) fail("the {} {} is already registered by {}", kind, quote(name), quote(place->second.plugin.native()));
+  }
+
+  Plugins& plugins_;
+  const Path& path_;
+};
+
+Plugins::Plugins(const std::vector<Path>& paths) {
+  Diagnostics diagnostics;
+  std::set<void*> loaded;
+  for (const Path& path : paths) {
+    try {
+      void* library = open_library(path);
+      if (!loaded.insert(library).second) continue;
+      const uint32_t version = exported<uint32_t()>(library, "omc_plugin_abi_version")();
+      if (version != OMC_PLUGIN_ABI_VERSION) {
+        fail("it has ABI version {}, and this omc takes version {}; rebuild it against this omc's omc/plugin.h",
+             version, OMC_PLUGIN_ABI_VERSION);
+      }
+      const auto register_all = exported<int(const OmcApi*, OmcContext*)>(library, "omc_plugin_register");
+      Registration registration(*this, path);
+      registration.call([&](const OmcApi* api) { return register_all(api, &registration); });
+    } catch (const Error& error) {
+      diagnostics.add(error.within("plugin " + quote(path.native())));
+    }
+  }
+  diagnostics.throw_errors();
+}
+
+const Operator* Plugins::find_op(std::string_view type) const { return find_in(ops_, type); }
+
+const HostKernel* Plugins::find_host_kernel(std::string_view kernel_name) const {
+  return find_in(host_kernels_, kernel_name);
+}
+
+void HostKernel::run(std::span<const uint64_t> args, uint32_t block_dim, uint64_t tiling_key) const {
+  KernelRun context;
+  context.run = {sizeof(OmcKernelRun), args.data(), args.size(), block_dim, tiling_key};
+  try {
+    context.call([&](const OmcApi* api) { return callback.function(api, &context, callback.user); });
+  } catch (const Error& error) {
+    throw error.within(fmt::format("plugin {}: the host kernel failed", quote(plugin.native())));
+  }
+}
+
+}  // namespace omc::plugin
