@@ -1,0 +1,9 @@
+# Listed among a target's sources, the generated headers are made before any of its objects.
+protoc = find_program('protoc')
+schema_sources = []
+foreach name : ['om_graph', 'om_task', 'omc_notes']
+  schema_sources += custom_target(name,
+    input: name + '.proto',
+    output: [name + '.pb.cc', name + '.pb.h'],
+    command: [protoc, '--proto_path=@CURRENT_SOURCE_DIR@', '--cpp_out=@OUTDIR@', '@INPUT@'])
+endforeach

@@ -15,8 +15,8 @@
 #include "timing/machine.h"
 
 // A typed, lossless image of an .om. What omc understands has a field; other attributes are in `attrs`; whatever
-// else a message held stays encoded in `rest`. For a value with no `rest` the writer adds what atc always writes
-// and the typed fields determine (port names, origin formats, engine names and so on).
+// else a message held stays encoded in `rest`. Unless the model is `foreign`, the writer adds what atc always writes
+// and the typed fields determine (port names, origin formats, engine names and so on), and the reader drops it again.
 namespace omc::om {
 
 // A position in Model::ops. In omc's own files it equals Op::id.
@@ -202,8 +202,12 @@ struct Model {
   std::vector<MemberInfo> members;
   std::optional<CompileNotes> notes;
 
+  // Another compiler made its ops. Then `attrs` everywhere also hold what Op::kernel, Op::tiling,
+  // Op::attached_streams and the counts above were read from; of those only the counts are written back.
+  bool foreign = false;
   Attrs attrs;
   std::string rest;
+  std::string task_list_rest;
   // What the reader could read past but the loader would reject, such as an edge from an unknown op.
   std::vector<std::string> defects;
 };

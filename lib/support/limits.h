@@ -22,4 +22,8 @@ constexpr double kCostUs = 1e6;                       // with kNodes, keeps any 
 constexpr size_t kClockEntries = size_t{1} << 28;     // waits times streams that run side by side, in analysis
 constexpr size_t kDataflowEntries = size_t{1} << 26;  // dependencies and tensor uses, in analysis
 
+constexpr uint64_t kMessageBytes = INT32_MAX;  // an .om's graph or task list; protobuf's own limit
+constexpr size_t kOmItems = 4 * kNodes;        // ops, tasks or stored kernels in an .om
+constexpr size_t kOmPartitions = 4096;         // per table
+
 }  // namespace omc::limits

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "om/model.h"
+#include "om/payloads.h"
+#include "om/wire.h"
+#include "support/error.h"
+
+// How the parts of the reader and the writer call one another. Heavy: include it only in lib/om.
+namespace omc::om {
+
+void add_defect(Model& model, std::string defect);
+
+// read_ops.cpp. Appends the graphs and their ops. The model's kernels and notes are already there.
+void read_graphs(const std::vector<std::string_view>& graphs, const AttrDictionary& dictionary,
+                 const TilingStore& tilings, Model& model);
+
+// write_ops.cpp. A GraphDef.
+Encoded write_graph(const Model& model, uint32_t graph, bool mobile);
+// An OpDef each, without SuperKernel members.
+std::vector<std::string> write_mobile_ops(const Model& model, const std::vector<OpId>& ops);
+
+// derived_attrs.cpp. What atc writes on every op and tensor, for the models that omc makes.
+class DerivedAttrs {
+ public:
+  DerivedAttrs(const Model& model, bool mobile);
+
+  void add(OpId id, AttrWriter& attrs);
+  // Encoded fields, to be appended to an OpDef and to a TensorDescriptor.
+  const std::string& ports(const Op& op);
+  const std::string& origin(const TensorType& type);
+
+ private:
+  void add_kernel(OpId id, AttrWriter& attrs) const;
+  void add_declared_launches(OpId id, AttrWriter& attrs) const;
+  void add_member(const Op& op, AttrWriter& attrs);
+
+  const Model& model_;
+  bool mobile_;
+  IdVector<OpId, TaskId> first_kernel_task_;
+  IdVector<TaskId, TaskId> next_kernel_task_;  // of the same op
+  IdVector<OpId, uint32_t> tiling_id_;
+  OpId current_parent_;
+  uint32_t inner_inputs_ = 0;  // the Data ops of current_parent_ so far
+  // Most ops and tensors repeat an earlier one's attributes, so each set is encoded once.
+  std::unordered_map<std::string, std::string> encoded_ports_;
+  std::unordered_map<std::string, std::string> encoded_origins_;
+  std::string key_;
+};
+
+bool is_derived_op_attr(std::string_view name);
+bool is_derived_tensor_attr(std::string_view name);
+
+// task_codec.cpp. A ModelTaskDef.
+void read_tasks(std::string_view bytes, bool mobile, Model& model);
+Encoded write_tasks(const Model& model, bool mobile);
+
+// notes_codec.cpp. The contents of the `_omc_*` attributes.
+std::string write_op_notes(const Op& op);
+void read_op_notes(std::string_view bytes, const Model& model, Op& op);
+std::string write_model_notes(const Model& model);
+
+struct StoredReasons {
+  std::string reasons;
+  std::string tasks_digest;
+};
+
+StoredReasons read_model_notes(std::string_view bytes, Model& model);
+// Leaves them unknown if the task list is not the one that they were stored with.
+void restore_reasons(const StoredReasons& stored, Model& model);
+
+// model_attrs.cpp. Reads the typed fields and keeps the other attributes; the notes are not its concern.
+void read_model_attrs(const AttrEntries& entries, bool mobile, Model& model);
+
+struct PartitionSizes {
+  uint64_t weights = 0;
+  uint64_t kernels = 0;
+  uint64_t tasks = 0;
+};
+
+void write_model_attrs(const Model& model, bool mobile, const PartitionSizes& sizes, AttrWriter attrs);
+
+// mobile.cpp. Kirin files hold the graph inside one op, and the tasks and kernels in sections of TASK_INFO.
+struct MobileTarget {
+  std::string_view tasks;
+  std::vector<StoredKernel> kernels;
+};
+
+std::vector<MobileTarget> read_mobile_targets(std::string_view task_info);
+std::vector<Blob> write_mobile_target(const Model& model);
+Encoded wrap_mobile_graph(const Model& model, uint64_t task_bytes);
+std::string unwrap_mobile_graph(std::string_view graph);
+
+}  // namespace omc::om

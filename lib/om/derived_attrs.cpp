@@ -1,0 +1,240 @@
+// The attributes that atc writes and a model's typed fields determine.
+#include <algorithm>
+#include <array>
+
+#include "om/attr_names.h"
+#include "om/codec.h"
+#include "support/bytes.h"
+
+namespace omc::om {
+namespace {
+
+using List = pb::ListValue;
+
+constexpr uint32_t kAiCpuKernel = 6;
+constexpr std::string_view kElfMagic = "RT_DEV_BINARY_MAGIC_ELF";
+
+// Every name that this file writes on an op, besides those under a launch's prefix.
+constexpr auto kOpAttrs = std::to_array<std::string_view>({
+    attr::kEngine,
+    attr::kImplyType,
+    "_fe_imply_type",
+    attr::kSymbol,
+    attr::kMagic,
+    "tvm_blockdim",
+    "_ir_inputs_key",
+    "_ir_inputs_value",
+    "_ir_outputs_key",
+    "_ir_outputs_value",
+    "_input_name_key",
+    "_input_name_value",
+    "_output_name_key",
+    "_output_name_value",
+    "_opt_input",
+    attr::kStoreName,
+    attr::kBinId,
+    attr::kTilingIds,
+    attr::kAttachedStream,
+    attr::kAttachedStreams,
+    attr::kSubGraph,
+    attr::kParentIndex,
+    "sk_parent_node_name",
+    "_sk_send_event_ids",
+    "_sk_rcv_event_ids",
+    "_node_sqe_num",
+    "_append_ws",
+    "_custom_omc_append_ws",
+    "_custom_task_args_mode",
+    "_kernel_names_prefix",
+    "_tbe_kernel_name",
+});
+
+constexpr auto kTensorAttrs = std::to_array<std::string_view>({
+    "format_for_int",
+    "origin_format",
+    "origin_format_for_int",
+    "origin_shape",
+    "origin_shape_initialized",
+    "origin_data_type",
+    attr::kParentIndex,
+});
+
+std::string magic_of(Core core) {
+  return std::string(kElfMagic) + (core == Core::Aic ? "_AICUBE" : core == Core::Aiv ? "_AIVEC" : "");
+}
+
+std::string port_name(const Op& op, bool input, size_t at) {
+  if (op.type == "SuperKernel") return fmt::format("{}{}", input ? "args" : "output", at);
+  if (op.type == "NetOutput") return fmt::format("__input{}", at);
+  if (op.type == "Data" || op.type == "Const") return input ? "x" : "y";
+  return fmt::format("{}{}", input ? "x" : "y", at);
+}
+
+// The loader resolves {iK} and {oK} against these. Each port is one tensor; an absent input is an optional one.
+std::string encode_ports(const Op& op) {
+  pb::OpDef def;
+  AttrWriter attrs(def.mutable_attr());
+  std::vector<std::string> optional;
+  for (const bool input : {true, false}) {
+    const size_t count = !input ? op.outputs.size() : op.type == "Data" ? 1 : op.inputs.size();
+    if (count == 0) continue;
+    std::vector<std::string> names;
+    std::vector<int64_t> kinds;
+    std::vector<int64_t> positions;
+    for (size_t at = 0; at < count; ++at) {
+      const bool absent = input && at < op.inputs.size() && !op.inputs[at].source;
+      names.push_back(port_name(op, input, at));
+      kinds.push_back(absent ? 1 : 0);
+      positions.push_back(static_cast<int64_t>(at));
+      if (absent) optional.push_back(names.back());
+    }
+    if (op.type != "NetOutput") {
+      attrs.value(input ? "_ir_inputs_key" : "_ir_outputs_key", names);
+      attrs.value(input ? "_ir_inputs_value" : "_ir_outputs_value", kinds);
+    }
+    attrs.value(input ? "_input_name_key" : "_output_name_key", names);
+    attrs.value(input ? "_input_name_value" : "_output_name_value", positions);
+  }
+  if (!optional.empty()) attrs.value("_opt_input", optional);
+  return def.SerializeAsString();
+}
+
+std::string encode_origin(const TensorType& type) {
+  pb::TensorDescriptor def;
+  def.set_device_type("NPU");
+  if (type.dtype == DType::Undefined) return def.SerializeAsString();
+  def.set_real_dim_cnt(static_cast<int64_t>(type.shape.size()));
+  AttrWriter attrs(def.mutable_attr());
+  if (const std::optional<int32_t> format = format_number(type.format)) {
+    attrs.number("format_for_int", *format);
+    attrs.number("origin_format_for_int", *format);
+  }
+  attrs.text("origin_format", type.format);
+  attrs.numbers("origin_shape", type.shape);
+  attrs.flag("origin_shape_initialized", true);
+  attrs.text("origin_data_type", fmt::format("DT_{}", ge_dtype_name(type.dtype)));
+  return def.SerializeAsString();
+}
+
+void add_attached_streams(const Op& op, AttrWriter& attrs) {
+  if (op.attached_streams.empty()) return;
+  attrs.number(attr::kAttachedStream, op.attached_streams[0].index());
+  List& streams = attrs.list(attr::kAttachedStreams, List::VT_LIST_NAMED_ATTRS);
+  for (const StreamId stream : op.attached_streams) {
+    AttrWriter(streams.add_na()->mutable_attr()).number(attr::kAttachedResource, stream.index());
+  }
+}
+
+void add_appended_workspaces(const Op& op, AttrWriter& attrs) {
+  if (op.workspaces.empty()) return;
+  List& sizes = attrs.list("_append_ws", List::VT_LIST_INT);
+  for (const Workspace& workspace : op.workspaces) sizes.add_i(static_cast<int64_t>(workspace.size));
+  if (op.declares_launches) attrs.flag("_custom_omc_append_ws", true);
+}
+
+bool is_runtime_op(std::string_view type) {
+  return type == "NetOutput" || type == "MemcpyAsync" || type == "Send" || type == "Recv" || type == "SendMem" ||
+         type == "RecvMem";
+}
+
+}  // namespace
+
+bool is_derived_op_attr(std::string_view name) {
+  return std::find(kOpAttrs.begin(), kOpAttrs.end(), name) != kOpAttrs.end() || name.starts_with(attr::kLaunchPrefix);
+}
+
+bool is_derived_tensor_attr(std::string_view name) {
+  return std::find(kTensorAttrs.begin(), kTensorAttrs.end(), name) != kTensorAttrs.end();
+}
+
+DerivedAttrs::DerivedAttrs(const Model& model, bool mobile)
+    : model_(model), mobile_(mobile), first_kernel_task_(model.ops.size()), next_kernel_task_(model.tasks.size()) {
+  for (size_t at = model.tasks.size(); at-- > 0;) {
+    const Task& task = model.tasks[TaskId(at)];
+    if (task.kernel && task.op) next_kernel_task_[TaskId(at)] = std::exchange(first_kernel_task_[task.op], TaskId(at));
+  }
+  uint32_t next_id = 0;
+  for (const Op& op : model.ops) tiling_id_.push_back(op.tiling ? next_id++ : 0);
+}
+
+void DerivedAttrs::add(OpId id, AttrWriter& attrs) {
+  const Op& op = model_.ops[id];
+  const TaskId task = first_kernel_task_[id];
+  if (task && model_.tasks[task].kernel->kernel_type == kAiCpuKernel) {
+    attrs.text(attr::kEngine, "aicpu_ascend_kernel");
+  } else if (task || op.kernel) {
+    attrs.text(attr::kEngine, "AIcoreEngine");
+    attrs.number(attr::kImplyType, 1);
+    attrs.number("_fe_imply_type", 6);
+  } else {
+    attrs.text(attr::kEngine, is_runtime_op(op.type) ? "DNN_VM_RTS_OP_STORE" : "DNN_VM_GE_LOCAL_OP_STORE");
+  }
+  if (op.kernel) add_kernel(id, attrs);
+  if (op.declares_launches) add_declared_launches(id, attrs);
+  if (op.declares_launches || op.type == "SuperKernel") add_appended_workspaces(op, attrs);
+  if (op.tiling) attrs.list(attr::kTilingIds, List::VT_LIST_INT).add_i(tiling_id_[id]);
+  if (op.type == "RecvMem") attrs.number("_node_sqe_num", queue_entries(TaskType::MemEventWait));
+  if (op.parent) add_member(op, attrs);
+  add_attached_streams(op, attrs);
+}
+
+const std::string& DerivedAttrs::origin(const TensorType& type) {
+  key_.assign(type.format).push_back('\0');
+  append_number(key_, static_cast<int32_t>(type.dtype));
+  for (const int64_t dim : type.shape) append_number(key_, dim);
+  std::string& encoded = encoded_origins_[key_];
+  if (encoded.empty()) encoded = encode_origin(type);
+  return encoded;
+}
+
+const std::string& DerivedAttrs::ports(const Op& op) {
+  key_.assign(op.type).push_back('\0');
+  append_number(key_, op.outputs.size());
+  for (const Input& input : op.inputs) key_.push_back(input.source ? '1' : '0');
+  std::string& encoded = encoded_ports_[key_];
+  if (encoded.empty()) encoded = encode_ports(op);
+  return encoded;
+}
+
+void DerivedAttrs::add_kernel(OpId id, AttrWriter& attrs) const {
+  const Op& op = model_.ops[id];
+  const KernelRef& kernel = *op.kernel;
+  attrs.text(attr::kMagic, kernel.magic);
+  if (!kernel.symbol.empty()) attrs.text(attr::kSymbol, kernel.symbol);
+  if (kernel.name != kernel.symbol) attrs.text(attr::kStoreName, kernel.name);
+  if (!kernel.bin_id.empty()) attrs.text(attr::kBinId, kernel.bin_id);
+  if (op.declares_launches) return;
+  if (const TaskId task = first_kernel_task_[id]) {
+    attrs.number("tvm_blockdim", model_.tasks[task].kernel->block_dim);
+  } else if (!op.launches.empty()) {
+    attrs.number("tvm_blockdim", op.launches[0].block_dim);
+  }
+}
+
+void DerivedAttrs::add_declared_launches(OpId id, AttrWriter& attrs) const {
+  const Op& op = model_.ops[id];
+  attrs.number("_custom_task_args_mode", 2);
+  if (!op.kernel) attrs.text(attr::kMagic, magic_of(Core::Aiv));
+  std::vector<std::string> prefixes;
+  for (TaskId task = first_kernel_task_[id]; task; task = next_kernel_task_[task]) {
+    const size_t at = prefixes.size();
+    const std::string& prefix = prefixes.emplace_back(mobile_ ? "" : fmt::format("{}{}_", attr::kLaunchPrefix, at));
+    attrs.text(prefix + "_tbe_kernel_name", model_.tasks[task].kernel->name);
+    if (mobile_) return;  // one launch, whose magic is the op's
+    attrs.text(prefix + std::string(attr::kMagic),
+               magic_of(at < op.launches.size() ? op.launches[at].core : Core::Aiv));
+  }
+  attrs.value("_kernel_names_prefix", prefixes);
+}
+
+void DerivedAttrs::add_member(const Op& op, AttrWriter& attrs) {
+  if (std::exchange(current_parent_, op.parent) != op.parent) inner_inputs_ = 0;
+  if (op.type == "Data") attrs.number(attr::kParentIndex, inner_inputs_++);
+  if (!op.member) return;
+  const MemberInfo& member = model_.members.at(*op.member);
+  attrs.text("sk_parent_node_name", model_.ops[op.parent].name);
+  if (!member.send_events.empty()) attrs.numbers("_sk_send_event_ids", member.send_events);
+  if (!member.receive_events.empty()) attrs.numbers("_sk_rcv_event_ids", member.receive_events);
+}
+
+}  // namespace omc::om

@@ -1,0 +1,190 @@
+// omc's notes, to and from schemas/omc_notes.proto. Notes come from a file like anything else, so a position in them
+// is checked and a cost is bounded before anyone relies on it.
+#include <algorithm>
+
+#include "om/codec.h"
+#include "omc_notes.pb.h"
+#include "support/bytes.h"
+#include "support/digest.h"
+#include "support/limits.h"
+#include "support/text.h"
+
+namespace omc::om {
+namespace {
+
+using Numbers = google::protobuf::RepeatedField<uint32_t>;
+
+std::vector<uint32_t> to_vector(const Numbers& numbers) { return {numbers.begin(), numbers.end()}; }
+void assign(Numbers* numbers, const std::vector<uint32_t>& values) { numbers->Add(values.begin(), values.end()); }
+
+void assign(Numbers* numbers, const std::vector<PortPair>& pairs) {
+  for (const PortPair& pair : pairs) {
+    numbers->Add(pair.output);
+    numbers->Add(pair.input);
+  }
+}
+
+void require(bool holds, std::string_view what) {
+  if (!holds) fail("omc's notes are damaged: {} is out of range", what);
+}
+
+double checked_time(double microseconds) {
+  // A SuperKernel's cost is the sum of its members'.
+  require(microseconds >= 0 && microseconds <= limits::kCostUs * limits::kNodes, "a time");
+  return microseconds;
+}
+
+std::vector<uint32_t> checked_positions(const Numbers& numbers, size_t count, std::string_view what) {
+  for (const uint32_t number : numbers) require(number < count, what);
+  return to_vector(numbers);
+}
+
+std::vector<PortPair> read_pairs(const Numbers& numbers, const Op& op) {
+  std::vector<PortPair> pairs;
+  for (int at = 0; at + 1 < numbers.size(); at += 2) {
+    require(numbers[at] < op.outputs.size() && numbers[at + 1] < op.inputs.size(), "an in-place or alias pair");
+    pairs.push_back({numbers[at], numbers[at + 1]});
+  }
+  return pairs;
+}
+
+std::string tasks_digest(const Model& model) {
+  std::string bytes;
+  for (const Task& task : model.tasks) {
+    const bool paired = task.type == TaskType::EventRecord || task.type == TaskType::EventWait;
+    append_number(bytes, static_cast<uint32_t>(task.type));
+    append_number(bytes, task.stream.index());
+    append_number(bytes, paired ? task.event.index() : 0);
+  }
+  return sha256(bytes).substr(0, 16);
+}
+
+CompileNotes read_compile_notes(const pb::ModelNotes& def) {
+  CompileNotes notes{.overheads = {checked_time(def.launch_us()), checked_time(def.event_us())}};
+  for (const pb::ModelNotes::Stream& stream : def.streams()) {
+    require(stream.role() <= static_cast<uint32_t>(StreamRole::Attached), "a stream's role");
+    require(!stream.has_continues() || stream.continues() < static_cast<uint32_t>(def.streams_size()), "a stream");
+    notes.streams.push_back({static_cast<StreamRole>(stream.role()), stream.name(),
+                             stream.has_continues() ? StreamId(stream.continues()) : StreamId()});
+  }
+  notes.unlinked_kernels.assign(def.unlinked_kernels().begin(), def.unlinked_kernels().end());
+  return notes;
+}
+
+void write_compile_notes(const CompileNotes& notes, pb::ModelNotes& def) {
+  def.set_planned(true);
+  def.set_launch_us(notes.overheads.launch_us);
+  def.set_event_us(notes.overheads.event_us);
+  for (const StreamInfo& info : notes.streams) {
+    pb::ModelNotes::Stream& stream = *def.add_streams();
+    stream.set_role(static_cast<uint32_t>(info.role));
+    stream.set_name(info.name);
+    if (info.continues) stream.set_continues(info.continues.index());
+  }
+  for (const std::string& name : notes.unlinked_kernels) def.add_unlinked_kernels(name);
+}
+
+}  // namespace
+
+std::string write_op_notes(const Op& op) {
+  thread_local pb::OpNotes def;  // reused, since there is one per op
+  def.Clear();
+  for (const LaunchInfo& info : op.launches) {
+    pb::OpNotes::Launch& launch = *def.add_launches();
+    launch.set_name(info.name);
+    launch.set_core(static_cast<uint32_t>(info.core));
+    launch.set_block_dim(info.block_dim);
+    launch.set_cost_us(info.cost_us);
+    assign(launch.mutable_after(), info.after);
+    assign(launch.mutable_read_only_outputs(), info.read_only_outputs);
+    assign(launch.mutable_read_only_workspaces(), info.read_only_workspaces);
+  }
+  def.set_declares_launches(op.declares_launches);
+  assign(def.mutable_in_place(), op.in_place);
+  assign(def.mutable_alias(), op.alias);
+  if (op.super_kernel) def.set_super_kernel(*op.super_kernel);
+  if (op.member) def.set_member(*op.member);
+  return def.SerializeAsString();
+}
+
+void read_op_notes(std::string_view bytes, const Model& model, Op& op) try {
+  thread_local pb::OpNotes def;
+  parse(def, bytes, "attribute _omc_op");
+  op.launches.clear();
+  for (const pb::OpNotes::Launch& launch : def.launches()) {
+    require(launch.core() <= static_cast<uint32_t>(Core::None), "a kind of core");
+    op.launches.push_back({launch.name(), static_cast<Core>(launch.core()), launch.block_dim(),
+                           checked_time(launch.cost_us()),
+                           checked_positions(launch.after(), op.launches.size(), "a launch's predecessor"),
+                           checked_positions(launch.read_only_outputs(), op.outputs.size(), "an output"),
+                           checked_positions(launch.read_only_workspaces(), op.workspaces.size(), "a workspace")});
+  }
+  op.declares_launches = def.declares_launches();
+  op.in_place = read_pairs(def.in_place(), op);
+  op.alias = read_pairs(def.alias(), op);
+  require(!def.has_super_kernel() || def.super_kernel() < model.super_kernels.size(), "a SuperKernel");
+  require(!def.has_member() || def.member() < model.members.size(), "a SuperKernel member");
+  if (def.has_super_kernel()) op.super_kernel = def.super_kernel();
+  if (def.has_member()) op.member = def.member();
+} catch (const Error& error) {
+  throw error.within("op " + quote(op.name));
+}
+
+std::string write_model_notes(const Model& model) {
+  pb::ModelNotes def;
+  def.set_foreign(model.foreign);
+  if (model.notes) write_compile_notes(*model.notes, def);
+  for (const SuperKernelInfo& info : model.super_kernels) {
+    pb::ModelNotes::SuperKernel& kernel = *def.add_super_kernels();
+    kernel.set_scope(info.scope);
+    kernel.set_fingerprint(info.fingerprint);
+    kernel.set_options(info.options);
+    kernel.set_aclgraph(info.aclgraph);
+    kernel.set_split_reason(info.split_reason);
+  }
+  for (const MemberInfo& info : model.members) {
+    pb::ModelNotes::Member& member = *def.add_members();
+    for (const std::string& macro : info.macros) member.add_macros(macro);
+    member.set_early_start_mask(info.early_start_mask);
+    member.set_overlaps(info.overlaps);
+    member.set_stream(info.stream);
+    assign(member.mutable_send_events(), info.send_events);
+    assign(member.mutable_receive_events(), info.receive_events);
+  }
+  const auto has_reason = [](const Task& task) { return task.reason != Reason::Unknown; };
+  if (std::any_of(model.tasks.begin(), model.tasks.end(), has_reason)) {
+    for (const Task& task : model.tasks) def.mutable_reasons()->push_back(static_cast<char>(task.reason));
+    def.set_tasks_digest(tasks_digest(model));
+  }
+  return def.SerializeAsString();
+}
+
+StoredReasons read_model_notes(std::string_view bytes, Model& model) {
+  pb::ModelNotes def;
+  parse(def, bytes, "attribute _omc_model");
+  model.foreign = def.foreign();
+  if (def.planned()) model.notes = read_compile_notes(def);
+  for (const pb::ModelNotes::SuperKernel& kernel : def.super_kernels()) {
+    model.super_kernels.push_back(
+        {kernel.scope(), kernel.fingerprint(), kernel.options(), kernel.aclgraph(), kernel.split_reason()});
+  }
+  for (const pb::ModelNotes::Member& member : def.members()) {
+    model.members.push_back({{member.macros().begin(), member.macros().end()},
+                             member.early_start_mask(),
+                             member.overlaps(),
+                             member.stream(),
+                             to_vector(member.send_events()),
+                             to_vector(member.receive_events())});
+  }
+  return {def.reasons(), def.tasks_digest()};
+}
+
+void restore_reasons(const StoredReasons& stored, Model& model) {
+  if (stored.reasons.size() != model.tasks.size() || stored.tasks_digest != tasks_digest(model)) return;
+  for (const TaskId id : model.tasks.ids()) {
+    const auto reason = static_cast<Reason>(stored.reasons[id.index()]);
+    if (reason <= Reason::Memory) model.tasks[id].reason = reason;
+  }
+}
+
+}  // namespace omc::om

@@ -1,0 +1,216 @@
+#include "om/payloads.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "support/bytes.h"
+#include "support/limits.h"
+#include "support/text.h"
+
+namespace omc::om {
+namespace {
+
+constexpr uint32_t kTilingMagic = 0xDD776EFE;
+constexpr uint32_t kTilingVersion = 2;
+constexpr uint32_t kKernelMagic = 0x5D776EFD;
+constexpr uint64_t kKernelHeadBytes = 12;
+constexpr size_t kRunInfoBytes = 56;
+enum TilingTag : uint8_t { kRunInfo, kData, kIds };
+
+void append_size(std::string& bytes, uint64_t size) {
+  if (size > UINT32_MAX)
+    fail("a kernel or the tiling data takes {}; the format holds less than 4 GiB", byte_size(size));
+  append_number(bytes, static_cast<uint32_t>(size));
+}
+
+template <typename Tag>
+void append_record(std::string& bytes, Tag tag, std::string_view value) {
+  append_number(bytes, tag);
+  append_size(bytes, value.size());
+  bytes += value;
+}
+
+std::string encode_run_info(const Tiling& tiling) {
+  std::string bytes;
+  append_number(bytes, tiling.key);
+  append_number<uint64_t>(bytes, tiling.data.size());
+  append_number(bytes, tiling.block_dim);
+  bytes.append(12, '\0');  // clear-atomic flag, condition, schedule mode
+  append_size(bytes, tiling.workspaces.size());
+  bytes.resize(kRunInfoBytes);
+  for (const uint64_t size : tiling.workspaces) append_number(bytes, size);
+  return bytes;
+}
+
+Tiling decode_run_info(ByteReader info) {
+  Tiling tiling;
+  ByteReader fixed(info.take(kRunInfoBytes), "");
+  tiling.key = fixed.number<uint64_t>();
+  fixed.take(8);
+  tiling.block_dim = fixed.number<uint32_t>();
+  while (!info.done()) tiling.workspaces.push_back(info.number<uint64_t>());
+  return tiling;
+}
+
+void append_tensor(std::string& bytes, std::string_view name, const TensorType& type) {
+  append_number<uint64_t>(bytes, type.known_bytes().value_or(0));
+  append_number(bytes, format_number(type.format).value_or(0));
+  append_number(bytes, api_dtype(type.dtype));
+  std::string dims;
+  for (const int64_t dim : type.shape) append_number(dims, dim);
+  for (const size_t length : {name.size(), dims.size(), dims.size(), size_t{0}}) append_size(bytes, length);
+  bytes.append(name).append(dims).append(dims);
+}
+
+}  // namespace
+
+std::vector<StoredKernel> read_kernel_store(const Blob& store) {
+  std::vector<StoredKernel> kernels;
+  for (uint64_t at = 0; at < store.size();) {
+    const std::string head = store.slice(at, std::min(kKernelHeadBytes, store.size() - at)).read();
+    ByteReader reader(head, "a kernel's record");
+    reader.take(4);  // the loader does not test the magic
+    const uint64_t name_size = reader.number<uint32_t>();
+    const uint64_t binary_size = reader.number<uint32_t>();
+    at += kKernelHeadBytes;
+    if (name_size + binary_size > store.size() - at) fail("kernel {} runs past the end", kernels.size());
+    if (name_size == 0 || kernels.size() == limits::kOmItems) fail("kernel {} is damaged", kernels.size());
+    kernels.push_back({store.slice(at, name_size).read(), store.slice(at + name_size, binary_size)});
+    at += name_size + binary_size;
+  }
+  return kernels;
+}
+
+std::vector<Blob> write_kernel_store(const std::vector<StoredKernel>& kernels) {
+  std::vector<Blob> pieces;
+  for (const StoredKernel& kernel : kernels) {
+    std::string head;
+    append_number(head, kKernelMagic);
+    append_size(head, kernel.name.size());
+    append_size(head, kernel.binary.size());
+    pieces.emplace_back(head + kernel.name);
+    pieces.push_back(kernel.binary);
+  }
+  return pieces;
+}
+
+TilingStore read_tilings(std::string_view bytes) {
+  ByteReader head(bytes, "the head");
+  if (head.number<uint32_t>() != kTilingMagic) fail("it has the wrong magic");
+  TilingStore store;
+  store.ids_are_op_ids = head.number<uint32_t>() < kTilingVersion;
+  Tiling tiling;
+  for (ByteReader records(head.take(head.number<uint32_t>()), "a record"); !records.done();) {
+    const auto tag = records.number<uint8_t>();
+    ByteReader value(records.take(records.number<uint32_t>()), "a record");
+    if (tag == kRunInfo) tiling = decode_run_info(value);
+    if (tag == kData) tiling.data = value.take(value.remaining());
+    if (tag != kIds) continue;
+    while (!value.done()) store.position_of_id[value.number<int64_t>()] = static_cast<uint32_t>(store.tilings.size());
+    store.tilings.push_back(std::exchange(tiling, {}));
+  }
+  return store;
+}
+
+std::string write_tilings(const Model& model) {
+  std::map<std::reference_wrapper<const Tiling>, size_t, std::less<Tiling>> first_equal;
+  std::vector<size_t> stored_as;
+  for (const Tiling& tiling : model.tilings) {
+    stored_as.push_back(first_equal.emplace(tiling, stored_as.size()).first->second);
+  }
+  std::vector<std::string> ids(model.tilings.size());
+  int64_t next_id = 0;
+  for (const Op& op : model.ops) {
+    if (op.tiling) append_number(ids[stored_as.at(*op.tiling)], next_id++);
+  }
+  if (next_id == 0) return {};
+  std::string records;
+  for (size_t at = 0; at < ids.size(); ++at) {
+    if (ids[at].empty()) continue;
+    append_record<uint8_t>(records, kRunInfo, encode_run_info(model.tilings[at]));
+    append_record<uint8_t>(records, kData, model.tilings[at].data);
+    append_record<uint8_t>(records, kIds, ids[at]);
+  }
+  std::string bytes;
+  append_number(bytes, kTilingMagic);
+  append_record(bytes, kTilingVersion, records);
+  return bytes;
+}
+
+std::vector<Blob> write_weights(const Model& model) {
+  const Blob zeros = Blob::repeated(std::string(1, '\0'), UINT64_MAX);
+  std::vector<Blob> pieces;
+  uint64_t end = 0;
+  for (const WeightPiece& piece : model.weights) {
+    if (piece.data.empty()) continue;
+    if (piece.offset < end) throw std::logic_error("weight pieces overlap");
+    pieces.push_back(zeros.slice(0, piece.offset - end));
+    pieces.push_back(piece.data);
+    end = piece.offset + piece.data.size();
+  }
+  if (!model.foreign && end < model.weight_size) pieces.push_back(zeros.slice(0, model.weight_size - end));
+  return pieces;
+}
+
+std::string write_inout_info(const Model& model) {
+  std::string bytes;
+  if (const std::vector<OpId> inputs = graph_inputs(model); !inputs.empty()) {
+    std::string block;
+    append_size(block, inputs.size());
+    for (const OpId id : inputs) append_tensor(block, model.ops[id].name, model.ops[id].outputs[0].desc.type);
+    append_record<uint32_t>(bytes, 0, block);
+  }
+  if (const OpId sink = net_output(model); sink && !model.ops[sink].inputs.empty()) {
+    const std::vector<Input>& outputs = model.ops[sink].inputs;
+    std::string block;
+    append_size(block, outputs.size());
+    for (size_t at = 0; at < outputs.size(); ++at) {
+      append_tensor(block, at < model.output_names.size() ? model.output_names[at] : "", outputs[at].desc.type);
+    }
+    append_record<uint32_t>(bytes, 1, block);
+  }
+  return bytes;
+}
+
+std::vector<OpId> graph_inputs(const Model& model) {
+  std::vector<std::pair<int64_t, OpId>> found;
+  for (const OpId id : model.ops.ids()) {
+    const Op& op = model.ops[id];
+    if (op.type != "Data" || op.graph != 0 || op.parent || op.outputs.empty()) continue;
+    const auto* index = find_attr<int64_t>(op.attrs, "index");
+    found.emplace_back(index != nullptr ? *index : static_cast<int64_t>(found.size()), id);
+  }
+  std::sort(found.begin(), found.end());
+  std::vector<OpId> inputs;
+  for (const auto& [index, id] : found) inputs.push_back(id);
+  return inputs;
+}
+
+OpId net_output(const Model& model) {
+  for (size_t at = model.ops.size(); at-- > 0;) {
+    const Op& op = model.ops[OpId(at)];
+    if (op.type == "NetOutput" && op.graph == 0 && !op.parent) return OpId(at);
+  }
+  return {};
+}
+
+int32_t api_dtype(DType dtype) {
+  constexpr std::array kFirst{28, 0, 1, 2, 4, 6, 7, 3, 9, 8, 10, 12, 11};
+  const auto number = static_cast<uint32_t>(dtype);
+  if (number < kFirst.size()) return kFirst[number];
+  return static_cast<int32_t>(dtype < DType::Int4 ? number : number + 1);
+}
+
+std::string_view ge_dtype_name(DType dtype) {
+  static const std::vector<std::string_view> names = split(
+      "UNDEFINED FLOAT FLOAT16 INT8 UINT8 INT16 UINT16 INT32 INT64 UINT32 UINT64 BOOL DOUBLE STRING DUAL_SUB_INT8 "
+      "DUAL_SUB_UINT8 COMPLEX64 COMPLEX128 QINT8 QINT16 QINT32 QUINT8 QUINT16 RESOURCE STRING_REF DUAL VARIANT BF16 "
+      "INT4 UINT1 INT2 UINT2 COMPLEX32 HIFLOAT8 FLOAT8_E5M2 FLOAT8_E4M3FN FLOAT8_E8M0 FLOAT6_E3M2 FLOAT6_E2M3 "
+      "FLOAT4_E2M1 FLOAT4_E1M2 HIFLOAT4",
+      ' ');
+  const auto number = static_cast<uint32_t>(dtype);
+  return number < names.size() ? names[number] : "";
+}
+
+}  // namespace omc::om

@@ -1,0 +1,263 @@
+// ModelTaskDef to tasks and back, one reused message at a time.
+#include "om/codec.h"
+#include "om_task.pb.h"
+#include "support/bytes.h"
+#include "support/text.h"
+
+namespace omc::om {
+namespace {
+
+constexpr uint32_t kAiCoreKernel = 2;
+constexpr uint32_t kAiCpuKernel = 6;  // also what GE writes for every Kirin kernel
+constexpr uint32_t kDeviceToDevice = 3;
+constexpr uint32_t kVectorAllKernel = 40;
+constexpr uint32_t kMemcpyAddrAsync = 22;
+
+bool is_notify(TaskType type) { return type == TaskType::NotifyRecord || type == TaskType::NotifyWait; }
+
+bool is_event(TaskType type) {
+  return type == TaskType::EventRecord || type == TaskType::EventWait || type == TaskType::MemEventRecord ||
+         type == TaskType::MemEventWait;
+}
+
+// Calls `use` with the kernel payload that the task's type selects, if it has one.
+template <typename Use>
+void with_kernel(pb::TaskDef& def, const Use& use) {
+  switch (def.type()) {
+    case static_cast<uint32_t>(TaskType::AllKernel):
+    case kVectorAllKernel: return use(*def.mutable_kernel_with_handle());
+    case static_cast<uint32_t>(TaskType::Kernel):
+    case static_cast<uint32_t>(TaskType::SuperKernel):
+    case static_cast<uint32_t>(TaskType::CustomKernel):
+    case 39:  // VECTOR_KERNEL
+    case 43:  // PREPROCESS_KERNEL
+      return use(*def.mutable_kernel());
+    default: return;
+  }
+}
+
+// Calls `use` with the message that has the task's op_index, if its type has one.
+template <typename Use>
+void with_op_index(pb::TaskDef& def, const Use& use) {
+  with_kernel(def, [&](auto& kernel) { use(*kernel.mutable_context()); });
+  if (is_event(static_cast<TaskType>(def.type()))) return use(*def.mutable_event_ex());
+  switch (def.type()) {
+    case 5: return use(*def.mutable_kernel_ex());
+    case 6: return use(*def.mutable_kernel_hccl());
+    case 7: return use(*def.mutable_stream_switch());
+    case 8: return use(*def.mutable_stream_active());
+    case 9: return use(*def.mutable_label_set());
+    case 13:
+    case kMemcpyAddrAsync: return use(*def.mutable_memcpy_async());
+    case 20: return use(*def.mutable_stream_switch_n());
+    case 23: return use(*def.mutable_label_switch_by_index());
+    case 24: return use(*def.mutable_label_goto_ex());
+    case 28: return use(*def.mutable_ffts_task());
+    case 29: return use(*def.mutable_ffts_plus_task());
+    case 30: return use(*def.mutable_dsa_task());
+    case 33: return use(*def.mutable_npu_get_float_status());
+    case 34: return use(*def.mutable_npu_clear_float_status());
+    case 35: return use(*def.mutable_dvpp_task());
+    case 36: return use(*def.mutable_npu_get_float_debug_status());
+    case 37: return use(*def.mutable_npu_clear_float_debug_status());
+    case 38: return use(*def.mutable_cmo_addr_task());
+    case 41: return use(*def.mutable_update_pc_task());
+    case 47: return use(*def.mutable_fusion_task());
+    default: return;
+  }
+}
+
+const std::string& kernel_name(const pb::KernelDef& def, bool mobile) {
+  return mobile ? def.stub_func() : def.kernel_name();
+}
+const std::string& kernel_name(const pb::KernelDefWithHandle& def, bool) { return def.dev_func(); }
+
+class TaskReader {
+ public:
+  TaskReader(bool mobile, Model& model) : mobile_(mobile), model_(model) {
+    for (const OpId id : model.ops.ids()) {
+      if (model.ops[id].id != id.index()) moved_[model.ops[id].id] = id;
+    }
+  }
+
+  void read(std::string_view bytes) {
+    parse(def_, bytes, "a task");
+    Task task{.type = static_cast<TaskType>(def_.type()), .stream = StreamId(def_.stream_id())};
+    if (is_event(task.type)) task.event = EventId(def_.event_id());
+    if (is_notify(task.type)) task.event = EventId(def_.notify_id());
+    // A foreign Kirin file's tasks name ops inside its GraphOp, which stay encoded.
+    if (!mobile_ || !model_.foreign) {
+      if (is_notify(task.type)) task.op = find_op(def_.id());
+      with_op_index(def_, [&](const auto& payload) { task.op = find_op(payload.op_index()); });
+    }
+    with_kernel(def_, [&](auto& kernel) { read_kernel(kernel, task); });
+    if (task.type == TaskType::MemcpyAsync) {
+      task.copy = CopyTask{def_.memcpy_async().dst(), def_.memcpy_async().src(), def_.memcpy_async().count()};
+    }
+    if (model_.foreign) {
+      def_.clear_stream_id();
+      task.rest = def_.SerializeAsString();
+    } else if (mobile_ && task.kernel && task.op) {
+      const Op& op = model_.ops[task.op];
+      if (op.declares_launches) task.type = TaskType::CustomKernel;
+      if (op.declares_launches || op.launches.empty() || op.launches[0].core != Core::AiCpu) {
+        task.kernel->kernel_type = kAiCoreKernel;
+      }
+    }
+    model_.tasks.push_back(std::move(task));
+  }
+
+ private:
+  void defect(std::string_view what) {
+    add_defect(model_, fmt::format("task {} ({}): {}", model_.tasks.size(), name_of(TaskType{def_.type()}), what));
+  }
+
+  OpId find_op(uint32_t id) {
+    if (id < model_.ops.size() && model_.ops[OpId(id)].id == id) return OpId(id);
+    if (const auto found = moved_.find(id); found != moved_.end()) return found->second;
+    defect(fmt::format("its op_index {} names no op", id));
+    return {};
+  }
+
+  template <typename Kernel>
+  void read_kernel(Kernel& def, Task& task) {
+    const pb::KernelContext& context = def.context();
+    task.kernel = {context.kernel_type(), def.block_dim(), kernel_name(def, mobile_), def.args(),
+                   context.args_format()};
+    if (task.type != TaskType::CustomKernel && context.kernel_type() == kAiCoreKernel && !mobile_) {
+      if (context.args_offset().size() < 2) {
+        defect("its args_offset is shorter than 2 bytes");
+      } else if (ByteReader(context.args_offset(), "").number<uint16_t>() > def.args().size()) {
+        defect("its args_offset points past its args");
+      }
+    }
+    def.clear_args();
+  }
+
+  bool mobile_;
+  Model& model_;
+  std::unordered_map<int64_t, OpId> moved_;  // the ops whose id is not their position
+  pb::TaskDef def_;
+};
+
+class TaskWriter {
+ public:
+  TaskWriter(const Model& model, bool mobile) : model_(model), mobile_(mobile) {}
+
+  const std::string& encode(const Task& task) {
+    const bool fresh = task.rest.empty();
+    def_.Clear();
+    if (!fresh) parse(def_, task.rest, "a task");
+    def_.set_type(static_cast<uint32_t>(mobile_ && fresh ? TaskType::Kernel : task.type));
+    def_.set_stream_id(task.stream.index());
+    if (is_event(task.type)) def_.set_event_id(task.event.index());
+    if (is_event(task.type) && fresh) def_.mutable_event_ex()->set_event_type(def_.type());
+    if (is_notify(task.type)) def_.set_notify_id(task.event.index());
+    if (task.op) {
+      const auto id = static_cast<uint32_t>(model_.ops[task.op].id);
+      if (is_notify(task.type)) def_.set_id(id);
+      with_op_index(def_, [&](auto& payload) { payload.set_op_index(id); });
+      if (is_event(task.type) && model_.ops[task.op].declares_launches) def_.set_sqe_num(1);
+    }
+    if (task.kernel) with_kernel(def_, [&](auto& kernel) { write_kernel(task, kernel); });
+    if (task.copy) {
+      pb::MemcpyAsyncDef& copy = *def_.mutable_memcpy_async();
+      copy.set_dst(task.copy->dst);
+      copy.set_src(task.copy->src);
+      copy.set_count(task.copy->count);
+      if (fresh) copy.set_dst_max(task.copy->count);
+      if (fresh) copy.set_kind(kDeviceToDevice);
+    }
+    def_.SerializeToString(&encoded_);
+    return encoded_;
+  }
+
+ private:
+  template <typename Kernel>
+  void write_kernel(const Task& task, Kernel& def) {
+    const KernelTask& kernel = *task.kernel;
+    pb::KernelContext& context = *def.mutable_context();
+    context.set_kernel_type(kernel.kernel_type);
+    context.set_args_format(kernel.args_format);
+    def.set_block_dim(kernel.block_dim);
+    def.set_args(kernel.args);
+    if (!task.rest.empty()) return;
+
+    def.set_args_size(static_cast<uint32_t>(kernel.args.size()));
+    if (mobile_) context.set_kernel_type(kAiCpuKernel);
+    const bool declared = task.type == TaskType::CustomKernel;
+    const size_t offsets = declared || mobile_ ? kernel.args.size() / 8 : 1;
+    context.set_args_count(static_cast<uint32_t>(offsets));
+    for (size_t slot = 0; slot < offsets; ++slot) {
+      append_number(*context.mutable_args_offset(), static_cast<uint16_t>(8 * slot));
+    }
+    if (!declared) context.add_origin_op_index(context.op_index());
+    if (declared && !mobile_) def_.set_sqe_num(queue_entries(task.type));
+    write_names(task, def);
+  }
+
+  std::string_view op_name(const Task& task) const { return task.op ? model_.ops[task.op].name : std::string_view(); }
+
+  void write_names(const Task& task, pb::KernelDef& def) {
+    const std::string& name = task.kernel->name;
+    if (!mobile_) def.set_kernel_name(name);
+    if (mobile_ || task.type == TaskType::CustomKernel) {
+      def.set_stub_func(name);
+    } else if (task.kernel->kernel_type == kAiCpuKernel) {
+      def.set_so_name("libcpu_kernels.so");
+    } else {
+      def.mutable_stub_func()->append(std::to_string(++stubs_)).append("_-1_0_").append(op_name(task));
+    }
+  }
+
+  void write_names(const Task& task, pb::KernelDefWithHandle& def) const {
+    def.set_dev_func(task.kernel->name);
+    def.set_original_kernel_key(task.kernel->name);
+    def.mutable_node_info()->assign(op_name(task));
+  }
+
+  const Model& model_;
+  bool mobile_;
+  uint32_t stubs_ = 0;
+  std::string encoded_;
+  pb::TaskDef def_;
+};
+
+}  // namespace
+
+void read_tasks(std::string_view bytes, bool mobile, Model& model) {
+  pb::ModelTaskDef list;
+  const auto tasks = parse_around(list, pb::ModelTaskDef::kTaskFieldNumber, bytes, "the task list");
+  if (model.foreign) model.task_list_rest = list.SerializeAsString();
+  if (model.tasks.empty()) model.tasks.reserve(std::min(tasks.size(), bytes.size() / 16));
+  TaskReader reader(mobile, model);
+  for (const std::string_view task : tasks) reader.read(task);
+}
+
+Encoded write_tasks(const Model& model, bool mobile) {
+  Encoded encoded;
+  TaskWriter writer(model, mobile);
+  for (const Task& task : model.tasks) {
+    if (!mobile || task.kernel) encoded.add_field(pb::ModelTaskDef::kTaskFieldNumber, writer.encode(task));
+  }
+  pb::ModelTaskDef list;
+  parse(list, model.task_list_rest, "the task list");
+  list.set_memory_size(model.memory_size);
+  list.set_weight_size(model.weight_size);
+  // atc leaves these out.
+  if (list.stream_num() != 0) list.set_stream_num(model.stream_num);
+  if (list.event_num() != 0) list.set_event_num(model.event_num);
+  if (list.weight_addr() != 0) list.set_weight_addr(model.weight_addr);
+  if (mobile) {
+    list.set_stream_num(1);
+    list.set_base_addr(model.base_addr);
+    list.set_weight_addr(model.weight_addr);
+    std::vector<OpId> interface = graph_inputs(model);
+    if (const OpId sink = net_output(model)) interface.push_back(sink);
+    for (std::string& op : write_mobile_ops(model, interface)) list.add_op(std::move(op));
+  }
+  encoded.merge(list);
+  return encoded;
+}
+
+}  // namespace omc::om

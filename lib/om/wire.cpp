@@ -1,0 +1,192 @@
+#include "om/wire.h"
+
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/wire_format_lite.h>
+
+#include <algorithm>
+
+#include "support/error.h"
+#include "support/limits.h"
+#include "support/text.h"
+
+namespace omc::om {
+namespace {
+
+using google::protobuf::MessageLite;
+using google::protobuf::internal::WireFormatLite;
+using List = pb::ListValue;
+
+constexpr size_t kPieceBytes = 1 << 20;
+
+[[noreturn]] void fail_damaged(std::string_view what) { fail("{} is damaged: it is no valid protobuf message", what); }
+
+uint32_t bytes_tag(int number) { return WireFormatLite::MakeTag(number, WireFormatLite::WIRETYPE_LENGTH_DELIMITED); }
+
+void check_size(uint64_t size) {
+  if (size > limits::kMessageBytes) fail("a message of {} is beyond protobuf's limit of 2 GiB", byte_size(size));
+}
+
+template <typename T, typename Items>
+std::vector<T> to_vector(const Items& items) {
+  return {items.begin(), items.end()};
+}
+
+AttrValue decode_plain(const pb::AttrDef& def) {
+  if (def.has_s()) return def.s();
+  if (def.has_i()) return def.i();
+  if (def.has_f()) return def.f();
+  if (def.has_b()) return def.b();
+  if (def.has_list_list_int()) {
+    std::vector<std::vector<int64_t>> rows;
+    for (const auto& row : def.list_list_int().list_list_i()) rows.push_back(to_vector<int64_t>(row.list_i()));
+    return rows;
+  }
+  switch (const List& list = def.list(); list.val_type()) {
+    case List::VT_LIST_STRING: return to_vector<std::string>(list.s());
+    case List::VT_LIST_INT: return to_vector<int64_t>(list.i());
+    case List::VT_LIST_FLOAT: return to_vector<float>(list.f());
+    case List::VT_LIST_BOOL: return to_vector<bool>(list.b());
+    default: return OpaqueAttr{};
+  }
+}
+
+struct AttrEncoder {
+  pb::AttrDef& def;
+
+  List& list(List::Type type) const {
+    def.mutable_list()->set_val_type(type);
+    return *def.mutable_list();
+  }
+  void operator()(int64_t value) const { def.set_i(value); }
+  void operator()(float value) const { def.set_f(value); }
+  void operator()(bool value) const { def.set_b(value); }
+  void operator()(const std::string& value) const { def.set_s(value); }
+  void operator()(const std::vector<int64_t>& v) const { list(List::VT_LIST_INT).mutable_i()->Add(v.begin(), v.end()); }
+  void operator()(const std::vector<float>& v) const { list(List::VT_LIST_FLOAT).mutable_f()->Add(v.begin(), v.end()); }
+  void operator()(const std::vector<bool>& v) const { list(List::VT_LIST_BOOL).mutable_b()->Add(v.begin(), v.end()); }
+  void operator()(const std::vector<std::string>& values) const {
+    List& items = list(List::VT_LIST_STRING);
+    for (const std::string& value : values) items.add_s(value);
+  }
+  void operator()(const std::vector<std::vector<int64_t>>& rows) const {
+    pb::ListListInt& table = *def.mutable_list_list_int();
+    for (const auto& row : rows) table.add_list_list_i()->mutable_list_i()->Add(row.begin(), row.end());
+  }
+  void operator()(const OpaqueAttr& value) const { parse(def, value.encoded, "an attribute"); }
+};
+
+}  // namespace
+
+void parse(MessageLite& message, std::string_view bytes, std::string_view what) {
+  if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) fail_damaged(what);
+}
+
+std::vector<std::string_view> parse_around(MessageLite& message, int number, std::string_view bytes,
+                                           std::string_view what) {
+  const auto size = static_cast<int>(bytes.size());
+  google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(bytes.data()), size);
+  std::vector<std::string_view> values;
+  std::string others;
+  for (int start = 0; start < size; start = input.CurrentPosition()) {
+    const uint32_t tag = input.ReadTag();
+    if (tag == bytes_tag(number)) {
+      int length = 0;
+      if (!input.ReadVarintSizeAsInt(&length) || !input.Skip(length)) fail_damaged(what);
+      if (values.size() == limits::kOmItems) fail("{} has more than {} entries", what, limits::kOmItems);
+      values.push_back(bytes.substr(input.CurrentPosition() - length, length));
+    } else {
+      if (!WireFormatLite::SkipField(&input, tag)) fail_damaged(what);
+      others += bytes.substr(start, input.CurrentPosition() - start);
+    }
+  }
+  parse(message, others, what);
+  return values;
+}
+
+std::string read_message(const Blob& partition) {
+  check_size(partition.size());
+  return partition.read();
+}
+
+void Encoded::merge(const MessageLite& message) { message.AppendToString(&open_); }
+
+void Encoded::add_field(int number, std::string_view message) {
+  if (open_.size() + message.size() > kPieceBytes) {
+    close_piece();
+    open_.reserve(kPieceBytes + 16);
+  }
+  add_head(number, message.size());
+  open_ += message;
+}
+
+void Encoded::add_field(int number, Encoded message) {
+  add_head(number, message.size());
+  close_piece();
+  closed_size_ += message.size();
+  for (Blob& piece : std::move(message).pieces()) closed_.push_back(std::move(piece));
+}
+
+std::vector<Blob> Encoded::pieces() && {
+  check_size(size());
+  close_piece();
+  return std::move(closed_);
+}
+
+std::string Encoded::join() && {
+  std::string bytes;
+  for (const Blob& piece : std::move(*this).pieces()) bytes += piece.read();
+  return bytes;
+}
+
+void Encoded::add_head(int number, uint64_t size) {
+  using Output = google::protobuf::io::CodedOutputStream;
+  check_size(size);
+  uint8_t head[16];
+  uint8_t* end = Output::WriteVarint64ToArray(size, Output::WriteTagToArray(bytes_tag(number), head));
+  open_.append(reinterpret_cast<const char*>(head), end - head);
+}
+
+void Encoded::close_piece() {
+  closed_size_ += open_.size();
+  closed_.emplace_back(std::exchange(open_, {}));
+}
+
+pb::AttrDef& AttrWriter::add(std::string_view name) {
+  pb::AttrEntry& entry = *entries_.Add();
+  entry.mutable_key()->assign(name);
+  return *entry.mutable_value();
+}
+
+List& AttrWriter::list(std::string_view name, List::Type type) { return AttrEncoder{add(name)}.list(type); }
+
+void AttrWriter::value(std::string_view name, const AttrValue& value) { std::visit(AttrEncoder{add(name)}, value); }
+
+void AttrWriter::all(const Attrs& attrs) {
+  for (const Attr& attr : attrs) value(attr.name, attr.value);
+}
+
+// Whatever the plain value would lose, such as an unknown field, shows in its encoded size.
+AttrValue decode_attr(const pb::AttrDef& def) {
+  AttrValue value = decode_plain(def);
+  thread_local pb::AttrDef again;
+  again.Clear();
+  std::visit(AttrEncoder{again}, value);
+  if (again.ByteSizeLong() != def.ByteSizeLong()) return OpaqueAttr{def.SerializeAsString()};
+  return value;
+}
+
+Attrs decode_attrs(const AttrEntries& entries) {
+  Attrs attrs;
+  attrs.reserve(entries.size());
+  for (const pb::AttrEntry& entry : entries) attrs.push_back({entry.key(), decode_attr(entry.value())});
+  return attrs;
+}
+
+const pb::AttrDef* find_entry(const AttrEntries& entries, std::string_view name) {
+  for (int at = entries.size(); at-- > 0;) {
+    if (entries[at].key() == name) return &entries[at].value();
+  }
+  return nullptr;
+}
+
+}  // namespace omc::om

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graph/attribute.h"
+#include "om_graph.pb.h"
+#include "support/blob.h"
+
+// Protobuf helpers shared by the readers and writers of lib/om. Heavy: include it only there.
+namespace omc::om {
+
+using AttrEntries = google::protobuf::RepeatedPtrField<pb::AttrEntry>;
+
+// Replaces the message's content, or throws an Error that says that `what` is damaged.
+void parse(google::protobuf::MessageLite& message, std::string_view bytes, std::string_view what);
+// Parses all but the repeated bytes field `number`, and returns that field's values uncopied.
+std::vector<std::string_view> parse_around(google::protobuf::MessageLite& message, int number, std::string_view bytes,
+                                           std::string_view what);
+// A partition that holds one message.
+std::string read_message(const Blob& partition);
+
+// An encoded message that grows without moving, however large. Concatenated messages parse as their merger.
+class Encoded {
+ public:
+  void merge(const google::protobuf::MessageLite& message);
+  void add_field(int number, std::string_view message);
+  void add_field(int number, Encoded message);
+
+  uint64_t size() const { return closed_size_ + open_.size(); }
+  std::vector<Blob> pieces() &&;
+  std::string join() &&;
+
+ private:
+  void add_head(int number, uint64_t size);
+  void close_piece();
+
+  std::vector<Blob> closed_;
+  uint64_t closed_size_ = 0;
+  std::string open_;
+};
+
+// Appends attributes to a message.
+class AttrWriter {
+ public:
+  explicit AttrWriter(AttrEntries* entries) : entries_(*entries) {}
+
+  pb::AttrDef& add(std::string_view name);
+  pb::ListValue& list(std::string_view name, pb::ListValue::Type type);
+  void number(std::string_view name, uint64_t value) { add(name).set_i(static_cast<int64_t>(value)); }
+  void flag(std::string_view name, bool value) { add(name).set_b(value); }
+  void text(std::string_view name, std::string_view value) { add(name).mutable_s()->assign(value); }
+  void value(std::string_view name, const AttrValue& value);
+  void all(const Attrs& attrs);
+
+  template <typename T>
+  void numbers(std::string_view name, const std::vector<T>& values) {
+    pb::ListValue& items = list(name, pb::ListValue::VT_LIST_INT);
+    for (const T item : values) items.add_i(static_cast<int64_t>(item));
+  }
+
+ private:
+  AttrEntries& entries_;
+};
+
+AttrValue decode_attr(const pb::AttrDef& def);
+Attrs decode_attrs(const AttrEntries& entries);
+// The last one of that name, as in a map; null if there is none.
+const pb::AttrDef* find_entry(const AttrEntries& entries, std::string_view name);
+
+// Undoes attribute compression, in which keys and string values are positions in tables of the first model.
+class AttrDictionary {
+ public:
+  // Moves the tables, if there are any, out of a model's attributes.
+  void take_from(AttrEntries& model_attrs);
+  // Returns false if an attribute is not in the tables; it is then left as it was.
+  bool expand(pb::OpDef& op, size_t depth = 0) const;
+
+ private:
+  bool expand(AttrEntries& entries, size_t depth) const;
+  bool expand_entry(pb::AttrEntry& entry) const;
+  bool expand_nested(pb::AttrDef& def, size_t depth) const;
+  bool expand_graph(std::string& bytes, size_t depth) const;
+
+  bool in_force_ = false;
+  pb::ListValue names_;
+  pb::ListValue values_;
+  pb::ListValue is_string_;
+};
+
+}  // namespace omc::om

@@ -1,0 +1,197 @@
+// Ops to GraphDef, through one reused message. An op that was read from a foreign file starts from its `rest`, whose
+// lists keep their lengths: older compilers leave some of them out.
+#include <algorithm>
+
+#include "om/attr_names.h"
+#include "om/codec.h"
+
+namespace omc::om {
+namespace {
+
+constexpr std::string_view kSubGraphName = "super_kernel_sub_graph0";
+
+// Sets one element of a list; only a new op's lists grow.
+template <typename List, typename T>
+void put(List* list, size_t at, T value, bool grow) {
+  if (at < static_cast<size_t>(list->size())) {
+    list->Set(static_cast<int>(at), value);
+  } else if (grow) {
+    list->Add(value);
+  }
+}
+
+class OpWriter {
+ public:
+  OpWriter(const Model& model, bool mobile) : model_(model) {
+    if (!model.foreign) derived_.emplace(model, mobile);
+  }
+
+  Encoded graph(uint32_t index) {
+    pb::GraphDef head;
+    head.set_name(model_.name + "_0");
+    if (index < model_.graphs.size()) {
+      const GraphInfo& info = model_.graphs[index];
+      parse(head, info.rest, "a graph");
+      head.set_name(info.name);
+      AttrWriter(head.mutable_attr()).all(info.attrs);
+    }
+    if (index == 0 && derived_) {
+      for (const OpId input : graph_inputs(model_)) head.add_input(model_.ops[input].name + ":0");
+    }
+    Encoded encoded;
+    encoded.merge(head);
+    for (const OpId id : model_.ops.ids()) {
+      if (model_.ops[id].graph != index || model_.ops[id].parent) continue;
+      encoded.add_field(pb::GraphDef::kOpFieldNumber, encode(id, sub_graph(id)));
+    }
+    return encoded;
+  }
+
+  const std::string& encode(OpId id, const std::optional<std::string>& members = {}) {
+    const Op& op = model_.ops[id];
+    def_.Clear();
+    if (!op.rest.empty()) parse(def_, op.rest, "an op");
+    def_.set_name(op.name);
+    def_.set_type(op.type);
+    def_.set_id(op.id);
+    def_.set_stream_id(op.stream_id);
+    if (op.rest.empty()) def_.set_has_out_attr(true);
+    write_edges(op);
+    write_ports(op);
+    AttrWriter attrs(def_.mutable_attr());
+    attrs.all(op.attrs);
+    if (derived_) derived_->add(id, attrs);
+    if (derived_ && op.type == "Const" && !op.outputs.empty()) write_value(op.outputs[0].desc, attrs);
+    if (std::string notes = write_op_notes(op); !notes.empty()) attrs.add(attr::kOpNotes).set_bt(std::move(notes));
+    if (members) attach(*members);
+    def_.SerializeToString(&encoded_);
+    if (derived_) encoded_ += derived_->ports(op);
+    return encoded_;
+  }
+
+ private:
+  // The members of a SuperKernel, which follow it, as a GraphDef with only ops and inputs.
+  std::optional<std::string> sub_graph(OpId parent) {
+    std::optional<pb::GraphDef> graph;
+    for (OpId id(parent.index() + 1); id.index() < model_.ops.size() && model_.ops[id].parent == parent;
+         id = OpId(id.index() + 1)) {
+      if (!graph) graph.emplace();
+      graph->add_op(encode(id));
+      if (derived_ && model_.ops[id].type == "Data") graph->add_input(model_.ops[id].name + ":0");
+    }
+    if (!graph) return std::nullopt;
+    if (derived_) graph->mutable_name()->assign(kSubGraphName);
+    return graph->SerializeAsString();
+  }
+
+  void attach(const std::string& members) {
+    for (pb::AttrEntry& entry : *def_.mutable_attr()) {
+      if (entry.key() != attr::kSubGraph) continue;
+      entry.mutable_value()->mutable_g()->append(members);
+      return;
+    }
+    AttrWriter(def_.mutable_attr()).add(attr::kSubGraph).set_g(members);
+  }
+
+  void write_edges(const Op& op) {
+    size_t count = op.type == "Data" ? 1 : op.inputs.size();
+    if (!op.rest.empty()) {
+      // Unconnected inputs at the end may have had a descriptor and no entry.
+      count = std::count_if(def_.input().begin(), def_.input().end(),
+                            [](const std::string& edge) { return !edge.ends_with(":-1"); });
+      for (size_t at = count; at < op.inputs.size(); ++at) count = op.inputs[at].source ? at + 1 : count;
+    }
+    def_.clear_input();
+    for (size_t at = 0; at < count; ++at) {
+      std::string& edge = *def_.add_input();
+      if (at >= op.inputs.size() || !op.inputs[at].source) continue;
+      const Input& input = op.inputs[at];
+      const std::string& source = model_.ops[input.source].name;
+      edge.append(source).append(":").append(std::to_string(input.port));
+      if (op.type == "NetOutput" && op.rest.empty()) {
+        def_.add_src_name(source);
+        def_.add_src_index(input.port);
+      }
+    }
+    for (const OpId source : op.control_inputs) def_.add_input()->append(model_.ops[source].name).append(":-1");
+  }
+
+  void write_ports(const Op& op) {
+    const bool fresh = op.rest.empty();
+    size_t connected = 0;
+    for (size_t at = 0; at < op.inputs.size(); ++at) {
+      const Input& input = op.inputs[at];
+      pb::TensorDescriptor& desc = describe(input.desc);
+      if (derived_ && !input.source && input.desc.type.dtype == DType::Undefined) desc.set_layout("FORMAT_RESERVED");
+      if (derived_ && op.parent && op.type == "NetOutput")
+        AttrWriter(desc.mutable_attr()).number(attr::kParentIndex, at);
+      encode_tensor(input.desc.type, *def_.add_input_desc());
+      if (input.source) put(def_.mutable_input_i(), connected++, input.offset, fresh);
+      put(def_.mutable_is_input_const(), at, input.is_const, fresh);
+    }
+    if (fresh && op.type == "Data" && op.inputs.empty() && !op.outputs.empty()) {
+      const TensorType& type = op.outputs[0].desc.type;
+      describe({.type = type, .size = type.known_bytes().value_or(0)});
+      encode_tensor(type, *def_.add_input_desc());
+    }
+    for (size_t at = 0; at < op.outputs.size(); ++at) {
+      describe(op.outputs[at].desc, op.type == "Const");
+      encode_tensor(op.outputs[at].desc.type, *def_.add_output_desc());
+      put(def_.mutable_output_i(), at, op.outputs[at].offset, fresh);
+    }
+    for (size_t at = 0; at < op.workspaces.size(); ++at) {
+      put(def_.mutable_workspace(), at, op.workspaces[at].offset, true);
+      put(def_.mutable_workspace_bytes(), at, op.workspaces[at].size, true);
+    }
+  }
+
+  // Fills `tensor_`, which encode_tensor() then completes.
+  pb::TensorDescriptor& describe(const TensorDesc& desc, bool of_const = false) {
+    pb::TensorDescriptor& def = tensor_;
+    def.Clear();
+    if (!desc.rest.empty()) parse(def, desc.rest, "a tensor");
+    const TensorType& type = desc.type;
+    def.set_name(desc.name);
+    def.set_dtype(static_cast<int32_t>(type.dtype));
+    if (derived_ || !type.shape.empty()) def.mutable_shape()->mutable_dim()->Add(type.shape.begin(), type.shape.end());
+    def.set_layout(type.format);
+    def.set_size(static_cast<int64_t>(desc.size));
+    if (!of_const) def.set_data_offset(static_cast<int64_t>(desc.data_offset));
+    AttrWriter attrs(def.mutable_attr());
+    attrs.all(desc.attrs);
+    if (desc.zero_copy) attrs.flag(attr::kZeroCopy, true);
+    return def;
+  }
+
+  void encode_tensor(const TensorType& type, std::string& bytes) {
+    tensor_.SerializeToString(&bytes);
+    if (derived_) bytes += derived_->origin(type);
+  }
+
+  // A tensor without data, whose descriptor says where in the weights the data lies.
+  void write_value(const TensorDesc& desc, AttrWriter& attrs) {
+    pb::TensorDescriptor& def = *attrs.add(attr::kValue).mutable_t()->mutable_desc();
+    def = describe({.type = desc.type, .data_offset = desc.data_offset});
+    def.MergeFromString(derived_->origin(desc.type));
+    def.set_weight_size(static_cast<int64_t>(desc.type.known_bytes().value_or(0)));
+  }
+
+  const Model& model_;
+  std::optional<DerivedAttrs> derived_;
+  pb::OpDef def_;
+  pb::TensorDescriptor tensor_;
+  std::string encoded_;
+};
+
+}  // namespace
+
+Encoded write_graph(const Model& model, uint32_t graph, bool mobile) { return OpWriter(model, mobile).graph(graph); }
+
+std::vector<std::string> write_mobile_ops(const Model& model, const std::vector<OpId>& ops) {
+  OpWriter writer(model, true);
+  std::vector<std::string> encoded;
+  for (const OpId op : ops) encoded.push_back(writer.encode(op));
+  return encoded;
+}
+
+}  // namespace omc::om
