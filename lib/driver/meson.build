@@ -1,1 +1,3 @@
-lib_sources += files()
+lib_sources += files(
+  'plan.cpp',
+)

@@ -1,1 +1,15 @@
-lib_sources += files('interval_search.cpp', 'skyline.cpp', 'skyline_search.cpp')
+lib_sources += files(
+  'blocks.cpp',
+  'bounded_order.cpp',
+  'cap.cpp',
+  'first_fit.cpp',
+  'footprint.cpp',
+  'interval_search.cpp',
+  'lean_order.cpp',
+  'lifetimes.cpp',
+  'pack.cpp',
+  'reuse.cpp',
+  'skyline.cpp',
+  'skyline_search.cpp',
+  'sweep.cpp',
+)

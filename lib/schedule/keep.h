@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "program/program.h"
+#include "schedule/schedule.h"
 
 namespace omc::schedule {
 
@@ -13,6 +13,11 @@ struct KeptPlace {
   uint32_t rank = 0;                        // in the task list
 };
 
-using KeptPlaces = IdVector<program::LaunchId, std::optional<KeptPlace>>;
+// One per launch, and a last one for END_GRAPH.
+using KeptPlaces = IdVector<LaunchId, std::optional<KeptPlace>>;
+
+// Jobs keep their lanes and their order where that is legal. A new job follows its last dependency on that one's lane,
+// which disturbs the fewest events.
+Schedule keep_schedule(const Problem& problem, uint32_t parallel_lanes, const KeptPlaces& kept);
 
 }  // namespace omc::schedule

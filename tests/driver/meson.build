@@ -1,1 +1,4 @@
-test_sources += files()
+test_sources += files(
+  'plan_test.cpp',
+  'random_program.cpp',
+)

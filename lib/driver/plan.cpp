@@ -1,0 +1,156 @@
+// Runs the planning passes, and gives up parallelism until every cap is met: a memory cap adds edges to the problem,
+// and a cap on streams or events lowers the number of parallel streams.
+#include "driver/plan.h"
+
+#include <algorithm>
+
+#include "memory/cap.h"
+#include "memory/lean_order.h"
+#include "memory/pack.h"
+#include "schedule/assign.h"
+#include "schedule/event_ids.h"
+#include "schedule/modelled_time.h"
+#include "schedule/split.h"
+#include "support/error.h"
+#include "support/log.h"
+#include "support/text.h"
+
+namespace omc::driver {
+namespace {
+
+using schedule::Effort;
+using schedule::Problem;
+using schedule::Schedule;
+
+// GE leaves this much of each queue to the runtime.
+constexpr uint32_t kRuntimeEntries = 27;
+
+struct Caps {
+  Caps(const Soc& soc, const PlanOptions& options)
+      : streams(soc.family.mobile ? 1 : std::min(soc.family.streams, options.max_streams.value_or(UINT32_MAX))),
+        events(std::min(soc.family.events, options.max_events.value_or(UINT32_MAX))),
+        unshared_events(std::min(soc.family.events / 4, events)),
+        queue(std::min(soc.family.runtime_splits ? schedule::kNoQueueLimit : soc.family.queue_entries - kRuntimeEntries,
+                       options.max_tasks_per_stream.value_or(UINT32_MAX))),
+        memory(std::min(soc.memory_bytes, options.max_memory.value_or(UINT64_MAX))) {}
+
+  uint32_t streams;
+  uint32_t events;
+  uint32_t unshared_events;  // up to here each pair has its own id; all loaded models draw on one pool
+  uint32_t queue;
+  uint64_t memory;
+};
+
+struct Streams {
+  Schedule schedule;
+  program::TaskList tasks;
+};
+
+class Planner {
+ public:
+  Planner(const program::Program& program, const Soc& soc, const PlanOptions& options)
+      : program_(program), soc_(soc), options_(options), caps_(soc, options) {}
+
+  program::Plan run() const {
+    const Problem problem(program_, timing::Machine(soc_, options_.overheads));
+    Streams streams = allocate_streams(problem);
+    const log::Pass pass("memory");
+    program::MemoryPlan memory = options_.reuse_memory
+                                     ? memory::plan_memory(program_, streams.schedule, options_.effort)
+                                     : memory::plan_memory_without_reuse(program_, streams.schedule);
+    if (memory.size <= caps_.memory) return {std::move(streams.tasks), std::move(memory)};
+    if (!options_.reuse_memory) refuse_memory(memory.size, "with no reuse");
+
+    memory::CappedPlan capped = memory::plan_within(program_, problem, streams.schedule, caps_.memory, options_.effort);
+    if (capped.plan.size > caps_.memory) refuse_memory(std::min(capped.plan.size, memory.size), "even on one stream");
+    return {allocate_streams(Problem(program_, problem.machine, capped.edges)).tasks, std::move(capped.plan)};
+  }
+
+ private:
+  Schedule choose_lanes(const Problem& problem, uint32_t lanes, Effort effort) const {
+    if (!options_.kept.empty()) return keep_schedule(problem, lanes, options_.kept);
+    if (lanes > 1 || !problem.pins.empty()) return assign_streams(problem, lanes, effort);
+    const memory::Footprint footprint(program_, problem.jobs.size());
+    return Schedule::serial(problem, memory::lean_order(problem, footprint, options_.effort));
+  }
+
+  Streams attempt(const Problem& problem, uint32_t lanes, Effort effort) const {
+    Schedule chosen = choose_lanes(problem, lanes, effort);
+    program::TaskList tasks = split_streams(problem, chosen, caps_.queue);
+    if (tasks.event_num > caps_.unshared_events) tasks = schedule::recycle_event_ids(std::move(tasks));
+    return {std::move(chosen), std::move(tasks)};
+  }
+
+  bool fits(const Streams& streams) const {
+    return streams.tasks.streams.size() <= caps_.streams && streams.tasks.event_num <= caps_.events;
+  }
+
+  Streams allocate_streams(const Problem& problem) const {
+    const log::Pass pass("streams and events");
+    const auto room = static_cast<uint32_t>(caps_.streams - std::min<size_t>(problem.pins.size(), caps_.streams - 1));
+    if (problem.pins.size() > caps_.streams) {
+      fail("the model needs {} labelled and attached streams, and {}", problem.pins.size(),
+           cap_text(caps_.streams, options_.max_streams, "--max_streams"));
+    }
+    uint32_t lanes = std::min(options_.parallel_streams, room);
+    Streams streams = attempt(problem, lanes, options_.effort);
+    if (!fits(streams)) {
+      do {
+        if (lanes == 1) refuse_streams(streams.tasks);
+        lanes = lanes > 4 ? lanes * 3 / 4 : lanes - 1;
+        streams = attempt(problem, lanes, Effort::Fast);
+      } while (!fits(streams));
+      if (options_.effort != Effort::Fast && lanes > 1) {
+        if (Streams better = attempt(problem, lanes, options_.effort); fits(better)) streams = std::move(better);
+      }
+    }
+    return lanes == 1 || !options_.kept.empty() ? std::move(streams) : or_one_stream(problem, std::move(streams));
+  }
+
+  // Parallel streams must buy time.
+  Streams or_one_stream(const Problem& problem, Streams parallel) const {
+    timing::Time unpinned = 0;
+    for (const schedule::Job& job : problem.jobs) unpinned += job.pin ? 0 : job.duration;
+    const timing::Time time = modelled_time(problem, parallel.tasks);
+    if (time < unpinned) return parallel;
+    Streams serial = attempt(problem, 1, options_.effort);
+    return fits(serial) && modelled_time(problem, serial.tasks) <= time ? std::move(serial) : std::move(parallel);
+  }
+
+  template <typename T>
+  std::string cap_text(T cap, std::optional<T> asked, std::string_view flag) const {
+    return asked == cap ? fmt::format("{} is {}", flag, cap) : fmt::format("the cap on the {} is {}", soc_.name, cap);
+  }
+
+  [[noreturn]] void refuse_streams(const program::TaskList& tasks) const {
+    if (tasks.streams.size() <= caps_.streams) {
+      fail(
+          "the model needs {} even with one parallel stream and recycled ids, and {}; raise the cap, or use fewer "
+          "stream labels and attached streams",
+          count_of(tasks.event_num, "event"), cap_text(caps_.events, options_.max_events, "--max_events"));
+    }
+    const auto splits = static_cast<size_t>(
+        std::count_if(tasks.streams.begin(), tasks.streams.end(), [](const auto& s) { return bool(s.continues); }));
+    fail("the model needs {} streams ({} parallel, {} labelled or attached, {} from splitting full queues), and {}",
+         tasks.streams.size(), tasks.streams.size() - splits - program_.pins.size(), program_.pins.size(), splits,
+         cap_text(caps_.streams, options_.max_streams, "--max_streams"));
+  }
+
+  [[noreturn]] void refuse_memory(uint64_t need, std::string_view how) const {
+    fail("the model needs {} bytes ({}) of memory {}, inputs and outputs included, and {}", need, byte_size(need), how,
+         cap_text(caps_.memory, options_.max_memory, "--max_memory"));
+  }
+
+  const program::Program& program_;
+  const Soc& soc_;
+  const PlanOptions& options_;
+  Caps caps_;
+};
+
+}  // namespace
+
+program::Plan plan(const program::Program& program, const Soc& soc, const PlanOptions& options) {
+  return Planner(program, soc, options).run();
+}
+
+}  // namespace omc::driver

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "program/plan.h"
+#include "schedule/effort.h"
+#include "schedule/schedule.h"
+
+namespace omc::memory {
+
+// Offsets that hold for every schedule that obeys the edges.
+struct CappedPlan {
+  program::MemoryPlan plan;
+  std::vector<schedule::MemoryEdge> edges;
+};
+
+// Gives up as little of `parallel` as it can to get within `cap`. If nothing does, the result is the smallest plan
+// found, which is above the cap.
+CappedPlan plan_within(const program::Program& program, const schedule::Problem& problem,
+                       const schedule::Schedule& parallel, uint64_t cap, schedule::Effort effort);
+
+}  // namespace omc::memory

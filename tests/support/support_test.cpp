@@ -1,0 +1,73 @@
+#include <catch2/catch.hpp>
+
+#include "helpers.h"
+#include "support/digest.h"
+#include "support/json.h"
+#include "support/json_writer.h"
+#include "support/output.h"
+#include "support/text.h"
+
+namespace omc {
+namespace {
+
+using Catch::Contains;
+
+std::string json_error(const std::string& text) {
+  return test::error_of([&] { json::Document(text, "f.json").root().at("a").as_unsigned(9); });
+}
+
+TEST_CASE("JSON errors give line, column and cause") {
+  CHECK(json_error("\xEF\xBB\xBF{\r\n\"a\": 4.0}") == "no error");
+  CHECK(json_error("{\n\"a\": 10\n}") == "f.json:2:7: 'a': expected an integer from 0 to 9, found 10");
+  CHECK(json_error("{\"a\": 1,\n \"a\": 2}") == "f.json:2:7: 'a': duplicate key; keep one");
+  CHECK(json_error("{\"b\": 1}") == "f.json:1:1: the key 'a' is missing");
+  CHECK_THAT(json_error("{\"a\": 1,\n}"), Contains("f.json:2:1: not valid JSON"));
+  CHECK_THAT(json_error(""), Contains("f.json:1:1: not valid JSON"));
+  CHECK_THAT(json_error(std::string(1000, '[')), Contains("nest more than 64 deep"));
+}
+
+TEST_CASE("written JSON has one element per line and reads back") {
+  json::Writer writer;
+  writer.begin_object().field("n", 2.0).key("rows").begin_array();
+  writer.begin_object().field("name", "a\"\n\xFF").field("shape", std::vector{1, 2}).end().value(true).end().end();
+  const std::string text = writer.take();
+  CHECK(text ==
+        "{\n  \"n\": 2.0,\n  \"rows\": [\n    {\"name\": \"a\\\"\\n\xEF\xBF\xBD\", \"shape\": [1, 2]},\n    true\n  "
+        "]\n}\n");
+  CHECK(json::Document(text, "").root().at("rows").elements().size() == 2);
+}
+
+TEST_CASE("control characters never reach a terminal") {
+  CHECK(printable("a\x1b[2J\xC2\x9B\xC3\xA9") == "a\\x1b[2J\\u009b\xC3\xA9");
+}
+
+TEST_CASE("blobs of every kind compare by content") {
+  const test::TempDir folder;
+  const Blob pattern = Blob::repeated("abc", 600'000).slice(1, 599'998);
+  const std::string bytes = pattern.read();
+  CHECK(bytes.substr(299'999, 4) == "abca");
+  CHECK(Blob::in_file(folder.write("w", "--" + bytes), 2, bytes.size()) == pattern);
+  CHECK_FALSE(Blob(bytes.substr(0, bytes.size() - 1) + "x") == pattern);
+  CHECK_THAT(test::error_of([&] { Blob::in_file(folder / "w", 3, bytes.size()); }), Contains("too short"));
+  CHECK(sha256(Blob::repeated("abc", 3)) == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+}
+
+TEST_CASE("outputs appear only on commit") {
+  const test::TempDir folder;
+  folder.write("old", "good");
+  {
+    Outputs outputs;
+    outputs.add(folder / "old", "bad");
+    outputs.add(folder / "a/b/new", "bad");
+  }
+  CHECK(read_file(folder / "old", 99) == "good");
+  CHECK(std::distance(std::filesystem::directory_iterator(folder.path()), {}) == 1);
+
+  std::filesystem::create_symlink("old", folder / "link");
+  write_file(folder / "link", "better");
+  CHECK(read_file(folder / "old", 99) == "better");
+  CHECK_THAT(test::error_of([&] { write_file(folder.path(), ""); }), Contains("it is a folder"));
+}
+
+}  // namespace
+}  // namespace omc
