@@ -54,6 +54,8 @@ std::vector<std::string> normalise(const CLI::App& app, const std::vector<std::s
       const bool is_truth = next == "true" || next == "false" || next == "1" || next == "0";
       if (is_toggle ? is_truth : !next.starts_with("--")) value = arguments[++at];
     }
+    // Scripts written for atc pass an empty value to mean that a flag is off.
+    if (value && value->empty() && app.get_option(name)->get_group().empty()) continue;
     if (value ? value->empty() : !is_toggle) fail("{} needs a value", name);
     result.push_back(value ? name + "=" + *value : name);
   }

@@ -1,3 +1,5 @@
 lib_sources += files(
+  'compile.cpp',
+  'depfile.cpp',
   'plan.cpp',
 )

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli.h"
+#include "driver/compile.h"
+
+namespace omc::app {
+
+// What `omc compile` and atc's spelling of it share.
+class CompileFlags {
+ public:
+  // Declares all but the model and the output.
+  void declare(Flags& flags);
+  Exit run(Diagnostics& diagnostics);
+
+  driver::CompileOptions options;
+
+ private:
+  void declare_streams(Flags& flags);
+  void declare_atc(Flags& flags);
+  void ask_for_streams(const std::string& flag, uint64_t count);
+
+  std::string streams_flag_;  // the one that set options.plan.parallel_streams
+  std::vector<std::string> ignored_;
+  bool display_model_info_ = false;
+};
+
+}  // namespace omc::app

@@ -1,0 +1,110 @@
+#include "driver/compile.h"
+
+#include <algorithm>
+
+#include "analysis/verify.h"
+#include "driver/depfile.h"
+#include "emit/emit.h"
+#include "lower/lower.h"
+#include "support/log.h"
+#include "support/parallel.h"
+#include "support/text.h"
+
+namespace omc::driver {
+namespace {
+
+constexpr size_t kMostNamesShown = 10;
+
+template <typename Job>
+auto timed(std::string_view name, const Job& job) {
+  const log::Pass pass(name);
+  return job();
+}
+
+// A model that is ready to write, whatever it came from.
+struct Built {
+  om::File file;
+  std::vector<Path> files_read;
+};
+
+Path output_path(Path output, bool mobile) {
+  if (!output.has_filename()) fail("--output={} names a folder; add the model's name", quote(output.native()));
+  if (output.extension() == ".om" || output.extension() == ".omc") output.replace_extension();
+  return output += mobile ? ".omc" : ".om";
+}
+
+void refuse_pins(const program::Program& program) {
+  if (program.pins.empty()) return;
+  const om::StreamInfo& pin = program.pins.front();
+  fail(
+      "--enable_single_stream leaves no room for the {} stream {}; remove it from the model, or use "
+      "--parallel_streams=1, which allows it",
+      name_of(pin.role), quote(pin.name));
+}
+
+void refuse_unlinked(const om::Model& model) {
+  if (!model.notes || model.notes->unlinked_kernels.empty()) return;
+  const std::vector<std::string>& kernels = model.notes->unlinked_kernels;
+  std::vector<std::string> names;
+  for (size_t at = 0; at < std::min(kernels.size(), kMostNamesShown); ++at) names.push_back(quote(kernels[at]));
+  if (kernels.size() > names.size()) names.emplace_back("...");
+  fail(
+      "--require_kernels is on, and there is no binary for {}: {}\nomc links kernels and does not compile them. "
+      "Supply them with --kernel_library or in the description, or pass --require_kernels=false for a file that can "
+      "be inspected but not run",
+      count_of(kernels.size(), "kernel"), join(names, ", "));
+}
+
+// The flags that concern a draft of any origin.
+PlanOptions plan_options(const program::Draft& draft, const CompileOptions& options) {
+  if (options.single_stream) refuse_pins(draft.program);
+  if (options.require_kernels) refuse_unlinked(draft.model);
+  PlanOptions result = options.plan;
+  return result;
+}
+
+Built build_from_graph(const CompileOptions& options, Diagnostics& diagnostics) {
+  Built built;
+  program::Draft draft;
+  {
+    const graph::Graph graph =
+        timed("load", [&] { return frontend::load_graph(options.model, options.load, diagnostics); });
+    try {
+      draft = timed("lower", [&] { return lower::lower(graph, soc_named(graph.soc_version), diagnostics); });
+    } catch (const Error& error) {
+      throw error.within(options.model.native());
+    }
+    built.files_read = graph.files_read;
+  }
+  const Soc& soc = soc_named(draft.model.soc_version);
+  const program::Plan planned = plan(draft.program, soc, plan_options(draft, options));
+  built.file.mobile = soc.family.mobile;
+  built.file.models.push_back(
+      timed("emit", [&] { return emit::emit(std::move(draft), planned, options.plan.overheads); }));
+  return built;
+}
+
+void require_proof(const om::File& file) {
+  const analysis::Verdict verdict = analysis::verify(file);
+  if (verdict.proven()) return;
+  fail("the result did not pass verification, so nothing was written. This is a fault in omc; please report it\n{}",
+       verdict.findings.empty() ? verdict.unchecked.front() : verdict.findings.front().message);
+}
+
+}  // namespace
+
+Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& diagnostics) {
+  Built built = build_from_graph(options, diagnostics);
+  const Path path = output_path(options.output, built.file.mobile);
+  OutputFile& output = outputs.open(path);
+  std::string summary;
+  run_both([&] { timed("verify", [&] { require_proof(built.file); }); },
+           [&] { timed("write", [&] { om::write_om(built.file, output); }); });
+  if (options.depfile) {
+    if (options.keep_schedule) built.files_read.push_back(*options.keep_schedule);
+    outputs.add(*options.depfile, depfile_text(path, built.files_read));
+  }
+  return {output.close(), fmt::format("Wrote {}\n{}", printable(path.native()), summary)};
+}
+
+}  // namespace omc::driver

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "driver/plan.h"
+#include "frontend/load.h"
+#include "om/file.h"
+
+namespace omc::driver {
+
+struct CompileOptions {
+  Path model;
+  Path output;  // the suffix may be left out
+  frontend::LoadOptions load;
+  PlanOptions plan;
+  bool single_stream = false;  // refuse labels and attached streams
+  bool require_kernels = false;
+  std::optional<Path> keep_schedule;
+  std::optional<Path> dump;
+  std::optional<Path> depfile;
+};
+
+struct Compiled {
+  Path written;  // readable until the outputs are committed
+  std::string summary;
+};
+
+// Stages the verified .om, and any reports, in `outputs`.
+Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& diagnostics);
+
+}  // namespace omc::driver
