@@ -40,7 +40,6 @@ class ModelReader {
     if (weights != 0 && weights < model.weight_size) {
       add_defect(model, fmt::format("weight_size is {}, but WEIGHTS_DATA has {} bytes", model.weight_size, weights));
     }
-    if (mobile_ && model.foreign) model.defects.clear();  // the phone's loader has rules of its own
     return model;
   }
 
@@ -114,7 +113,9 @@ void read_models(const File& container, std::vector<Model>& models) {
   for (auto first = container.partitions.begin(); first != container.partitions.end();) {
     const auto last =
         std::find_if(first, container.partitions.end(), [&](const Partition& p) { return p.model != first->model; });
-    models.push_back(reader.read({first, last}));
+    Model& model = models.emplace_back(reader.read({first, last}));
+    // Phones and dynamic models have loaders of their own, with other rules.
+    if ((container.mobile && model.foreign) || container.partitions.back().model > 0) model.defects.clear();
     first = last;
   }
 }

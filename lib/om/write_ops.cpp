@@ -8,7 +8,7 @@
 namespace omc::om {
 namespace {
 
-constexpr std::string_view kSubGraphName = "super_kernel_sub_graph0";
+constexpr std::string_view kInnerOutput = "_inner_netoutput";  // follows the name of a SuperKernel's sub-graph
 
 // Sets one element of a list; only a new op's lists grow.
 template <typename List, typename T>
@@ -77,10 +77,11 @@ class OpWriter {
          id = OpId(id.index() + 1)) {
       if (!graph) graph.emplace();
       graph->add_op(encode(id));
-      if (derived_ && model_.ops[id].type == "Data") graph->add_input(model_.ops[id].name + ":0");
+      const Op& op = model_.ops[id];
+      if (derived_ && op.type == "Data") graph->add_input(op.name + ":0");
+      if (derived_ && op.type == "NetOutput") graph->set_name(op.name.substr(0, op.name.rfind(kInnerOutput)));
     }
     if (!graph) return std::nullopt;
-    if (derived_) graph->mutable_name()->assign(kSubGraphName);
     return graph->SerializeAsString();
   }
 
