@@ -48,7 +48,6 @@ LaunchPlan read_launches(const graph::Node& node) {
   for (const std::string& key : node.attached_streams) stream_of_key.emplace(key, stream_of_key.size() + 1);
 
   LaunchPlan plan{.order = LaunchOrder(stream_of_key.size() + 1)};
-  plan.namers.resize(node.outputs.size());
   Diagnostics faults;
   for (uint32_t at = 0; at < node.launches.size(); ++at) {
     const graph::DeclaredLaunch& declared = node.launches[at];
@@ -60,7 +59,6 @@ LaunchPlan read_launches(const graph::Node& node) {
     }
     const uint32_t stream = declared.attached_stream ? stream_of_key.at(*declared.attached_stream) : 0;
     plan.launches[at].after = plan.order.add(stream, declared.after);
-    for (const uint32_t output : plan.launches[at].outputs) plan.namers[output].push_back(at);
   }
   faults.throw_errors();
   return plan;
@@ -124,8 +122,8 @@ void check_races(const graph::Node& node, const LaunchOrder& order, const std::v
   }
 }
 
-void check_accesses(const graph::Node& node, const LaunchPlan& plan, const Layout& layout, Diagnostics& diagnostics) {
-  const std::vector<std::vector<Access>> accesses = list_accesses(node, plan, layout);
+void check_accesses(const graph::Node& node, const LaunchOrder& order, const std::vector<std::vector<Access>>& accesses,
+                    Diagnostics& diagnostics) {
   Diagnostics faults;
   for (size_t at = 0; at < accesses.size(); ++at) {
     const bool is_output = at < node.outputs.size();
@@ -136,7 +134,7 @@ void check_accesses(const graph::Node& node, const LaunchPlan& plan, const Layou
                    what, at);
     }
     try {
-      check_races(node, plan.order, accesses[at], what, diagnostics);
+      check_races(node, order, accesses[at], what, diagnostics);
     } catch (const Error& error) {
       faults.add(error);
     }
@@ -201,7 +199,12 @@ void warn_of_cores(const graph::Node& node, const Soc& soc, Diagnostics& diagnos
 LaunchPlan plan_launches(const graph::Node& node, const Layout& layout, const Soc& soc, Diagnostics& diagnostics) {
   check_stream_count(node, soc);
   LaunchPlan plan = read_launches(node);
-  check_accesses(node, plan, layout, diagnostics);
+  const std::vector<std::vector<Access>> accesses = list_accesses(node, plan, layout);
+  check_accesses(node, plan.order, accesses, diagnostics);
+  for (size_t output = 0; output < node.outputs.size(); ++output) {
+    std::vector<uint32_t>& users = plan.output_users.emplace_back();
+    for (const Access access : accesses[output]) users.push_back(access.launch);
+  }
   warn_of_idle_reads(node, plan, diagnostics);
   warn_of_loose_ends(node, plan.order, diagnostics);
   warn_of_cores(node, soc, diagnostics);

@@ -23,8 +23,9 @@ struct PlannedLaunch {
 
 struct LaunchPlan {
   std::vector<PlannedLaunch> launches;
-  LaunchOrder order;                          // stream 0 is the main one
-  std::vector<std::vector<uint32_t>> namers;  // for each output, the launches whose args name it
+  LaunchOrder order;  // stream 0 is the main one
+  // For each output, the launches that name it, or an input that it overwrites.
+  std::vector<std::vector<uint32_t>> output_users;
 };
 
 // Checks a node's launches against the loader's rules and for races among them, and warns of what may not run as

@@ -45,6 +45,7 @@ void place_outputs(const graph::Graph& graph, graph::NodeId id, const Soc& soc, 
       move_inside(place, viewed, node.view_offset);
     } else if (const TensorId input = aliased_input(graph, node, port, layout, diagnostics)) {
       move_inside(place, layout.places[input], 0);
+      if (place.bytes == 0) place.padded = 0;  // it follows no reader, so it must not claim even padding
     } else {
       place.buffer = layout.buffers.add({.size = place.padded});
     }
@@ -78,7 +79,7 @@ void expose_outputs(const graph::Graph& graph, const std::vector<uint64_t>& buff
     if (place.bytes == 0) layout.copied[at] = false;
     if (layout.copied[at] || !place.buffer) continue;
     BufferKind& kind = layout.buffers[place.buffer].kind;
-    if (kind == BufferKind::Temporary && place.bytes == buffer_bytes[place.buffer.index()]) {
+    if (kind == BufferKind::Temporary && place.bytes > 0 && place.bytes == buffer_bytes[place.buffer.index()]) {
       kind = BufferKind::Output;
     } else {
       parts.push_back(at);

@@ -60,9 +60,9 @@ void connect(Context& context, NodeId id, const LaunchPlan& plan, uint32_t at, L
   for (const uint32_t slot : planned.workspaces) launches.use(context.ops.workspace_of(id, slot));
   for (const uint32_t output : planned.outputs) {
     launches.write(id, output);
-    const std::vector<uint32_t>& namers = plan.namers[output];
+    const std::vector<uint32_t>& users = plan.output_users[output];
     const auto comes_later = [&](uint32_t other) { return plan.order.before(at, other); };
-    if (namers[0] == at && std::all_of(namers.begin() + 1, namers.end(), comes_later)) {
+    if (users[0] == at && std::all_of(users.begin() + 1, users.end(), comes_later)) {
       launches.offer_in_place(id, output);
     }
   }
@@ -76,7 +76,7 @@ void publish(Context& context, NodeId id, const LaunchPlan& plan, LaunchId first
   };
   const graph::Node& node = context.graph.nodes[id];
   for (size_t output = 0; output < node.outputs.size(); ++output) {
-    context.launches.set_writers(node.outputs[output], latest(plan.namers[output]));
+    context.launches.set_writers(node.outputs[output], latest(plan.output_users[output]));
   }
   std::vector<uint32_t> all(plan.launches.size());
   std::iota(all.begin(), all.end(), 0);
