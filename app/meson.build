@@ -2,7 +2,10 @@ app_sources = files(
   'cli.cpp',
   'compile.cpp',
   'compile_flags.cpp',
+  'diff.cpp',
+  'dump.cpp',
   'export.cpp',
   'load_flags.cpp',
   'main.cpp',
+  'verify.cpp',
 )

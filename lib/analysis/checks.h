@@ -33,8 +33,6 @@ class Findings {
 
 // What keeps the whole schedule from being judged, such as control flow.
 std::vector<std::string> beyond_judgement(const om::File& file);
-// Whether tasks name their ops and ops their offsets, as in every Ascend file since atc.
-bool has_plain_layout(const om::File& file);
 
 // These need no analysis. `flow` has only its actors.
 void check_ids(const om::File& file, const Dataflow& flow, Findings& findings);

@@ -24,10 +24,6 @@ struct Value {
   Slice gates;
 };
 
-bool is_graph_input(const om::Op& op) {
-  return op.type == "Data" || op.type == "AippData" || op.type == "RefData" || op.type == "AnnData";
-}
-
 // These lie outside both memory_size and the weights, and nothing writes them.
 bool is_external_constant(const om::Op& op) {
   return op.type == "Constant" || op.type == "FileConstant" || op.type == "ConstPlaceHolder";
@@ -448,6 +444,10 @@ std::span<const BufferId> Dataflow::buffers_of(OpId op, uint32_t port) const {
   if (port >= first_output[op.index() + 1] - first_output[op.index()]) return {};
   const Slice slice = outputs[first_output[op.index()] + port];
   return std::span(buffer_lists).subspan(slice.first, slice.count);
+}
+
+bool is_graph_input(const om::Op& op) {
+  return op.type == "Data" || op.type == "AippData" || op.type == "RefData" || op.type == "AnnData";
 }
 
 uint64_t data_bytes(const om::TensorDesc& desc) { return desc.type.known_bytes().value_or(desc.size); }

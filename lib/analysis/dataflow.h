@@ -108,6 +108,9 @@ struct Dataflow {
 
 Dataflow trace_dataflow(const om::Model& model);
 
+// Data, or one of its variants.
+bool is_graph_input(const om::Op& op);
+
 // A tensor's bytes without padding.
 uint64_t data_bytes(const om::TensorDesc& desc);
 

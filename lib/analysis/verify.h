@@ -54,4 +54,8 @@ struct VerifyOptions {
 // Near-linear in the file. Throws an Error only beyond the limits.
 Verdict verify(const om::File& file, VerifyOptions options = {});
 
+// Whether the file is one static model whose tasks name their ops, and its ops their offsets. Not so for dynamic
+// shapes, for other tools' Kirin files and for files older than atc.
+bool has_plain_layout(const om::File& file);
+
 }  // namespace omc::analysis

@@ -1,0 +1,39 @@
+#include "commands.h"
+#include "format_flag.h"
+#include "report/verdict.h"
+
+namespace omc::app {
+namespace {
+
+class Verify : public Command {
+ public:
+  About about() const override {
+    return {"verify", "Prove a file's schedule free of deadlocks and races, or show why it is not",
+            "omc verify model.om"};
+  }
+
+  void declare(Flags& flags) override {
+    flags.positional("FILE", path_, "an .om or .omc, from omc or from atc");
+    declare_format_flag(flags, json_);
+    flags.toggle("require_kernels", "count unlinked kernels as a problem", Flags::set(options_.require_kernels));
+  }
+
+  Exit run(Diagnostics&) override {
+    const om::File file = om::read_om(path_);
+    const analysis::Verdict verdict = analysis::verify(file, options_);
+    const om::Model& model = file.models.front();
+    print(json_ ? report::verdict_json(verdict, model) : report::verdict_text(verdict, model, path_.native()));
+    return verdict.proven() ? Exit::Done : verdict.findings.empty() ? Exit::Unjudged : Exit::Found;
+  }
+
+ private:
+  Path path_;
+  bool json_ = false;
+  analysis::VerifyOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> verify_command() { return std::make_unique<Verify>(); }
+
+}  // namespace omc::app

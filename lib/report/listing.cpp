@@ -1,0 +1,244 @@
+#include "report/listing.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "analysis/actors.h"
+#include "analysis/names.h"
+#include "analysis/verify.h"
+#include "om/args_table.h"
+#include "support/digest.h"
+#include "support/error.h"
+
+namespace omc::report {
+namespace {
+
+using analysis::Actor;
+using analysis::Analysis;
+using analysis::Role;
+
+ListedArg list_slot(const om::Model& model, const om::Slot& slot) {
+  const om::Op& owner = model.ops[slot.owner];
+  ListedArg arg{std::string(name_of(slot.kind)), owner.parent ? owner.name : "", om::tensor_of(model, slot)};
+  switch (slot.kind) {
+    case om::SlotKind::Input:
+      if (owner.inputs[slot.index].is_const) arg.kind = "constant";
+      arg.offset = owner.inputs[slot.index].offset;
+      break;
+    case om::SlotKind::Output: arg.offset = owner.outputs[slot.index].offset; break;
+    case om::SlotKind::Workspace:
+      arg.tensor = fmt::format("{}:ws{}", owner.name, slot.index);
+      arg.offset = owner.workspaces[slot.index].offset;
+      break;
+    case om::SlotKind::Value: arg.value = slot.value; break;
+    case om::SlotKind::Event: arg.value = slot.index; break;
+    default: break;
+  }
+  return arg;
+}
+
+class TaskLister {
+ public:
+  TaskLister(const Analysis& analysis, bool plain)
+      : analysis_(analysis), model_(analysis.model), plain_(plain), tiling_digests_(model_.tilings.size()) {
+    for (const om::StoredKernel& kernel : model_.kernels) binaries_.try_emplace(kernel.name, Binary{&kernel.binary});
+  }
+
+  ListedTask list(om::TaskId id) {
+    const om::Task& task = model_.tasks[id];
+    ListedTask listed{task.type, task.stream};
+    if (const Role role = analysis::role_of(task.type); role == Role::Record || role == Role::Wait) {
+      const OrderedPair pair = ordered_by(analysis_, id);
+      listed.event = task.event;
+      listed.reason = task.reason;
+      if (pair.from) listed.from = label_of(analysis_, pair.from);
+      if (pair.to) listed.to = label_of(analysis_, pair.to);
+    } else if (const analysis::ActorId actor = analysis_.flow.actor_of[id]) {
+      add_work(analysis_.flow.actors[actor], listed);
+    } else if (task.kernel) {
+      listed.kernel = {.name = task.kernel->name, .block_dim = task.kernel->block_dim};
+    }
+    return listed;
+  }
+
+ private:
+  struct Binary {
+    const Blob* blob;
+    std::string digest;
+  };
+
+  void add_work(const Actor& actor, ListedTask& listed) {
+    const om::Task& task = model_.tasks[actor.task];
+    const om::Op& op = model_.ops[actor.op];
+    listed.op = op.name;
+    listed.op_type = op.type;
+    if (op.declares_launches || analysis_.flow.actors_of(actor.op).size() > 1) listed.launch_index = actor.launch;
+    if (const om::LaunchInfo* info = analysis::launch_info(model_, actor)) listed.launch = info->name;
+    if (task.kernel) {
+      listed.kernel = list_kernel(actor);
+      listed.args_format = task.kernel->args_format;
+    }
+    if (op.super_kernel) listed.fingerprint = model_.super_kernels[*op.super_kernel].fingerprint;
+    for (const Actor& member : analysis_.flow.members_of(actor.task)) {
+      const om::Op& inner = model_.ops[member.op];
+      listed.members.push_back(
+          {inner.name, list_kernel(member), inner.member ? model_.members[*inner.member].early_start_mask : 0});
+    }
+    if (plain_ && om::has_args_table(task)) add_args(task, listed);
+    if (plain_ && task.copy && !op.inputs.empty() && !op.outputs.empty()) {
+      listed.args = {list_slot(model_, {.owner = actor.op,
+                                        .kind = op.inputs[0].source ? om::SlotKind::Input : om::SlotKind::Null}),
+                     list_slot(model_, {.owner = actor.op, .kind = om::SlotKind::Output}),
+                     {.kind = "value", .value = task.copy->count}};
+    }
+  }
+
+  ListedKernel list_kernel(const Actor& actor) {
+    const om::Task& task = model_.tasks[actor.task];
+    const om::Op& op = model_.ops[actor.op];
+    const bool by_op = op.kernel && task.type != om::TaskType::CustomKernel;
+    ListedKernel kernel{by_op ? op.kernel->name : actor.is_member ? "" : task.kernel->name};
+    if (const om::LaunchInfo* info = analysis::launch_info(model_, actor)) {
+      kernel.core = name_of(info->core);
+      kernel.block_dim = info->block_dim;
+    }
+    if (!actor.is_member) kernel.block_dim = task.kernel->block_dim;
+    auto binary = binaries_.find(kernel.name);
+    if (binary == binaries_.end() && !model_.notes) binary = binaries_.find(op.name);
+    if (binary != binaries_.end()) {
+      if (binary->second.digest.empty()) binary->second.digest = sha256(*binary->second.blob);
+      kernel.binary = binary->second.digest;
+    }
+    if (op.tiling) {
+      const om::Tiling& tiling = model_.tilings[*op.tiling];
+      std::string& digest = tiling_digests_[*op.tiling];
+      if (digest.empty() && !tiling.data.empty()) digest = sha256(tiling.data);
+      kernel.tiling = digest;
+      kernel.tiling_key = tiling.key;
+    }
+    return kernel;
+  }
+
+  void add_args(const om::Task& task, ListedTask& listed) const {
+    om::ArgsTable table;
+    try {
+      table = om::assemble_args(model_, task);
+    } catch (const Error&) {
+      // verify says why the loader would refuse it; all its bytes are then extra
+    }
+    listed.args.reserve(table.slots.size() + table.blocks.size());
+    for (const om::Slot& slot : table.slots) listed.args.push_back(list_slot(model_, slot));
+    for (const om::Slot& slot : table.blocks) listed.args.push_back(list_slot(model_, slot));
+    const std::string_view stored = task.kernel->args;
+    const size_t used = table.head_bytes + table.slots.size() * sizeof(uint64_t);
+    if (stored.size() > used) listed.extra_args = sha256(stored.substr(used));
+  }
+
+  const Analysis& analysis_;
+  const om::Model& model_;
+  bool plain_;
+  std::unordered_map<std::string_view, Binary> binaries_;
+  std::vector<std::string> tiling_digests_;
+};
+
+bool in_root(const om::Op& op) { return op.graph == 0 && !op.parent; }
+
+}  // namespace
+
+OrderedPair ordered_by(const Analysis& analysis, om::TaskId event_task) {
+  const bool is_wait = analysis::role_of(analysis.model.tasks[event_task].type) == Role::Wait;
+  const om::TaskId record = is_wait ? analysis.order.partner(event_task) : event_task;
+  const om::TaskId wait = is_wait ? event_task : analysis.order.partner(event_task);
+  return {record ? analysis.order.work_before(record) : om::TaskId(),
+          wait ? analysis.order.work_after(wait) : om::TaskId()};
+}
+
+std::string label_of(const Analysis& analysis, om::TaskId task) {
+  const analysis::ActorId actor = analysis.flow.actor_of[task];
+  return actor ? analysis::name_of(analysis.model, analysis.flow, analysis.flow.actors[actor])
+               : om::name_of(analysis.model.tasks[task].type);
+}
+
+std::vector<ListedTensor> list_inputs(const om::Model& model) {
+  std::vector<const om::Op*> ops;
+  for (const om::Op& op : model.ops) {
+    if (in_root(op) && analysis::is_graph_input(op) && !op.outputs.empty()) ops.push_back(&op);
+  }
+  const auto index_of = [](const om::Op* op) {
+    const auto* index = find_attr<int64_t>(op->attrs, "index");
+    return index ? *index : 0;
+  };
+  std::stable_sort(ops.begin(), ops.end(), [&](const om::Op* a, const om::Op* b) { return index_of(a) < index_of(b); });
+  std::vector<ListedTensor> inputs;
+  for (const om::Op* op : ops) {
+    const om::Output& output = op->outputs[0];
+    inputs.push_back(
+        {model.notes ? analysis::tensor_name(*op, 0) : op->name, to_string(output.desc.type), output.offset});
+  }
+  return inputs;
+}
+
+std::vector<ListedTensor> list_outputs(const om::Model& model) {
+  std::vector<ListedTensor> outputs;
+  for (const om::Op& op : model.ops) {
+    if (!in_root(op) || op.type != "NetOutput") continue;
+    for (const om::Input& input : op.inputs) {
+      if (!input.source) continue;
+      const bool stored = !model.notes && outputs.size() < model.output_names.size();
+      outputs.push_back(
+          {stored ? model.output_names[outputs.size()] : analysis::tensor_name(model.ops[input.source], input.port),
+           to_string(input.desc.type), input.offset});
+    }
+  }
+  return outputs;
+}
+
+std::vector<ListedStream> list_streams(const Analysis& analysis) {
+  std::vector<ListedStream> streams;
+  if (analysis.model.notes) {
+    for (const om::StreamInfo& info : analysis.model.notes->streams) {
+      const om::StreamId id(streams.size());
+      streams.push_back({id, info.role, info.name, info.continues < id ? info.continues : om::StreamId()});
+    }
+  }
+  const size_t noted = streams.size();
+  for (const analysis::Lane& lane : analysis.order.lanes()) {
+    if (lane.stream.index() >= noted) streams.push_back({lane.stream});
+  }
+  return streams;
+}
+
+size_t find_stream(const std::vector<ListedStream>& streams, om::StreamId id) {
+  const auto found =
+      std::partition_point(streams.begin(), streams.end(), [&](const ListedStream& stream) { return stream.id < id; });
+  return found != streams.end() && found->id == id ? static_cast<size_t>(found - streams.begin()) : streams.size();
+}
+
+std::vector<size_t> unsplit_streams(const std::vector<ListedStream>& streams) {
+  std::vector<size_t> firsts;
+  for (const ListedStream& stream : streams) {
+    firsts.push_back(stream.continues ? firsts[find_stream(streams, stream.continues)] : firsts.size());
+  }
+  return firsts;
+}
+
+Listing list_model(const Analysis& analysis, bool plain) {
+  const om::Model& model = analysis.model;
+  Listing listing{model.name,          model.soc_version,     model.stream_num,  model.event_num,
+                  model.notify_num,    model.memory_size,     model.weight_size, list_inputs(model),
+                  list_outputs(model), list_streams(analysis)};
+  TaskLister lister(analysis, plain);
+  listing.tasks.reserve(model.tasks.size());
+  for (const om::TaskId task : model.tasks.ids()) listing.tasks.push_back(lister.list(task));
+  return listing;
+}
+
+Listing list_file(const om::File& file) {
+  const bool plain = analysis::has_plain_layout(file);
+  Listing listing = list_model(Analysis(file.models.front()), plain);
+  for (size_t at = 1; at < file.models.size(); ++at)
+    listing.submodels.push_back(list_model(Analysis(file.models[at]), plain));
+  return listing;
+}
+
+}  // namespace omc::report

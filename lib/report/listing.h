@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/analysis.h"
+#include "om/file.h"
+
+// A task list by name: what tasks.json holds, whether it was read from there or from an .om.
+namespace omc::report {
+
+struct ListedTensor {
+  std::string name;
+  std::string type;  // "float16[1, 3]"
+  uint64_t offset = 0;
+};
+
+// One slot of an args table.
+struct ListedArg {
+  std::string kind;    // as om::name_of(SlotKind) spells it, or "constant" for an input in the weights
+  std::string member;  // of a SuperKernel
+  std::string tensor;
+  std::optional<uint64_t> value;   // a custom value, or a memory event's id
+  std::optional<uint64_t> offset;  // into memory_size, or into the weights
+};
+
+// What runs. Digests are SHA-256 in hex, and empty where there is nothing to digest.
+struct ListedKernel {
+  std::string name;
+  std::string core;
+  uint32_t block_dim = 0;
+  std::string binary;
+  std::string tiling;
+  uint64_t tiling_key = 0;
+};
+
+struct ListedMember {
+  std::string name;
+  ListedKernel kernel;
+  uint32_t early_start_mask = 0;
+};
+
+struct ListedTask {
+  om::TaskType type = om::TaskType::Kernel;
+  om::StreamId stream;
+
+  // For a work task. `op` is empty if it names none.
+  std::string op;
+  std::string op_type;
+  std::string launch;                    // a declared launch's name, if it has one
+  std::optional<uint32_t> launch_index;  // for a declared launch, or one of an op's several tasks
+  std::optional<ListedKernel> kernel;
+  std::string fingerprint;
+  std::vector<ListedMember> members;
+  std::string args_format;
+  std::vector<ListedArg> args;
+  std::string extra_args;  // the digest of stored bytes that follow the slots
+
+  // For a record or a wait: its pair orders `from` before `to`. Either is empty if there is no such task.
+  om::EventId event;
+  std::string from;
+  std::string to;
+  om::Reason reason = om::Reason::Unknown;
+};
+
+struct ListedStream {
+  om::StreamId id;
+  std::optional<om::StreamRole> role;  // known only in omc's files
+  std::string name;
+  om::StreamId continues;  // for a stream made by splitting, the full one before it, which is listed earlier
+};
+
+struct Listing {
+  std::string name;
+  std::string soc_version;
+  uint32_t stream_num = 0;
+  uint32_t event_num = 0;
+  uint32_t notify_num = 0;
+  uint64_t memory_size = 0;
+  uint64_t weight_size = 0;
+  std::vector<ListedTensor> inputs;
+  std::vector<ListedTensor> outputs;
+  std::vector<ListedStream> streams;  // in order of id
+  std::vector<ListedTask> tasks;      // in file order
+  bool filtered = false;              // some tasks were left out
+  std::vector<Listing> submodels;     // the later models of a dynamic-shape file
+};
+
+// Takes an .om or a whole tasks.json, told apart by content. Throws an Error that names the file.
+Listing read_listing(const Path& path);
+
+Listing list_file(const om::File& file);
+// One model. `plain` is analysis::has_plain_layout(); without it there are no args.
+Listing list_model(const analysis::Analysis& analysis, bool plain);
+
+// Parts of list_model().
+std::vector<ListedTensor> list_inputs(const om::Model& model);
+std::vector<ListedTensor> list_outputs(const om::Model& model);
+std::vector<ListedStream> list_streams(const analysis::Analysis& analysis);
+// The nearest work task before an event's record and after its wait; none where there is none.
+struct OrderedPair {
+  om::TaskId from;
+  om::TaskId to;
+};
+OrderedPair ordered_by(const analysis::Analysis& analysis, om::TaskId event_task);
+// A work task's name, as analysis::name_of(Actor) gives it, or else its type.
+std::string label_of(const analysis::Analysis& analysis, om::TaskId task);
+
+// For each of `streams`, the first stream of the chain of splits that it belongs to, as a position in `streams`.
+std::vector<size_t> unsplit_streams(const std::vector<ListedStream>& streams);
+// The position of the stream with this id, or streams.size().
+size_t find_stream(const std::vector<ListedStream>& streams, om::StreamId id);
+
+}  // namespace omc::report

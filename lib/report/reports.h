@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "om/file.h"
+#include "support/output.h"
+
+// Everything here reads the file alone, so it shows what was written. docs/reports.md describes the formats.
+namespace omc::report {
+
+// summary.json, tasks.json, memory.json and super_kernels.json.
+void write_reports(const om::File& file, const Path& folder, Outputs& outputs);
+
+// The few lines that a compile prints.
+std::string compile_summary(const om::File& file);
+
+}  // namespace omc::report
