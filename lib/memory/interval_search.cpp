@@ -1,9 +1,9 @@
 // Splits the blocks into independent stretches of time, and shares the steps among capacities for the highest one.
 //
-// Invariant: each part keeps the lowest packing found for it, and `aim` is never above a top that is both possible
-// and worth reaching. One search stays at the aim, where tight bounds often make it fastest. Beside it a second
-// descends from the best top so far, by strides that halve when it fails. Both have their steps fixed before they
-// start, so the result does not depend on timing. Where the aim is out of reach, half of the steps are lost on it.
+// Invariant: each part keeps the lowest packing found for it, and any top below the aim is impossible or not asked
+// for. One search stays at the aim, where tight bounds often make it fastest. Beside it a second descends from the best
+// top so far, by strides that halve when it fails. Both have their steps fixed before they start, so the result does
+// not depend on timing. Where the aim is out of reach, half of the steps are lost on it.
 
 #include "memory/interval_search.h"
 
@@ -103,14 +103,14 @@ class Packer {
     part.round_steps = std::max(kLeastRoundSteps, descent);
     part.at_aim = std::make_unique<SkylineSearch>(part.blocks, 1);
     // This leaves steps for a descent at a looser capacity, unless there are too few for two.
-    accept(part, aim_,
-           part.at_aim->run(aim_, std::min(part.round_steps, std::max(steps_ / 2, std::min(steps_, descent)))));
+    const uint64_t share = steps_ / 2 < descent ? steps_ : steps_ / 2;
+    accept(part, aim_, part.at_aim->run(aim_, std::min(part.round_steps, share)));
     if (part.top <= aim_) part.at_aim.reset();
   }
 
   void improve(Part& part) {
     if (!part.descending) part.descending = std::make_unique<SkylineSearch>(part.blocks, 2);
-    // Packings at twice the aim are easy to find, however loose the top to beat is.
+    // Packings at a few times the aim are easy to find, however loose the top to beat is.
     const uint64_t gap = std::min(part.top - aim_, aim_);
     if (part.stride == 0 || part.stride > gap / 2) part.stride = std::max<uint64_t>(gap / 2, 1);
     const uint64_t capacity = part.offsets.empty() ? std::min(part.top - 1, 4 * aim_) : part.top - part.stride;

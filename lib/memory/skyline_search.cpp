@@ -22,12 +22,14 @@
 namespace omc::memory {
 namespace {
 
-constexpr uint64_t kFailuresPerRestart = 100;  // times the Luby sequence
+constexpr uint64_t kFailuresPerRestart = 50;  // times the Luby sequence
 constexpr size_t kMostDeadEnds = size_t{1} << 18;
 constexpr double kTroubleKept = 0.5;  // over a restart
 constexpr double kRoomCost = 10;      // of a section that is all room, relative to one with none
-constexpr double kMeritNoise = 0.8;
-constexpr double kFitBonus = 5;  // for each side of a block that touches a wall, and again if it is level with it
+constexpr double kMeritNoise = 0.4;
+constexpr double kUrgencyGain = 0.3;
+constexpr double kUrgencyKept = 0.95;  // over a restart
+constexpr double kFitBonus = 5;        // for each side of a block that touches a wall, and again if it is level with it
 
 // 1, 1, 2, 1, 1, 2, 4, ... for positions from 1: within a logarithmic factor of the best restart schedule.
 uint64_t luby(uint64_t position) {
@@ -42,6 +44,7 @@ SkylineSearch::SkylineSearch(std::span<const Interval> blocks, uint64_t seed)
       skyline_(blocks),
       random_(seed),
       merits_(blocks.size()),
+      urgency_(blocks.size(), 1),
       trouble_(skyline_.section_count(), 1),
       changes_(skyline_.section_count() + 1) {}
 
@@ -65,15 +68,24 @@ SkylineSearch::Result SkylineSearch::run(uint64_t capacity, uint64_t steps) {
 }
 
 // Long blocks go first, as they are the hardest to place later; how much size counts too changes with each restart.
+// Blocks that earlier descents left until too late move forward.
 void SkylineSearch::restart() {
   const uint32_t order = random_.below(3);
   for (size_t at = 0; at < blocks_.size(); ++at) {
     const auto size = static_cast<double>(blocks_[at].size);
     const double weight = order == 0 ? 1 : order == 1 ? std::sqrt(size) : size;
-    merits_[at] = (blocks_[at].upper - blocks_[at].lower) * weight * (1 + kMeritNoise * random_.fraction());
+    merits_[at] = (blocks_[at].upper - blocks_[at].lower) * weight * urgency_[at] * urgency_[at] *
+                  (1 + kMeritNoise * random_.fraction());
+    urgency_[at] = 1 + (urgency_[at] - 1) * kUrgencyKept;
   }
   for (double& trouble : trouble_) trouble = 1 + (trouble - 1) * kTroubleKept;
   steps_ += 10 * blocks_.size();
+}
+
+void SkylineSearch::hurry_unplaced(Sections range) {
+  for (uint32_t at = 0; at < skyline_.first_block(range.end); ++at) {
+    if (!skyline_.is_placed(at) && blocks_[at].upper > range.begin) urgency_[at] += kUrgencyGain;
+  }
 }
 
 SkylineSearch::Verdict SkylineSearch::descend(uint64_t failures, uint64_t steps) {
@@ -84,7 +96,7 @@ SkylineSearch::Verdict SkylineSearch::descend(uint64_t failures, uint64_t steps)
 
     std::optional<Choice> choice;
     if (const std::optional<Sections> blamed = choose(first_open, choice)) {
-      --failures;
+      if (--failures == 0) hurry_unplaced(*blamed);
       if (!backjump(*blamed)) return Verdict::Impossible;
     } else {
       choices_.push_back(*choice);

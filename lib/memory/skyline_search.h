@@ -63,6 +63,7 @@ class SkylineSearch {
   };
 
   void restart();
+  void hurry_unplaced(Sections range);
   Verdict descend(uint64_t failures, uint64_t steps);
   std::optional<Sections> choose(uint32_t first_open, std::optional<Choice>& best);
   bool survey(const Valley& valley, std::optional<Choice>& best);
@@ -77,9 +78,10 @@ class SkylineSearch {
   uint64_t steps_ = 0;
   uint64_t restarts_ = 0;
   std::vector<Choice> choices_;
-  std::vector<double> merits_;                       // by block, drawn at each restart
-  std::vector<double> trouble_;                      // by section: 1, plus its share of recent failures
-  std::vector<Change> changes_;                      // by section; scratch
+  std::vector<double> merits_;   // by block, drawn at each restart
+  std::vector<double> urgency_;  // by block: 1, plus more for each recent descent that ended with it in the way
+  std::vector<double> trouble_;  // by section: 1, plus its share of recent failures
+  std::vector<Change> changes_;  // by section; scratch
   std::unordered_map<uint64_t, DeadEnd> dead_ends_;  // by the key of the choice that found them
 };
 
