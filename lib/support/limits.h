@@ -26,4 +26,9 @@ constexpr uint64_t kMessageBytes = INT32_MAX;  // an .om's graph or task list; p
 constexpr size_t kOmItems = 4 * kNodes;        // ops, tasks or stored kernels in an .om
 constexpr size_t kOmPartitions = 4096;         // per table
 
+// ONNX import.
+constexpr uint64_t kFoldedElements = uint64_t{1} << 16;       // in a tensor that constant folding reads or writes
+constexpr uint64_t kFoldedElementsInAll = uint64_t{1} << 25;  // read and written by all the folds of one model
+constexpr size_t kSequenceLength = 4096;
+
 }  // namespace omc::limits
