@@ -17,7 +17,9 @@ bool lists(const std::vector<uint32_t>& ports, uint32_t port) {
 
 Dataflow find_actors(const om::Model& model) {
   const auto acts = [&](const om::Task& task) {
-    return task.op && !model.ops[task.op].parent && role_of(task.type) == Role::Work;
+    // A task that names no op reads as naming op 0, which is normally a graph input.
+    return task.op && role_of(task.type) == Role::Work && !model.ops[task.op].parent &&
+           !is_graph_input(model.ops[task.op]);
   };
   Dataflow flow;
   IdVector<OpId, TaskId> last_task(model.ops.size());

@@ -32,7 +32,7 @@ class ArgsCheck {
     }
     const std::string& stored = task_.kernel->args;
     const size_t needed = table.head_bytes + table.slots.size() * kSlotBytes;
-    if (model_.notes && task_.rest.empty() && stored.size() != needed) {
+    if (!model_.foreign && stored.size() != needed) {
       return reject(fmt::format("its args have {} bytes, but its args_format needs {}", stored.size(), needed));
     }
     for (size_t at = 0; at < table.slots.size(); ++at)
@@ -68,14 +68,17 @@ class ArgsCheck {
     });
   }
 
-  // Other writers may leave a slot empty or short for the loader to fill.
+  // Other writers may leave a slot for the loader to fill: empty, missing, or, for a constant in files up to atc 5,
+  // holding a pointer into the compiler's own memory.
   void check_slot(const om::Slot& slot, size_t position, size_t offset) {
     const std::string& stored = task_.kernel->args;
-    const bool own = model_.notes && task_.rest.empty();
+    const bool own = !model_.foreign;
     if (!is_address(slot.kind) && !(own && slot.kind == om::SlotKind::Value)) return;
     uint64_t found = 0;
     if (offset + kSlotBytes <= stored.size()) std::memcpy(&found, &stored[offset], kSlotBytes);
-    if (found == slot.value || (found == 0 && !own)) return;
+    if (found == slot.value) return;
+    const bool constant = slot.kind == om::SlotKind::Input && model_.ops[slot.owner].inputs[slot.index].is_const;
+    if (!own && (found == 0 || (constant && found - model_.weight_addr >= model_.weight_size))) return;
     const std::string owner = slot.owner == task_.op ? "" : " of member " + quote(model_.ops[slot.owner].name);
     reject(fmt::format("args slot {} holds {:#x}, but {}{} calls for {:#x}", position, found,
                        printable(om::describe(model_, slot)), owner, slot.value),

@@ -58,7 +58,8 @@ const Soc& soc_of(const om::Model& model) { return closest_soc(model.soc_version
 
 Cost cost_of(const om::Model& model, const Dataflow& flow, const Actor& actor, const Soc& soc) {
   if (const om::LaunchInfo* info = launch_info(model, actor)) {
-    return {info->core, info->block_dim, info->cost_us > 0 ? std::min(info->cost_us, limits::kCostUs) : 0};
+    const size_t kernels = actor.is_member ? 1 : std::max<size_t>(flow.members_of(actor.task).size(), 1);
+    return {info->core, info->block_dim, std::min(info->cost_us, limits::kCostUs * static_cast<double>(kernels))};
   }
   const om::Op& op = model.ops[actor.op];
   const om::Task& task = model.tasks[actor.task];

@@ -34,9 +34,10 @@ std::string stream_title(const ListedStream& stream) {
 }
 
 std::string writer_of(const om::File& file, const om::Model& model) {
-  if (model.notes) return "omc";
-  if (const auto* version = find_attr<std::string>(model.attrs, "atc_version")) return "atc " + printable(*version);
-  return file.mobile ? "a Kirin toolchain" : "a tool that left no version";
+  if (!model.foreign) return "omc";
+  const std::string planner = model.notes ? ", planned again by omc" : "";
+  if (const auto* version = find_attr<std::string>(model.attrs, "atc_version")) return "atc " + printable(*version) + planner;
+  return (file.mobile ? "a Kirin toolchain" : "a tool that left no version") + planner;
 }
 
 class ModelDump {
@@ -181,8 +182,7 @@ class ModelDump {
     switch (slot.kind) {
       case om::SlotKind::Input:
       case om::SlotKind::Output:
-      case om::SlotKind::Workspace:
-      case om::SlotKind::Value: return fmt::format(" = {:#x}", slot.value);
+      case om::SlotKind::Workspace: return fmt::format(" = {:#x}", slot.value);
       case om::SlotKind::Tiling: {
         const std::string_view data = model_.tilings[slot.index].data;
         return " = " + to_hex(data.substr(0, kTilingBytesShown)) + (data.size() > kTilingBytesShown ? "..." : "");
