@@ -68,17 +68,18 @@ class ArgsCheck {
     });
   }
 
-  // Other writers may leave a slot for the loader to fill: empty, missing, or, for a constant in files up to atc 5,
-  // holding a pointer into the compiler's own memory.
+  // atc leaves some slots for the loader to fill: zeros, blanks for the AI CPU, or pointers into its own memory.
+  bool is_address_in_model(uint64_t value) const {
+    return value - model_.base_addr < model_.memory_size || value - model_.weight_addr < model_.weight_size;
+  }
+
   void check_slot(const om::Slot& slot, size_t position, size_t offset) {
     const std::string& stored = task_.kernel->args;
     const bool own = !model_.foreign;
     if (!is_address(slot.kind) && !(own && slot.kind == om::SlotKind::Value)) return;
     uint64_t found = 0;
     if (offset + kSlotBytes <= stored.size()) std::memcpy(&found, &stored[offset], kSlotBytes);
-    if (found == slot.value) return;
-    const bool constant = slot.kind == om::SlotKind::Input && model_.ops[slot.owner].inputs[slot.index].is_const;
-    if (!own && (found == 0 || (constant && found - model_.weight_addr >= model_.weight_size))) return;
+    if (found == slot.value || (!own && (found == 0 || !is_address_in_model(found)))) return;
     const std::string owner = slot.owner == task_.op ? "" : " of member " + quote(model_.ops[slot.owner].name);
     reject(fmt::format("args slot {} holds {:#x}, but {}{} calls for {:#x}", position, found,
                        printable(om::describe(model_, slot)), owner, slot.value),

@@ -1,7 +1,5 @@
 // What the loader tests before it runs anything, and the limits of the chip.
 #include <algorithm>
-#include <map>
-#include <set>
 #include <unordered_set>
 
 #include "analysis/checks.h"
@@ -15,7 +13,6 @@ namespace {
 
 using om::TaskType;
 
-constexpr size_t kMostPartitions = 8;
 constexpr size_t kKernelsNamed = 5;
 
 void check_task(const om::Model& model, const Dataflow& flow, TaskId id, Findings& findings) {
@@ -97,13 +94,8 @@ std::string list_some(const std::vector<std::string>& names) {
 
 }  // namespace
 
-void check_ids(const om::File& file, const Dataflow& flow, Findings& findings) {
-  const om::Model& model = file.models.front();
+void check_ids(const om::Model& model, const Dataflow& flow, Findings& findings) {
   for (const std::string& defect : model.defects) findings.add_text(Check::Loader, printable(defect));
-  if (file.partitions.size() > kMostPartitions) {
-    findings.add_text(Check::Loader, fmt::format("the file has {} partitions, but the loader takes at most {}",
-                                                 file.partitions.size(), kMostPartitions));
-  }
   const auto* types = find_attr<std::vector<int64_t>>(model.attrs, "notify_types");
   if (types != nullptr && !types->empty() && types->size() != model.notify_num) {
     findings.add_text(Check::Loader, fmt::format("notify_types has {} entries, but notify_num is {}", types->size(),

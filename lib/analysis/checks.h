@@ -35,7 +35,7 @@ class Findings {
 std::vector<std::string> beyond_judgement(const om::File& file);
 
 // These need no analysis. `flow` has only its actors.
-void check_ids(const om::File& file, const Dataflow& flow, Findings& findings);
+void check_ids(const om::Model& model, const Dataflow& flow, Findings& findings);
 void check_offsets(const om::Model& model, Findings& findings);
 void check_kernels(const om::Model& model, const Dataflow& flow, VerifyOptions options, Findings& findings);
 void check_args(const om::Model& model, const Dataflow& flow, Findings& findings);

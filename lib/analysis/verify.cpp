@@ -58,10 +58,9 @@ void check_schedule(const om::File& file, Findings& findings) {
   note_redundant_events(analysis, findings);
 }
 
-void check_loading(const om::File& file, VerifyOptions options, bool judged, Findings& findings) {
-  const om::Model& model = file.models.front();
+void check_loading(const om::Model& model, VerifyOptions options, bool judged, Findings& findings) {
   const Dataflow flow = find_actors(model);
-  check_ids(file, flow, findings);
+  check_ids(model, flow, findings);
   check_kernels(model, flow, options, findings);
   if (!judged) return;
   check_offsets(model, findings);
@@ -113,7 +112,7 @@ Verdict verify(const om::File& file, VerifyOptions options) {
   loading.verdict.unchecked = beyond_judgement(file);
   const bool judged = loading.verdict.unchecked.empty();
   if (has_plain_layout(file)) {
-    run_both([&] { check_loading(file, options, judged, loading); },
+    run_both([&] { check_loading(file.models.front(), options, judged, loading); },
              [&] {
                if (judged) check_schedule(file, schedule);
              });
