@@ -2,11 +2,17 @@ project('omc', 'cpp',
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>=1.0',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=2'])
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=2', 'pkgconfig.relocatable=true'])
 
 # Designated initialisers leave fields at their defaults on purpose. Contracted floating point would let the host's
 # instruction set reach the output.
 add_project_arguments('-Wno-missing-field-initializers', '-ffp-contract=off', language: 'cpp')
+
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', '-gline-tables-only',
+    '-fsanitize-coverage-ignorelist=' + meson.project_source_root() / 'tests/fuzz/uncovered.txt',
+    '-D_GLIBCXX_ASSERTIONS', language: 'cpp')
+endif
 
 cpp = meson.get_compiler('cpp')
 protobuf = dependency('protobuf')
@@ -30,7 +36,19 @@ omc = executable('omc', app_sources,
   dependencies: [omc_lib, dependency('CLI11')],
   install: true)
 
-subdir('testdata')
+custom_target('omc.1',
+  output: 'omc.1',
+  command: [import('python').find_installation(), files('scripts/man_page.py'), omc],
+  capture: true,
+  install: true,
+  install_dir: get_option('mandir') / 'man1')
+
+import('pkgconfig').generate(
+  name: 'omc',
+  description: 'The header for omc operator plugins',
+  install_dir: get_option('datadir') / 'pkgconfig')
+
 if get_option('tests')
+  subdir('testdata')
   subdir('tests')
 endif

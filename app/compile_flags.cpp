@@ -3,6 +3,7 @@
 #include <array>
 
 #include "load_flags.h"
+#include "om/atc_views.h"
 #include "schedule/window.h"
 #include "support/limits.h"
 #include "support/text.h"
@@ -134,6 +135,7 @@ Exit CompileFlags::run(Diagnostics& diagnostics) {
   const driver::Compiled compiled = driver::compile(options, outputs, diagnostics);
   // Printing can fail, and then no file may have changed.
   print(compiled.summary);
+  if (display_model_info_) print(om::atc_info(om::read_om(compiled.written)));
   outputs.commit();
   return Exit::Done;
 }

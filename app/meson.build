@@ -1,4 +1,5 @@
 app_sources = files(
+  'atc.cpp',
   'cli.cpp',
   'compile.cpp',
   'compile_flags.cpp',

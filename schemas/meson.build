@@ -7,3 +7,5 @@ foreach name : ['om_graph', 'om_task', 'omc_notes']
     output: [name + '.pb.cc', name + '.pb.h'],
     command: [protoc, '--proto_path=@CURRENT_SOURCE_DIR@', '--cpp_out=@OUTDIR@', '@INPUT@'])
 endforeach
+
+install_subdir('.', install_dir: get_option('datadir') / 'omc/schemas', strip_directory: true, exclude_files: 'meson.build')

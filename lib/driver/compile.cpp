@@ -4,8 +4,10 @@
 
 #include "analysis/verify.h"
 #include "driver/depfile.h"
+#include "driver/kept_places.h"
 #include "emit/emit.h"
 #include "lower/lower.h"
+#include "report/reports.h"
 #include "support/log.h"
 #include "support/parallel.h"
 #include "support/text.h"
@@ -56,10 +58,17 @@ void refuse_unlinked(const om::Model& model) {
 }
 
 // The flags that concern a draft of any origin.
-PlanOptions plan_options(const program::Draft& draft, const CompileOptions& options) {
+PlanOptions plan_options(const program::Draft& draft, const CompileOptions& options, Diagnostics& diagnostics) {
   if (options.single_stream) refuse_pins(draft.program);
   if (options.require_kernels) refuse_unlinked(draft.model);
   PlanOptions result = options.plan;
+  if (options.keep_schedule) {
+    result.kept = kept_places(draft, report::read_listing(*options.keep_schedule));
+    if (result.kept.empty()) {
+      diagnostics.warn("{} has none of the model's nodes, so --keep_schedule keeps nothing",
+                       quote(options.keep_schedule->native()));
+    }
+  }
   return result;
 }
 
@@ -77,7 +86,7 @@ Built build_from_graph(const CompileOptions& options, Diagnostics& diagnostics) 
     built.files_read = graph.files_read;
   }
   const Soc& soc = soc_named(draft.model.soc_version);
-  const program::Plan planned = plan(draft.program, soc, plan_options(draft, options));
+  const program::Plan planned = plan(draft.program, soc, plan_options(draft, options, diagnostics));
   built.file.mobile = soc.family.mobile;
   built.file.models.push_back(
       timed("emit", [&] { return emit::emit(std::move(draft), planned, options.plan.overheads); }));
@@ -99,7 +108,11 @@ Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& d
   OutputFile& output = outputs.open(path);
   std::string summary;
   run_both([&] { timed("verify", [&] { require_proof(built.file); }); },
-           [&] { timed("write", [&] { om::write_om(built.file, output); }); });
+           [&] {
+             timed("write", [&] { om::write_om(built.file, output); });
+             summary = timed("summary", [&] { return report::compile_summary(built.file); });
+           });
+  if (options.dump) timed("reports", [&] { report::write_reports(built.file, *options.dump, outputs); });
   if (options.depfile) {
     if (options.keep_schedule) built.files_read.push_back(*options.keep_schedule);
     outputs.add(*options.depfile, depfile_text(path, built.files_read));

@@ -1,5 +1,6 @@
 lib_sources += files(
   'compile.cpp',
   'depfile.cpp',
+  'kept_places.cpp',
   'plan.cpp',
 )
