@@ -1,1 +1,31 @@
-lib_sources += files()
+# Debian ships no pkg-config file for libonnx.
+libraries += [cpp.find_library('onnx'), cpp.find_library('onnx_proto')]
+
+lib_sources += files(
+  'attrs.cpp',
+  'builder.cpp',
+  'call.cpp',
+  'containers.cpp',
+  'dtypes.cpp',
+  'estimate.cpp',
+  'external_data.cpp',
+  'fold.cpp',
+  'fold_arithmetic.cpp',
+  'fold_moving.cpp',
+  'inputs.cpp',
+  'libonnx.cpp',
+  'numbers.cpp',
+  'operators.cpp',
+  'order.cpp',
+  'outputs.cpp',
+  'parse.cpp',
+  'read_onnx.cpp',
+  'rules.cpp',
+  'rules_layer.cpp',
+  'rules_layout.cpp',
+  'rules_runtime.cpp',
+  'rules_window.cpp',
+  'scope.cpp',
+  'signature.cpp',
+  'skim.cpp',
+)

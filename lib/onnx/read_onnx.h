@@ -12,7 +12,7 @@
 namespace omc::onnx_import {
 
 // The output types of an operator outside the standard, or nothing if no plugin has it. Absent inputs have the dtype
-// Undefined. Throws an Error that names the plugin.
+// Undefined. Throws an Error that names the plugin. Empty if there are no plugins.
 using CustomShapeRule = std::function<std::optional<std::vector<TensorType>>(
     const std::string& op, const std::vector<TensorType>& inputs, const Attrs& attrs, size_t output_count)>;
 
@@ -24,7 +24,8 @@ struct InterfaceFlags {
   std::string output_type;
 };
 
-// Every node of the result that is no view has its core, block_dim and cost estimated for `soc`.
+// Throws all refusals as one Error; each message starts with `path`. The result has no name, and its files_read are the
+// model's external data. Every node of it that is no view has its core, block_dim and cost estimated for `soc`.
 graph::Graph read_onnx(const Path& path, const InterfaceFlags& flags, const Soc& soc, const CustomShapeRule& custom,
                        Diagnostics& diagnostics);
 

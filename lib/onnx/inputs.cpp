@@ -1,0 +1,187 @@
+// --input_shape and --input_format.
+#include <algorithm>
+
+#include "onnx/interface.h"
+#include "support/text.h"
+
+namespace omc::onnx_import {
+namespace {
+
+constexpr size_t kMostInputsShown = 12;
+
+using GivenShapes = std::map<std::string_view, Shape>;
+
+bool is_static(const ValueInfo& input) {
+  return input.dims && std::all_of(input.dims->begin(), input.dims->end(), [](const Dim& dim) { return dim.size; });
+}
+
+// "'image' float32[batch, 3, ?, ?]".
+std::string describe(const ValueInfo& input) {
+  if (!input.dims) return fmt::format("{} {} of unknown rank", quote(input.name), name_of(input.dtype));
+  std::vector<std::string> dims;
+  for (const Dim& dim : *input.dims) {
+    dims.push_back(dim.size ? std::to_string(*dim.size) : dim.symbol.empty() ? "?" : printable(dim.symbol));
+  }
+  return fmt::format("{} {}[{}]", quote(input.name), name_of(input.dtype), join(dims, ", "));
+}
+
+// The entry for one input, with 1 for each dim that nothing fixes.
+std::string suggested_entry(const ValueInfo& input, const GivenShapes& given) {
+  std::vector<std::string> dims;
+  if (const auto found = given.find(input.name); found != given.end()) {
+    for (const int64_t dim : found->second) dims.push_back(std::to_string(dim));
+  } else {
+    for (const Dim& dim : input.dims.value_or(std::vector<Dim>(1)))
+      dims.push_back(std::to_string(dim.size.value_or(1)));
+  }
+  return printable(input.name) + ":" + join(dims, ",");
+}
+
+std::string shell_quoted(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : text) {
+    if (std::string_view("\"$`\\").find(c) != std::string_view::npos) quoted += '\\';
+    quoted += c;
+  }
+  return quoted + '"';
+}
+
+// The model's real inputs, those with open dims first, and a flag to paste.
+std::string advice(const Body& graph, const GivenShapes& given) {
+  if (graph.inputs.empty()) return "the model has no inputs, so drop the flag";
+  std::vector<const ValueInfo*> inputs;
+  for (const ValueInfo& input : graph.inputs) inputs.push_back(&input);
+  const auto fixed = std::stable_partition(inputs.begin(), inputs.end(), [](auto* i) { return !is_static(*i); });
+  std::vector<std::string> described;
+  std::vector<std::string> entries;
+  for (const ValueInfo* input : inputs) {
+    const bool shown = described.size() < kMostInputsShown;
+    if (shown) described.push_back(describe(*input));
+    if (!is_static(*input) || given.contains(input->name) || (fixed == inputs.begin() && shown)) {
+      entries.push_back(suggested_entry(*input, given));
+    }
+  }
+  const size_t more = inputs.size() - described.size();
+  return fmt::format("the model's inputs are {}{}; put your sizes into --input_shape={}", join(described, ", "),
+                     more == 0 ? "" : fmt::format(" and {} more", more), shell_quoted(join(entries, ";")));
+}
+
+Shape parse_dims(std::string_view text) {
+  Shape shape;
+  if (text.empty()) return shape;
+  for (std::string_view dim : split(text, ',')) {
+    dim = trim(dim);
+    const std::optional<int64_t> size = parse_signed(dim);
+    if (dim.find('~') != std::string_view::npos || (size && *size < 0)) {
+      fail("{} asks for a dynamic shape, and omc supports only static ones: compile once for each size", quote(dim));
+    }
+    if (!size) fail("{} is no size", quote(dim));
+    shape.push_back(*size);
+  }
+  return shape;
+}
+
+// Names may hold colons, so the dims start after the last one.
+void parse_entry(std::string_view entry, const std::map<std::string_view, const ValueInfo*>& inputs,
+                 GivenShapes& given) {
+  const size_t colon = entry.rfind(':');
+  if (colon == std::string_view::npos) fail("expected NAME:DIM,DIM,... with ; between inputs");
+  const std::string_view name = trim(entry.substr(0, colon));
+  const auto input = inputs.find(name);
+  if (input == inputs.end()) {
+    std::vector<std::string_view> names;
+    for (const auto& [known, info] : inputs) names.push_back(known);
+    fail("there is no input {}{}", quote(name), did_you_mean(name, names));
+  }
+  const Shape shape = parse_dims(trim(entry.substr(colon + 1)));
+  if (const auto& dims = input->second->dims; dims && dims->size() != shape.size()) {
+    fail("it has {}, and the input has {}", count_of(shape.size(), "dim"), dims->size());
+  }
+  if (!given.emplace(name, shape).second) fail("the input is named twice");
+}
+
+GivenShapes parse_input_shape(const Body& graph, std::string_view flag) {
+  std::map<std::string_view, const ValueInfo*> inputs;
+  for (const ValueInfo& input : graph.inputs) inputs.emplace(input.name, &input);
+  GivenShapes given;
+  std::vector<std::string> errors;
+  for (const std::string_view entry : split(flag, ';')) {
+    try {
+      if (!trim(entry).empty()) parse_entry(entry, inputs, given);
+    } catch (const Error& error) {
+      errors.push_back(fmt::format("--input_shape entry {}: {}", quote(trim(entry)), error.what()));
+    }
+  }
+  if (errors.empty()) return given;
+  errors.push_back(advice(graph, given));
+  throw Error(std::move(errors));
+}
+
+// A layout describes only the inputs that have its rank.
+std::string format_for(std::string_view flag, size_t rank) {
+  const std::string_view format = flag.empty() ? "NCHW" : flag;
+  return std::string(format != "ND" && format.size() == rank ? format : "ND");
+}
+
+void learn_dims(const ValueInfo& input, const Shape& shape, ModelInputs& inputs) {
+  for (size_t i = 0; input.dims && i < shape.size(); ++i) {
+    const Dim& dim = (*input.dims)[i];
+    inputs.overridden |= dim.size && *dim.size != shape[i];
+    // Some exporters call every open dim "?".
+    if (dim.symbol.empty() || dim.symbol == "?") continue;
+    std::optional<int64_t>& size = inputs.symbols.emplace(dim.symbol, shape[i]).first->second;
+    if (size != shape[i]) size.reset();
+  }
+}
+
+}  // namespace
+
+std::optional<TensorType> ModelInputs::stored_type(const ValueInfo& info) const {
+  if (overridden || info.dtype == DType::Undefined || !info.dims) return std::nullopt;
+  TensorType type{info.dtype};
+  for (const Dim& dim : *info.dims) {
+    const auto symbol = symbols.find(dim.symbol);
+    const std::optional<int64_t> size = symbol == symbols.end() ? dim.size : symbol->second;
+    if (!size) return std::nullopt;
+    type.shape.push_back(*size);
+  }
+  return type;
+}
+
+ModelInputs choose_inputs(const Body& graph, const InterfaceFlags& flags, graph::Problems& problems) {
+  const std::string& format = flags.input_format;
+  if (!format.empty() && format != "NCHW" && format != "NCDHW" && format != "ND") {
+    fail("--input_format is {}; for an ONNX model it is NCHW, NCDHW or ND", quote(format));
+  }
+  const GivenShapes given = parse_input_shape(graph, flags.input_shape);
+  ModelInputs inputs;
+  std::vector<std::string> open;
+  for (const ValueInfo& input : graph.inputs) {
+    std::optional<TensorType>& result = inputs.types.emplace_back();
+    const auto found = given.find(input.name);
+    try {
+      if (!input.unsupported.empty()) fail("it has {}", input.unsupported);
+      if (found == given.end() && !is_static(input)) {
+        open.push_back(quote(input.name));
+        continue;
+      }
+      TensorType type{input.dtype, found != given.end() ? found->second : Shape{}};
+      if (found == given.end()) {
+        for (const Dim& dim : *input.dims) type.shape.push_back(*dim.size);
+      }
+      type.format = format_for(format, type.shape.size());
+      type.bytes();
+      learn_dims(input, type.shape, inputs);
+      result = std::move(type);
+    } catch (const Error& error) {
+      problems.in_file(fmt::format("input {}: {}", quote(input.name), error.what()));
+    }
+  }
+  if (!open.empty()) {
+    problems.in_file(fmt::format("omc needs static shapes, and there is none for {} {}: {}",
+                                 open.size() == 1 ? "input" : "inputs", join(open, ", "), advice(graph, given)));
+  }
+  return inputs;
+}
+
+}  // namespace omc::onnx_import

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "graph/problems.h"
+#include "onnx/model.h"
+#include "onnx/read_onnx.h"
+
+// A model's inputs and outputs, once atc's flags have had their say.
+namespace omc::onnx_import {
+
+struct ModelInputs {
+  std::vector<std::optional<TensorType>> types;  // nothing where a problem was reported
+  // The sizes that the inputs give to named dims; nothing where they give several.
+  std::map<std::string, std::optional<int64_t>> symbols;
+  // --input_shape changed a dim that the model fixes, so the shapes stored in the model no longer hold.
+  bool overridden = false;
+
+  // The declared type with its named dims filled in, if that makes it static and it still holds.
+  std::optional<TensorType> stored_type(const ValueInfo& info) const;
+};
+
+struct ModelOutputs {
+  std::vector<ValueInfo> values;
+  std::vector<DType> wanted;  // per value; Undefined: as it comes
+};
+
+// Both throw if a flag is wrong.
+ModelInputs choose_inputs(const Body& graph, const InterfaceFlags& flags, graph::Problems& problems);
+ModelOutputs choose_outputs(const Body& graph, const InterfaceFlags& flags);
+
+}  // namespace omc::onnx_import

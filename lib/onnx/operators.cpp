@@ -1,0 +1,50 @@
+#include "onnx/operators.h"
+
+namespace omc::onnx_import {
+namespace {
+
+constexpr size_t kMostNodesNamed = 3;
+
+Operator look_up(const Node& node, int64_t opset) {
+  const bool standard = node.domain.empty();
+  if (standard && (node.op == "Loop" || node.op == "Scan" || node.op == "SequenceMap")) {
+    fail(
+        "omc supports no control flow at run time; export the model with the loop unrolled, or end it before this "
+        "node with --out_nodes");
+  }
+  Operator op{.rule = find_standard_rule(node.domain, node.op),
+              .container_op = standard ? find_container_op(node.op) : nullptr};
+  if (op.rule != nullptr || op.container_op != nullptr || (standard && node.op == "If")) {
+    op.signature = find_signature(node.domain, node.op, opset);
+  }
+  return op.signature ? op : Operator{.rule = find_runtime_rule(node.domain, node.op)};
+}
+
+}  // namespace
+
+const Operator& Operators::find(const Node& node, int64_t opset) {
+  auto found = known_.find(std::tie(node.domain, node.op, opset));
+  if (found == known_.end())
+    found = known_.emplace(std::tuple(node.domain, node.op, opset), look_up(node, opset)).first;
+  return found->second;
+}
+
+void Operators::note_unknown(const Node& node, const std::string& name) {
+  unknown_[{node.domain, node.op}].push_back(quote(name));
+}
+
+void Operators::report_unknown(bool stored_shapes_hold, graph::Problems& problems) const {
+  for (const auto& [key, nodes] : unknown_) {
+    const auto& [domain, op] = key;
+    const bool newer = domain.empty() && find_standard_rule("", op) != nullptr;
+    problems.in_file(fmt::format(
+        "unknown operator {} of domain {}{}, in {} ({}{}); give its output shapes with --op_plugin, {}", quote(op),
+        quote(domain.empty() ? "ai.onnx" : domain), newer ? " (it is newer than the model's opset)" : "",
+        count_of(nodes.size(), "node"), join(std::span(nodes).first(std::min(nodes.size(), kMostNodesNamed)), ", "),
+        nodes.size() > kMostNodesNamed ? ", ..." : "",
+        stored_shapes_hold ? "or store them, all static, in the model's value_info"
+                           : "since --input_shape changes a fixed dim and so voids the shapes stored in the model"));
+  }
+}
+
+}  // namespace omc::onnx_import

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "graph/problems.h"
+#include "onnx/containers.h"
+#include "onnx/read_onnx.h"
+#include "onnx/signature.h"
+
+namespace omc::onnx_import {
+
+// What omc knows about one version of an operator.
+struct Operator {
+  std::optional<Signature> signature;  // nothing: it is outside the standard
+  Rule rule = nullptr;
+  ContainerOp container_op = nullptr;
+};
+
+// Looks operators up, and keeps count of those that nothing gives shapes for.
+class Operators {
+ public:
+  // Fails for an operator that omc refuses whatever its inputs are.
+  const Operator& find(const Node& node, int64_t opset);
+
+  void note_unknown(const Node& node, const std::string& name);
+  bool is_unknown(const Node& node) const { return unknown_.contains({node.domain, node.op}); }
+  // One message for each operator.
+  void report_unknown(bool stored_shapes_hold, graph::Problems& problems) const;
+
+ private:
+  std::map<std::tuple<std::string, std::string, int64_t>, Operator, std::less<>> known_;
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> unknown_;
+};
+
+}  // namespace omc::onnx_import

@@ -1,0 +1,278 @@
+// Walks the nodes that the outputs need, in dependency order, inlining functions and decided branches. When a node is
+// reached its inputs are fully known or failed, so no rule sees an unknown type. A refused node has failed outputs,
+// and the walk goes on to find the refusals that do not follow from it. Linear in the nodes after inlining.
+#include "onnx/read_onnx.h"
+
+#include <algorithm>
+#include <set>
+
+#include "onnx/attrs.h"
+#include "onnx/dtypes.h"
+#include "onnx/interface.h"
+#include "onnx/operators.h"
+#include "onnx/order.h"
+#include "onnx/scope.h"
+
+namespace omc::onnx_import {
+namespace {
+
+using Kind = Value::Kind;
+
+class Importer {
+ public:
+  Importer(const Model& model, const InterfaceFlags& flags, const Soc& soc, const CustomShapeRule& custom,
+           graph::Problems& problems)
+      : model_(model),
+        custom_(custom),
+        problems_(problems),
+        outputs_(choose_outputs(model.graph, flags)),
+        inputs_(choose_inputs(model.graph, flags, problems)),
+        builder_(soc) {}
+
+  // An empty graph if there are problems.
+  graph::Graph run() && {
+    Scope scope{model_.graph, model_.opsets};
+    if (model_.opsets.empty() || model_.opsets.contains("")) scope.opset_of("");
+    ValueIds inputs;
+    for (const std::optional<TensorType>& type : inputs_.types) {
+      const std::string& name = model_.graph.inputs[inputs.size()].name;
+      inputs.push_back(type ? builder_.add_tensor({name, true}, *type, {}) : builder_.add_failed(true));
+      scope.values.add(name, inputs.back());
+    }
+    ValueIds outputs = walk(scope, outputs_.values);
+    std::map<ValueId, ValueId> finished;  // an output may be listed twice
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      const auto [entry, is_new] = finished.try_emplace(outputs[i]);
+      if (is_new) entry->second = finish_output(outputs_.values[i], outputs[i], outputs_.wanted[i]);
+      outputs[i] = entry->second;
+    }
+    operators_.report_unknown(!inputs_.overridden, problems_);
+    return problems_.count() == 0 ? std::move(builder_).finish(inputs, outputs) : graph::Graph();
+  }
+
+ private:
+  ValueIds walk(Scope& scope, const std::vector<ValueInfo>& outputs) {
+    const std::vector<const Node*> nodes = needed_nodes(scope.body, outputs);
+    for (const StoredTensor& tensor : scope.body.initializers) {
+      const bool usable = tensor.problem.empty();
+      const ValueId id = usable ? builder_.add_tensor(scope.name_of(tensor.name), tensor.type, tensor.data)
+                                : builder_.add_failed(false);
+      builder_[id].problem = tensor.problem;
+      scope.values.add(tensor.name, id);
+    }
+    for (const Node* node : nodes) visit(*node, scope);
+    ValueIds results;
+    for (const ValueInfo& output : outputs) {
+      results.push_back(read(scope, output.name));
+      if (!results.back()) fail("output {} is absent", quote(output.name));
+    }
+    return results;
+  }
+
+  void report_once(const std::string& message) {
+    if (reported_.insert(message).second) problems_.in_file(message);
+  }
+
+  ValueId read(const Scope& scope, const std::string& name, const Node* reader = nullptr) {
+    const std::optional<ValueId> id = name.empty() ? ValueId() : scope.find(name);
+    if (!id) {
+      report_once(fmt::format(
+          "{} tensor {}, which no input, initializer or node gives",
+          reader != nullptr ? "node " + quote(scope.prefix + reader->name) + " reads" : "an output is", quote(name)));
+      return builder_.add_failed(false);
+    }
+    if (*id && !builder_[*id].problem.empty()) report_once(builder_[*id].problem);
+    return *id;
+  }
+
+  void visit(const Node& node, Scope& scope) {
+    Step step{scope.name_of(node.name), node.op};
+    for (const std::string& input : node.inputs) step.inputs.push_back(read(scope, input, &node));
+    while (!step.inputs.empty() && !step.inputs.back()) step.inputs.pop_back();
+    size_t count = node.outputs.size();
+    // The count of a Split's outputs decides their sizes.
+    while (node.op != "Split" && node.outputs[count - 1].empty()) --count;
+    for (size_t i = 0; i < count; ++i) {
+      const std::string& output = node.outputs[i];
+      step.outputs.push_back(output.empty() ? Name{fmt::format("{}/unused_{}", step.name.text, i)}
+                                            : scope.name_of(output));
+    }
+    ValueIds results;
+    try {
+      const std::vector<Attribute> attrs = scope.attrs_of(node);
+      step.attrs = attrs;
+      step.opset = scope.opset_of(node.domain);
+      results = evaluate(node, step, scope);
+    } catch (const Error& error) {
+      problems_.in_file(fmt::format("node {} ({}): {}", quote(step.name.text), printable(node.op), error.what()));
+    }
+    if (results.empty()) {
+      const bool reads_values = node.op != "Shape" && node.op != "Size";
+      results.assign(count, builder_.add_failed(reads_values && any_input(step, [](auto& v) { return v.run_time; })));
+    }
+    for (size_t i = 0; i < count; ++i) {
+      if (!node.outputs[i].empty()) scope.values.add(node.outputs[i], results[i]);
+    }
+  }
+
+  template <typename Test>
+  bool any_input(const Step& step, const Test& test) {
+    return std::any_of(step.inputs.begin(), step.inputs.end(), [&](ValueId id) { return id && test(builder_[id]); });
+  }
+
+  bool has_failed_input(const Step& step) {
+    return any_input(step, [](const Value& value) { return value.kind == Kind::Failed; });
+  }
+
+  // Empty if the node has failed, and there is nothing more to say about it.
+  ValueIds evaluate(const Node& node, const Step& step, Scope& scope) {
+    if (const Function* function = model_.function_of(node)) return inline_function(*function, step);
+    const Operator& op = operators_.find(node, step.opset);
+    if (!op.signature) return apply_custom(node, step, scope, op.rule);
+    if (has_failed_input(step)) {
+      const bool on_run_time_values = !step.inputs.empty() && step.inputs[0] && builder_[step.inputs[0]].run_time;
+      if (on_run_time_values && node.op == "If") fail_run_time_if();
+      if (on_run_time_values && is_data_dependent(node.op)) fail_data_dependent();
+      return {};
+    }
+    Call call{step.op, step.opset, {}, step.outputs.size(), step.attrs};
+    for (const ValueId id : step.inputs) call.inputs.push_back(id ? &builder_[id] : nullptr);
+    check_signature(*op.signature, call);
+    if (op.container_op != nullptr) return {op.container_op(builder_, step)};
+    return op.rule != nullptr ? builder_.apply(step, op.rule) : inline_branch(step, scope);
+  }
+
+  // A plugin's shapes come first, then omc's own rule, then those stored in the model.
+  ValueIds apply_custom(const Node& node, const Step& step, Scope& scope, Rule rule) {
+    if (has_failed_input(step)) {
+      // A plugin cannot be asked without input types, so it may still know the operator.
+      const bool known = rule != nullptr || (custom_ && !operators_.is_unknown(node)) ||
+                         (scope.declared(node.outputs[0]) != nullptr && scope.declared(node.outputs[0])->dims);
+      if (!known) operators_.note_unknown(node, step.name.text);
+      return {};
+    }
+    const Call call = builder_.call_of(step);
+    Types inputs;
+    for (const Operand* input : call.inputs) inputs.push_back(input != nullptr ? input->type : TensorType());
+    std::optional<Types> types =
+        custom_ ? custom_(node.op, inputs, plain_attrs(call), step.outputs.size()) : std::nullopt;
+    const bool by_rule = !types && rule != nullptr;
+    if (!types) types = by_rule ? rule(call) : stored_types(node, step, scope);
+    if (types) return builder_.add_task(step, std::move(*types), plain_attrs(call), by_rule);
+    operators_.note_unknown(node, step.name.text);
+    return {};
+  }
+
+  std::optional<Types> stored_types(const Node& node, const Step& step, Scope& scope) const {
+    Types types;
+    for (size_t i = 0; i < step.outputs.size(); ++i) {
+      const ValueInfo* info = scope.declared(node.outputs[i]);
+      const std::optional<TensorType> type = info != nullptr ? inputs_.stored_type(*info) : std::nullopt;
+      if (!type) return std::nullopt;
+      types.push_back(*type);
+    }
+    return types;
+  }
+
+  ValueIds inline_function(const Function& function, const Step& step) {
+    if (step.inputs.size() > function.body.inputs.size()) {
+      fail("it has {}, and its function takes {}", count_of(step.inputs.size(), "input"), function.body.inputs.size());
+    }
+    std::vector<Attribute> arguments(step.attrs.begin(), step.attrs.end());
+    arguments.insert(arguments.end(), function.defaults.begin(), function.defaults.end());
+    Scope inner{function.body, function.opsets, nullptr, step.name.text + "/", arguments};
+    for (size_t i = 0; i < step.inputs.size(); ++i) inner.values.add(function.body.inputs[i].name, step.inputs[i]);
+    return inline_body(step, inner);
+  }
+
+  [[noreturn]] static void fail_run_time_if() {
+    fail(
+        "its condition is known only at run time, and omc supports no control flow at run time; make what it depends "
+        "on a constant, or end the model before this node with --out_nodes");
+  }
+
+  ValueIds inline_branch(const Step& step, const Scope& scope) {
+    const Call call = builder_.call_of(step);
+    if (!call.input(0).data) fail_run_time_if();
+    const Body& branch = *call.required<Attribute::BodyPtr>(call.integer(0) != 0 ? "then_branch" : "else_branch");
+    Scope inner{branch, scope.opsets, &scope, step.name.text + "/", scope.arguments};
+    return inline_body(step, inner);
+  }
+
+  // The body's results get the names of the step's outputs.
+  ValueIds inline_body(const Step& step, Scope& inner) {
+    std::vector<ValueInfo> wanted = inner.body.outputs;
+    if (step.outputs.size() > wanted.size()) {
+      fail("it has {}, and its body gives {}", count_of(step.outputs.size(), "output"), wanted.size());
+    }
+    wanted.resize(step.outputs.size());
+    const ValueId first_new = builder_.next_id();
+    ValueIds results = walk(inner, wanted);
+    std::set<ValueId> renamed;
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (results[i] >= first_new && renamed.insert(results[i]).second) {
+        builder_[results[i]].name = step.outputs[i].text;
+        builder_[results[i]].name_kept = step.outputs[i].kept;
+      } else {
+        const Name name{fmt::format("{}/output_{}", step.name.text, i)};
+        results[i] = pass_on(builder_, {.name = name, .outputs = {step.outputs[i]}}, results[i]);
+      }
+    }
+    return results;
+  }
+
+  ValueId finish_output(const ValueInfo& info, ValueId id, DType wanted) {
+    Value& value = builder_[id];
+    if (value.kind == Kind::Sequence || value.kind == Kind::Optional) {
+      problems_.in_file(
+          fmt::format("output {} is a sequence or an optional, and omc supports only tensors", quote(info.name)));
+    }
+    if (value.kind != Kind::Tensor) return id;
+    if (const std::optional<TensorType> stated = inputs_.stored_type(info);
+        stated && (stated->dtype != value.type.dtype || stated->shape != value.type.shape)) {
+      problems_.diagnostics().warn("{}: output {} is declared as {}, but its nodes give {}, which omc uses",
+                                   problems_.file(), quote(info.name), to_string(*stated), to_string(value.type));
+    }
+    if (wanted == DType::Undefined || wanted == value.type.dtype) return id;
+    // The converted tensor takes over the output's name, unless that is also an input's.
+    const bool is_input = id.index() < inputs_.types.size();
+    if (!is_input) {
+      value.name += "/before_cast";
+      value.name_kept = false;
+    }
+    const Attribute to{"to", int64_t{onnx_type_of(wanted)}};
+    const Step cast{{info.name + "/cast"}, "Cast", kNewestOpset, {id}, {{info.name, !is_input}}, {&to, 1}};
+    // ONNX has no number for hifloat8, so such a Cast has no attribute.
+    const Attrs attrs = onnx_type_of(wanted) != 0 ? plain_attrs(builder_.call_of(cast)) : Attrs();
+    return builder_.add_task(cast, {{wanted, value.type.shape}}, attrs, true)[0];
+  }
+
+  const Model& model_;
+  const CustomShapeRule& custom_;
+  graph::Problems& problems_;
+  const ModelOutputs outputs_;
+  const ModelInputs inputs_;
+  Builder builder_;
+  Operators operators_;
+  std::set<std::string> reported_;
+};
+
+}  // namespace
+
+graph::Graph read_onnx(const Path& path, const InterfaceFlags& flags, const Soc& soc, const CustomShapeRule& custom,
+                       Diagnostics& diagnostics) {
+  graph::Problems problems(path.native(), diagnostics);
+  graph::Graph graph;
+  try {
+    const Model model = parse_model(path);
+    check_inlined_size(model);
+    graph = Importer(model, flags, soc, custom, problems).run();
+    graph.files_read = model.data_files;
+  } catch (const Error& error) {
+    for (const std::string& message : error.messages()) problems.in_file(message);
+  }
+  diagnostics.throw_errors();
+  return graph;
+}
+
+}  // namespace omc::onnx_import

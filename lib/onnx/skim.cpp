@@ -1,0 +1,102 @@
+// Copies a message field by field, and looks inside only those large fields that can lead to a tensor.
+#include "onnx/skim.h"
+
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/wire_format_lite.h>
+
+#include <algorithm>
+
+namespace omc::onnx_import {
+namespace {
+
+namespace io = google::protobuf::io;
+using Wire = google::protobuf::internal::WireFormatLite;
+
+constexpr uint32_t kLargeBytes = 1024;
+
+enum class Part : uint8_t { Model, Function, Graph, Node, Attribute, Tensor, TensorBytes, Other };
+
+Part part_in(Part parent, int field) {
+  switch (parent) {
+    case Part::Model: return field == 7 ? Part::Graph : field == 25 ? Part::Function : Part::Other;
+    case Part::Function: return field == 7 ? Part::Node : Part::Other;
+    case Part::Graph: return field == 1 ? Part::Node : field == 5 ? Part::Tensor : Part::Other;
+    case Part::Node: return field == 5 ? Part::Attribute : Part::Other;
+    case Part::Attribute: return field == 5 ? Part::Tensor : field == 6 ? Part::Graph : Part::Other;
+    // Packed float_data and double_data are laid out like raw_data.
+    case Part::Tensor: return field == 9 || field == 4 || field == 10 ? Part::TensorBytes : Part::Other;
+    default: return Part::Other;
+  }
+}
+
+class FileStream : public io::CopyingInputStream {
+ public:
+  explicit FileStream(const InputFile& file) : file_(file) {}
+
+  int Read(void* into, int size) override {
+    const uint64_t from = at_;
+    const int count = Skip(size);
+    file_.read(from, count, static_cast<char*>(into));
+    return count;
+  }
+  int Skip(int size) override {
+    const uint64_t count = std::min<uint64_t>(size, file_.size() - at_);
+    at_ += count;
+    return static_cast<int>(count);
+  }
+
+ private:
+  const InputFile& file_;
+  uint64_t at_ = 0;
+};
+
+bool skim(io::CodedInputStream& in, Part part, uint32_t size, std::string& into);
+
+bool skim_delimited(io::CodedInputStream& in, Part parent, int field, io::CodedOutputStream& out) {
+  uint32_t size = 0;
+  if (!in.ReadVarint32(&size) || size > static_cast<uint32_t>(in.BytesUntilLimit())) return false;
+  const Part part = size < kLargeBytes ? Part::Other : part_in(parent, field);
+  if (part == Part::TensorBytes) {
+    Wire::WriteUInt64(kSkimmedOffsetField, in.CurrentPosition(), &out);
+    Wire::WriteUInt64(kSkimmedSizeField, size, &out);
+    return in.Skip(static_cast<int>(size));
+  }
+  std::string bytes;
+  if (!(part == Part::Other ? in.ReadString(&bytes, static_cast<int>(size)) : skim(in, part, size, bytes)))
+    return false;
+  Wire::WriteBytes(field, bytes, &out);
+  return true;
+}
+
+bool skim(io::CodedInputStream& in, Part part, uint32_t size, std::string& into) {
+  if (!in.IncrementRecursionDepth()) return false;
+  const io::CodedInputStream::Limit outer = in.PushLimit(static_cast<int>(size));
+  io::StringOutputStream sink(&into);
+  io::CodedOutputStream out(&sink);
+  while (in.BytesUntilLimit() > 0) {
+    const uint32_t tag = in.ReadTag();
+    const int field = Wire::GetTagFieldNumber(tag);
+    const bool delimited = Wire::GetTagWireType(tag) == Wire::WIRETYPE_LENGTH_DELIMITED;
+    if (field == 0 || !(delimited ? skim_delimited(in, part, field, out) : Wire::SkipField(&in, tag, &out))) {
+      return false;
+    }
+  }
+  in.PopLimit(outer);
+  in.DecrementRecursionDepth();
+  return true;
+}
+
+}  // namespace
+
+std::optional<std::string> skim_model(const InputFile& file) {
+  if (file.size() >= INT32_MAX) return std::nullopt;
+  FileStream stream(file);
+  io::CopyingInputStreamAdaptor adaptor(&stream);
+  io::CodedInputStream in(&adaptor);
+  std::string bytes;
+  if (!skim(in, Part::Model, static_cast<uint32_t>(file.size()), bytes)) return std::nullopt;
+  return bytes;
+}
+
+}  // namespace omc::onnx_import
