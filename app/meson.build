@@ -9,4 +9,5 @@ app_sources = files(
   'load_flags.cpp',
   'main.cpp',
   'verify.cpp',
+  'view.cpp',
 )

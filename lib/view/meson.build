@@ -1,1 +1,17 @@
-lib_sources += files()
+# The page is one file, so its style and scripts go into it here. fs.read() makes editing them rebuild.
+fs = import('fs')
+page_script = ''
+foreach name : [
+  'text', 'model', 'interval', 'state', 'surface', 'axis', 'arrows', 'lanes', 'memory', 'widgets', 'summary', 'details',
+  'search', 'main',
+]
+  page_script += fs.read('page' / name + '.js')
+endforeach
+page_halves = fs.read('page/page.html').replace('/* style */', fs.read('page/page.css')).replace(
+  '/* script */', page_script).split('"data goes here"')
+
+lib_sources += files('page.cpp', 'rows.cpp', 'model_json.cpp')
+lib_sources += configure_file(
+  input: 'frame.cpp.in',
+  output: 'frame.cpp',
+  configuration: {'BEFORE_DATA': page_halves[0], 'AFTER_DATA': page_halves[1]})

@@ -1,0 +1,51 @@
+#include "commands.h"
+#include "support/text.h"
+#include "view/page.h"
+
+namespace omc::app {
+namespace {
+
+class View : public Command {
+ public:
+  About about() const override {
+    return {"view", "Write one HTML page with a model's streams, events and memory",
+            "omc view model.om --output=model.html"};
+  }
+
+  void declare(Flags& flags) override {
+    flags.positional("FILE", model_, "an .om or .omc file");
+    flags.option("output", "PAGE.html", "the page to write", Flags::store(page_), Flags::Use::Required);
+  }
+
+  Exit run(Diagnostics& diagnostics) override {
+    const om::File file = om::read_om(model_);
+    const std::string shown = printable(model_.native());
+    if (std::error_code absent; std::filesystem::equivalent(model_, page_, absent)) {
+      fail("{}: --output names the model itself; choose another name, such as model.html", shown);
+    }
+    Outputs outputs;
+    OutputFile& page = outputs.open(page_);
+    const analysis::Verdict verdict = analysis::verify(file);
+    view::write_page(file, verdict, page);
+    outputs.commit();
+    if (!verdict.findings.empty()) {
+      diagnostics.warn("{}: verify finds {}; see the page", shown,
+                       count_of(verdict.findings.size() + verdict.omitted, "problem"));
+    }
+    size_t tasks = 0;
+    for (const om::Model& model : file.models) tasks += model.tasks.size();
+    print(fmt::format("{}: {}{}\n", printable(page_.native()), count_of(tasks, "task"),
+                      file.models.size() > 1 ? " in " + count_of(file.models.size(), "model") : ""));
+    return Exit::Done;
+  }
+
+ private:
+  Path model_;
+  Path page_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> view_command() { return std::make_unique<View>(); }
+
+}  // namespace omc::app

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "analysis/verify.h"
+#include "om/file.h"
+#include "support/output.h"
+
+namespace omc::view {
+
+// Writes one HTML page that needs no other file. Equal files give equal bytes. `verdict` is about the first model.
+void write_page(const om::File& file, const analysis::Verdict& verdict, OutputFile& output);
+
+}  // namespace omc::view

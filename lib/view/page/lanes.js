@@ -1,0 +1,164 @@
+// One row per stream. A frame visits only the visible rows and times, and draws at most one task per pixel.
+
+const ROW_HEIGHTS = {least: 28, most: 56};
+
+// The position of the first task that ends at or after `time`. A row's tasks are in order of time.
+function firstEndingAfter(tasks, time) {
+  let [low, high] = [0, tasks.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (tasks[middle].end < time) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+const colourOfTask = task => task.role === 'work' || task.parent ? task.core ?? 'other' : 'event';
+
+class Lanes extends Surface {
+  scroll = 0;
+
+  get rowHeight() { return clamp(this.height / state.model.rows.length, ROW_HEIGHTS.least, ROW_HEIGHTS.most); }
+  get barHeight() { return Math.round(this.rowHeight * 0.58); }
+  get eventHeight() { return Math.round(this.barHeight * 0.4); }
+  middleOf(row) { return Math.round((row + 0.5) * this.rowHeight - this.scroll); }
+  rowAt(y) { return Math.floor((y + this.scroll) / this.rowHeight); }
+
+  // [x, y, width, height]. Members fill the lower half of their SuperKernel, one strip per stream label.
+  boxOf(item) {
+    const task = taskOf(item);
+    const [left, width] = this.spanOf(item);
+    const middle = this.middleOf(task.row);
+    if (item.parent) {
+      const strip = (this.barHeight / 2 - 1) / task.labels.length;
+      return [left, middle + task.labels.indexOf(item.label) * strip, Math.max(width - 1, 1), strip];
+    }
+    const height = task.role === 'work' || task.role === 'end' ? this.barHeight : this.eventHeight;
+    return [left, middle - Math.round(height / 2), width > 3 ? width - 1 : Math.max(width, 1), height];
+  }
+
+  draw() {
+    const {rows} = state.model;
+    const overflow = rows.length * this.rowHeight - this.height;
+    this.scroll = clamp(this.scroll, 0, overflow);
+    const first = this.rowAt(0);
+    const visible = rows.slice(first, this.rowAt(this.height) + 1);
+    visible.forEach((row, at) => this.drawLabel(row, first + at));
+    if (overflow > 1) {
+      const share = this.height / (this.height + overflow);
+      this.fill('event', 4, this.scroll * share, 4, Math.max(this.height * share, 6));
+    }
+    this.clipToPlot();
+    this.drawTimeGrid();
+    this.drawSelectedTime();
+    this.onlyCritical = byId('only-critical').checked;
+    for (const row of visible) this.drawRow(row);
+    drawArrows(this);
+    this.drawSelection();
+  }
+
+  drawLabel(row, index) {
+    const middle = this.middleOf(index);
+    if (index % 2 === 1) this.fill('panel', 0, middle - this.rowHeight / 2, this.width - MARGIN, this.rowHeight);
+    const notes = [row.name && `${row.role === 'attached' ? 'attached ' : ''}${row.name}`,
+                   row.streams.length > 1 && `split in ${row.streams.length}`].filter(Boolean);
+    this.write('ink', `stream ${row.streams[0]}`, MARGIN, notes.length > 0 ? middle - 6 : middle);
+    this.writeWithin('faint', notes.join(', '), MARGIN, middle + 7, GUTTER - MARGIN - 4);
+  }
+
+  drawRow({tasks}) {
+    const {time, matches} = state;
+    const drawnTo = {plain: 0, marked: 0, critical: 0};
+    const marked = [];
+    // Whether the task reaches a pixel that its layer has not covered yet.
+    const claims = (layer, right) => right > drawnTo[layer] && (drawnTo[layer] = right);
+    for (let at = firstEndingAfter(tasks, time.from); at < tasks.length && tasks[at].start <= time.to; ++at) {
+      const task = tasks[at];
+      const right = Math.ceil(this.xOf(task.end));
+      if (task.faulty || matches?.has(task)) {
+        if (claims('marked', right) || task.faulty) marked.push(task);
+      } else if (task.role === 'work' ? claims('plain', right) : this.isWorthDrawing(task)) {
+        this.drawTask(task);
+      }
+      if (task.critical && claims('critical', right)) {
+        const [left, width] = this.spanOf(task);
+        this.fill('critical', left, this.middleOf(task.row) + this.barHeight / 2 + 2, Math.max(width, 1), 3);
+      }
+      if (at > 0 && tasks[at - 1].stream !== task.stream) this.drawSplit(task);
+    }
+    for (const task of marked) this.drawTask(task);
+  }
+
+  // Events and markers appear once a microsecond is about a pixel wide, or if the model is small.
+  isWorthDrawing(task) {
+    return task.role === 'end' || state.model.tasks.length < 2000 || state.time.length < 2 * this.plotWidth;
+  }
+
+  drawTask(task) {
+    const [x, y, width, height] = this.boxOf(task);
+    const matched = state.matches?.has(task);
+    const dimmed = (state.matches && !matched) || (this.onlyCritical && !task.critical);
+    this.context.globalAlpha = dimmed ? 0.22 : task.stuck ? 0.6 : 1;
+    if (matched && width < 4) this.fill('accent', x, y, Math.max(width, 2), height);
+    else this.fill(state.related.get(task) ?? colourOfTask(task), x, y, width, height);
+    const showsMembers = task.members.length > 0 && width > 2 * task.members.length && !task.stuck;
+    if (task.role === 'work') {
+      this.writeWithin('ink', task.name, x + 4, y + height / (showsMembers ? 4 : 2) + 1, width - 7);
+    }
+    if (showsMembers) task.members.forEach(member => this.drawMember(member));
+    this.context.globalAlpha = 1;
+    if (task.faulty) this.outline('bad', x, y, width, height);
+  }
+
+  drawMember(member) {
+    const [x, y, width, height] = this.boxOf(member);
+    if (member.end < state.time.from || member.start > state.time.to) return;
+    const alpha = this.context.globalAlpha;
+    const related = state.related.get(member);
+    this.context.globalAlpha = related ? alpha : alpha * 0.6;
+    this.fill(related ?? 'paper', x, y, width, height);
+    this.context.globalAlpha = alpha;
+    if (height >= 10) this.writeWithin('ink', member.name, x + 3, y + height / 2 + 1, width - 5);
+  }
+
+  // Where a full stream hands over to the next.
+  drawSplit(task) {
+    const x = Math.round(this.xOf(task.start));
+    const top = this.middleOf(task.row) - this.rowHeight / 2;
+    this.fill('faint', x, top + 1, 1, this.rowHeight - 2);
+  }
+
+  drawSelection() {
+    const {selection} = state;
+    if (!selection) return;
+    for (const item of isBuffer(selection) ? state.related.keys() : [selection]) {
+      if (item.end >= state.time.from && item.start <= state.time.to) this.outline('ink', ...this.boxOf(item));
+    }
+  }
+
+  // The task under the pointer, or else the nearest within a few pixels.
+  pick(x, y) {
+    const tasks = state.model.rows[this.rowAt(y)]?.tasks;
+    if (!tasks || x < GUTTER) return null;
+    const time = this.timeAt(x);
+    const at = firstEndingAfter(tasks, time);
+    const distance = task => task ? Math.max(this.xOf(task.start) - x, x - this.xOf(task.end), 0) : Infinity;
+    const task = distance(tasks[at - 1]) < distance(tasks[at]) ? tasks[at - 1] : tasks[at];
+    if (distance(task) > 4) return null;
+    const holds = ([left, top, width, height]) => x >= left && x <= left + width && y >= top && y <= top + height;
+    return task.members.find(member => !task.stuck && holds(this.boxOf(member))) ?? task;
+  }
+
+  reveal(item) {
+    const actor = isBuffer(item) ? item.writers[0] ?? item.readers[0] : item;
+    const top = taskOf(actor).row * this.rowHeight;
+    this.scroll = clamp(this.scroll, top + this.rowHeight - this.height, top);
+  }
+
+  wheelOverGutter(pixels) { this.scroll += pixels; }
+
+  dragBy(dx, dy) {
+    super.dragBy(dx, dy);
+    this.scroll -= dy;
+  }
+}

@@ -1,0 +1,44 @@
+// What the user is looking at. Whoever changes it calls redraw(); the panel follows the 'selection' event.
+
+const state = {
+  model: null,
+  time: null,           // an Interval of microseconds
+  offsets: null,        // an Interval of bytes
+  selection: null,      // an item
+  related: new Map(),   // the selection's buffers, or its tasks, each to 'read' or 'written'
+  matches: null,        // a Set of items while there is a search
+  surfaces: [],
+};
+
+let frameRequested = false;
+
+function redraw() {
+  if (frameRequested) return;
+  frameRequested = true;
+  requestAnimationFrame(() => {
+    frameRequested = false;
+    for (const surface of state.surfaces) surface.paint();
+  });
+}
+
+function relatedTo(item) {
+  const [read, written] = isBuffer(item) ? [item.readers, item.writers]
+                                         : [buffersOf(item, 'reads'), buffersOf(item, 'writes')];
+  return new Map([...read.map(other => [other, 'read']), ...written.map(other => [other, 'written'])]);
+}
+
+function select(item) {
+  state.selection = item ?? null;
+  state.related = item ? relatedTo(item) : new Map();
+  document.dispatchEvent(new Event('selection'));
+  redraw();
+}
+
+// Selects the item and brings it into view, at least `share` of the width.
+function goTo(item, share = 0.03) {
+  if (!item) return;
+  select(item);
+  if (item.start === undefined) return;
+  state.time.reveal(item.start, item.end, isEvent(item) ? share / 8 : share);
+  for (const surface of state.surfaces) surface.reveal(item);
+}

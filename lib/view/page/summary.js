@@ -1,0 +1,92 @@
+// What is said about the model as a whole: the header, the legends, and the panel while nothing is selected.
+
+const CONTROLS = [
+  [['wheel', '+', '-'], 'zoom'],
+  [['drag', '←', '→'], 'pan'],
+  [['0'], 'show everything'],
+  [['F'], 'zoom to the selection'],
+  [['[', ']'], 'step along the stream'],
+  [[',', '.'], 'step along the critical path'],
+  [['/', 'Enter'], 'search, next match'],
+  [['Esc'], 'clear'],
+];
+
+// [class, text].
+function verdictBadge() {
+  const {findings, omitted, unchecked} = file.verdict;
+  if (findings.length > 0) return ['bad', countOf(findings.length + omitted, 'problem')];
+  return unchecked.length > 0 ? ['warn', 'Not fully checked'] : ['good', 'Verified'];
+}
+
+function showHeader(model) {
+  const total = (value, label) => element('span', {}, element('b', {}, value), ` ${label}`);
+  const count = (value, noun) => total(...countOf(value, noun).split(' '));
+  byId('name').textContent = byId('name').title = model.name ?? 'unnamed model';
+  document.title = `${byId('name').textContent} – omc view`;
+  byId('totals').replaceChildren(...[
+    model.soc && element('span', {}, model.soc),
+    model.end > 0 && !model.deadlocks && total(formatTime(model.end), 'modelled'),
+    count(model.tasks.length, 'task'),
+    count(model.streamNum, 'stream'),
+    count(model.eventNum, 'event'),
+    total(formatBytes(model.memorySize), 'memory'),
+  ].filter(Boolean));
+  [byId('verdict').className, byId('verdict').textContent] = verdictBadge();
+}
+
+// Only the colours that the model uses.
+function showLegends(model) {
+  const key = (name, label, className = '') => {
+    const swatch = element('i', {className});
+    swatch.style.background = `var(--${name})`;
+    return element('span', {}, swatch, label);
+  };
+  const used = (items, nameOf) => [...new Set(items.map(nameOf))].sort();
+  const cores = {aic: 'cube', aiv: 'vector', mix: 'mixed', aicpu: 'AI CPU', other: 'other'};
+  byId('lane-legend').replaceChildren(
+      ...used(model.tasks.filter(task => task.role === 'work'), colourOfTask).map(name => key(name, cores[name])),
+      key('critical', 'critical path', 'line'),
+      ...used(model.waits, wait => wait.reason).map(
+          name => key(name, name === 'unknown' ? 'event' : `${name} event`, 'line')));
+  byId('memory-legend').replaceChildren(
+      ...used(model.mapped, buffer => buffer.colour).map(name => key(name, name)),
+      key('read', 'read by selection'), key('written', 'written'));
+}
+
+function timeFacts(model) {
+  if (model.tasks.length === 0) return null;
+  const optional = (value, format) => value !== undefined && format(value);
+  return [
+    facts([
+      ['Modelled time', model.deadlocks ? `deadlocks after ${formatTime(model.end)}` : formatTime(model.end)],
+      ['Lower bound', optional(model.leastTime, formatTime)],
+      ['On one stream', optional(model.oneStreamTime, formatTime)],
+      ['Memory', formatBytes(model.memorySize)],
+      ['Live at once', model.leastMemory > 0 && formatBytes(model.leastMemory)],
+      ['Weights', formatBytes(model.weightSize)],
+    ]),
+    element('p', {className: 'faint'},
+        `Times are modelled, not measured, with ${formatTime(model.launchTime)} per launch and `,
+        `${formatTime(model.eventTime)} per record or wait.`,
+        model.estimated && ' Costs that the file does not store are estimated from tensor sizes.',
+        model.ops && ' No task names an op, so each counts only its launch.'),
+  ];
+}
+
+function summaryOf(model) {
+  const {findings, omitted, unchecked, notes} = file.verdict;
+  const duration = task => task.end - task.start;
+  const longest = model.criticalPath.filter(task => task.op).sort((a, b) => duration(b) - duration(a)).slice(0, 5);
+  return [
+    element('h2', {}, 'Summary'),
+    timeFacts(model),
+    section('Problems', findings, findingCard),
+    omitted > 0 && element('p', {className: 'bad'}, `${formatNumber(omitted)} more are not listed.`),
+    section('Not checked', unchecked, text => text),
+    section('Notes from verify', notes, text => text),
+    section('Longest on the critical path', longest, itemRow),
+    section('Ops', model.ops ?? [], ([name, type, output]) => pair(name, `${type} ${output}`)),
+    model.tasks.length > 0 && section('Controls', CONTROLS,
+        ([keys, effect]) => pair(keys.map(key => [element('kbd', {}, key), ' ']), effect)),
+  ];
+}

@@ -1,0 +1,169 @@
+// A canvas on the shared time axis, with a gutter for labels. It handles size, dragging, the wheel and picking.
+
+const GUTTER = 104;
+const MARGIN = 16;
+const FONT = getComputedStyle(document.body).fontFamily;
+
+const palette = new Map();
+
+// A property of page.css.
+function colour(name) {
+  if (!palette.has(name)) palette.set(name, getComputedStyle(document.body).getPropertyValue(`--${name}`));
+  return palette.get(name);
+}
+
+matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => {
+  palette.clear();
+  redraw();
+});
+
+class Surface {
+  constructor(id) {
+    this.box = byId(id);
+    this.canvas = this.box.firstElementChild;
+    this.context = this.canvas.getContext('2d');
+    this.width = this.height = 0;
+    this.drag = null;
+    new ResizeObserver(redraw).observe(this.box);
+    this.canvas.addEventListener('wheel', event => this.onWheel(event), {passive: false});
+    this.canvas.addEventListener('pointerdown', event => this.onPress(event));
+    this.canvas.addEventListener('pointermove', event => this.drag ? this.onDrag(event) : this.onHover(event));
+    this.canvas.addEventListener('pointerup', event => this.onRelease(event));
+    this.canvas.addEventListener('pointercancel', () => { this.drag = null; });
+    this.canvas.addEventListener('pointerleave', () => showTooltip(null));
+    this.canvas.addEventListener('dblclick', event => goTo(this.pick(event.offsetX, event.offsetY), 0.4));
+    state.surfaces.push(this);
+  }
+
+  // What a subclass may override, besides draw().
+  pick(x, y) { return null; }
+  reveal(item) {}
+  wheelOverGutter(pixels, y) {}
+  dragBy(dx, dy) { state.time.pan(-dx / this.plotWidth); }
+
+  get plotWidth() { return Math.max(1, this.width - GUTTER - MARGIN); }
+  xOf(time) { return GUTTER + (time - state.time.from) / state.time.length * this.plotWidth; }
+  timeAt(x) { return state.time.from + (x - GUTTER) / this.plotWidth * state.time.length; }
+
+  // An item's left edge and width, cut to just outside the plot.
+  spanOf(item) {
+    const left = Math.max(this.xOf(item.start), GUTTER - 4);
+    return [left, Math.min(this.xOf(item.end), this.width) - left];
+  }
+
+  paint() {
+    this.width = this.box.clientWidth;
+    this.height = this.box.clientHeight;
+    if (this.width === 0 || this.height === 0) return;
+    this.canvas.width = Math.round(this.width * devicePixelRatio);  // this also clears it
+    this.canvas.height = Math.round(this.height * devicePixelRatio);
+    this.context.scale(devicePixelRatio, devicePixelRatio);
+    this.context.font = `11px ${FONT}`;
+    this.context.textBaseline = 'middle';
+    this.draw();
+  }
+
+  clipToPlot() {
+    this.context.beginPath();
+    this.context.rect(GUTTER - 1, 0, this.plotWidth + 3, this.height);
+    this.context.clip();
+  }
+
+  fill(name, x, y, width, height) {
+    this.context.fillStyle = colour(name);
+    this.context.fillRect(x, y, width, height);
+  }
+
+  outline(name, x, y, width, height) {
+    this.context.strokeStyle = colour(name);
+    this.context.lineWidth = 2;
+    this.context.strokeRect(x, y, width, height);
+  }
+
+  write(name, text, x, y, align = 'left') {
+    this.context.fillStyle = colour(name);
+    this.context.textAlign = align;
+    this.context.fillText(text, x, y);
+  }
+
+  // Writes as much as fits, leaving out the middle: names tend to differ at their ends.
+  writeWithin(name, text, x, y, room) {
+    if (room < 18) return;
+    const letters = [...text];
+    for (let keep = Math.min(letters.length, Math.floor(room / 4)); keep >= Math.min(4, letters.length);) {
+      const head = Math.floor(keep / 2);
+      const shown = keep === letters.length ? text
+                                            : [...letters.slice(0, head), '…', ...letters.slice(head - keep)].join('');
+      const {width} = this.context.measureText(shown);
+      if (width <= room) return this.write(name, shown, x, y);
+      keep = Math.min(keep - 1, Math.ceil(keep * room / width));
+    }
+  }
+
+  // Round times about 100 pixels apart, as far as the run goes.
+  timeTicks() {
+    const least = state.time.length * 80 / this.plotWidth;
+    const power = 10 ** Math.floor(Math.log10(least));
+    const step = power * [1, 2, 5, 10].find(factor => factor * power >= least);
+    return state.time.ticks(step).filter(time => time <= state.model.end);
+  }
+
+  drawTimeGrid() {
+    for (const time of this.timeTicks()) this.fill('grid', Math.round(this.xOf(time)), 0, 1, this.height);
+    if (!state.model.deadlocks) return;
+    const [left, width] = this.spanOf({start: state.model.end, end: state.model.extent});
+    this.context.globalAlpha = 0.07;
+    if (width > 0) this.fill('bad', left, 0, width, this.height);
+    this.context.globalAlpha = 1;
+  }
+
+  // A band behind the selection, which ties the lanes to the memory map.
+  drawSelectedTime() {
+    if (state.selection?.start === undefined) return;
+    const [left, width] = this.spanOf(state.selection);
+    this.context.globalAlpha = 0.08;
+    if (width >= 0) this.fill('accent', left, 0, Math.max(width, 2), this.height);
+    this.context.globalAlpha = 1;
+  }
+
+  onWheel(event) {
+    event.preventDefault();
+    const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
+    const [dx, dy] = [event.deltaX * unit, event.deltaY * unit];
+    if (event.shiftKey || Math.abs(dx) > Math.abs(dy)) state.time.pan((dx || dy) / this.plotWidth);
+    else if (event.offsetX < GUTTER) this.wheelOverGutter(dy, event.offsetY);
+    else state.time.zoom(Math.exp(-dy / 300), (event.offsetX - GUTTER) / this.plotWidth);
+    showTooltip(null);
+    redraw();
+  }
+
+  onPress(event) {
+    if (event.button !== 0) return;
+    this.canvas.setPointerCapture(event.pointerId);
+    this.drag = {x: event.clientX, y: event.clientY, moved: false};
+  }
+
+  onDrag(event) {
+    const [dx, dy] = [event.clientX - this.drag.x, event.clientY - this.drag.y];
+    if (!this.drag.moved && Math.hypot(dx, dy) < 4) return;
+    this.drag = {x: event.clientX, y: event.clientY, moved: true};
+    this.canvas.style.cursor = 'grabbing';
+    this.dragBy(dx, dy);
+    showTooltip(null);
+    redraw();
+  }
+
+  onRelease(event) {
+    if (this.drag && !this.drag.moved) this.clickAt(event.offsetX, event.offsetY);
+    this.drag = null;
+    this.canvas.style.cursor = '';
+  }
+
+  clickAt(x, y) { select(this.pick(x, y)); }
+
+  onHover(event) {
+    const item = this.pick(event.offsetX, event.offsetY);
+    this.canvas.style.cursor = item ? 'pointer' : '';
+    showTooltip(item, event);
+  }
+}

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analysis/ordering.h"
+
+namespace omc::view {
+
+// The streams that share one row of the page, as positions in Ordering::lanes(), in the order in which they run.
+using Row = std::vector<uint32_t>;
+
+// Gives each stream a row, except that one made by splitting joins the row of the full stream before it. Tasks in one
+// row never overlap in time, even in a damaged file.
+std::vector<Row> group_streams(const om::Model& model, const analysis::Ordering& order);
+
+}  // namespace omc::view
