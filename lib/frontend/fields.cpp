@@ -109,14 +109,20 @@ std::vector<std::string> read_strings(Value list) {
   return strings;
 }
 
+std::optional<Value> find_given(Value object, std::string_view key) {
+  const std::optional<Value> value = object.find(key);
+  return value && value->kind() != json::Kind::Null ? value : std::nullopt;
+}
+
 KernelEntry read_kernel_fields(FieldReader& reader, Value object, const Subject& subject) {
   KernelEntry entry;
   graph::Kernel& kernel = entry.kernel;
   const auto field = [&](std::string_view key, const auto& read) {
-    if (const std::optional<Value> value = object.find(key)) reader.attempt(*value, subject, [&] { read(*value); });
+    if (const std::optional<Value> value = find_given(object, key))
+      reader.attempt(*value, subject, [&] { read(*value); });
   };
   field("meta", [&](Value value) {
-    if (object.find("binary")) value.fail("it names the binary, so 'binary' cannot stand beside it");
+    if (find_given(object, "binary")) value.fail("it names the binary, so 'binary' cannot stand beside it");
     KernelMeta meta = read_kernel_meta(reader.file(value));
     reader.note_file(meta.binary_path);
     entry = std::move(meta.entry);

@@ -7,7 +7,7 @@
 #include "graph/graph.h"
 #include "support/json_writer.h"
 
-// The parts of a description that a kernel library and a cached plan spell the same way, for reading and writing.
+// The parts of a description that a kernel library spells the same way, for reading and writing.
 namespace omc::frontend {
 
 // `dtype`, `shape` or `format`.
@@ -23,6 +23,8 @@ Attrs read_attrs(FieldReader& reader, json::Value object, const Subject& subject
 std::vector<uint64_t> read_workspaces(json::Value list);
 std::vector<std::string> read_strings(json::Value list);
 
+// Nothing if the key is absent or null.
+std::optional<json::Value> find_given(json::Value object, std::string_view key);
 // `binary` or `meta`, and what may stand beside them: `symbol`, `magic`, `source` and `fingerprint`.
 KernelEntry read_kernel_fields(FieldReader& reader, json::Value object, const Subject& subject);
 

@@ -2,9 +2,12 @@
 
 #include <set>
 
+#include "frontend/custom_ops.h"
 #include "frontend/description.h"
 #include "frontend/file_kind.h"
 #include "frontend/interface_flags.h"
+#include "frontend/kernel_library.h"
+#include "frontend/measured_costs.h"
 #include "graph/check.h"
 #include "graph/complete.h"
 #include "graph/names.h"
@@ -30,24 +33,73 @@ void drop_repeats(std::vector<Path>& paths) {
   std::erase_if(paths, [&](const Path& path) { return !seen.insert(path.native()).second; });
 }
 
+void add_files(graph::Graph& graph, const std::vector<Path>& files) {
+  graph.files_read.insert(graph.files_read.end(), files.begin(), files.end());
+}
+
+// A checked graph in the order of its source, and the order that it is to have.
+struct Checked {
+  graph::Graph graph;
+  std::vector<graph::NodeId> order;
+};
+
+void finish_checks(Checked& checked, CustomOps& custom, graph::Problems& problems) {
+  custom.declare_launches(checked.graph, problems);
+  graph::check(checked.graph, problems);
+  problems.diagnostics().throw_errors();
+  add_files(checked.graph, custom.finish());
+}
+
+Checked load_description(const Path& path, const LoadOptions& options, const Soc* asked, Diagnostics& diagnostics) {
+  const json::Document document(path);
+  graph::Problems problems(path.native(), diagnostics);
+  Checked checked{read_description(document.root(), path.parent_path(), problems)};
+  graph::Graph& graph = checked.graph;
+  check_interface_flags(graph, options.interface, problems);
+  const Soc& soc = choose_soc(graph, asked, problems);
+  graph.soc_version = soc.name;
+  if (graph.name.empty()) graph.name = graph::as_utf8(path.stem().native());
+  CustomOps custom(options.plugins, options.plan_cache, soc, diagnostics);
+  checked.order = graph::dependency_order(graph, problems);
+  custom.infer_types(graph, checked.order, problems);
+  finish_checks(checked, custom, problems);
+  return checked;
+}
+
+Checked load_onnx(const Path& path, const LoadOptions& options, const Soc& soc, Diagnostics& diagnostics) {
+  CustomOps custom(options.plugins, options.plan_cache, soc, diagnostics);
+  onnx_import::CustomShapeRule infer = [&](const std::string& op, const std::vector<TensorType>& inputs,
+                                           const Attrs& attrs, size_t output_count) {
+    return custom.infer({op, inputs, std::vector<TensorType>(output_count), attrs});
+  };
+  if (custom.idle()) infer = nullptr;
+  Checked checked{onnx_import::read_onnx(path, options.interface, soc, infer, diagnostics)};
+  graph::Problems problems(path.native(), diagnostics);
+  checked.graph.soc_version = soc.name;
+  checked.graph.name = graph::as_utf8(path.stem().native());
+  checked.order = graph::dependency_order(checked.graph, problems);
+  finish_checks(checked, custom, problems);
+  return checked;
+}
+
 }  // namespace
 
 graph::Graph load_graph(const Path& path, const LoadOptions& options, Diagnostics& diagnostics) {
   const Soc* asked = options.soc_version.empty() ? nullptr : &soc_named(options.soc_version);
-  if (source_kind(path) == SourceKind::Onnx) fail("{}: this omc does not read ONNX", printable(path.native()));
-  const json::Document document(path);
-  graph::Problems problems(path.native(), diagnostics);
-  graph::Graph graph = read_description(document.root(), path.parent_path(), problems);
-  check_interface_flags(graph, options.interface, problems);
-  const Soc& soc = choose_soc(graph, asked, problems);
-  if (graph.name.empty()) graph.name = graph::as_utf8(path.stem().native());
+  const bool is_onnx = source_kind(path) == SourceKind::Onnx;
+  Checked checked = is_onnx ? load_onnx(path, options, asked != nullptr ? *asked : soc_named(kDefaultSoc), diagnostics)
+                            : load_description(path, options, asked, diagnostics);
+  graph::Graph graph = graph::renumbered(std::move(checked.graph), checked.order);
+  const Soc& soc = soc_named(graph.soc_version);
   graph.files_read.insert(graph.files_read.begin(), path);
-
-  const std::vector<graph::NodeId> order = graph::dependency_order(graph, problems);
-  graph::check(graph, problems);
-  diagnostics.throw_errors();
+  if (options.kernel_library)
+    graph = with_library(std::move(graph), *options.kernel_library, soc, is_onnx, diagnostics);
+  if (options.profile) {
+    graph = with_measured_costs(std::move(graph), Profile(*options.profile), is_onnx, diagnostics);
+    graph.files_read.push_back(*options.profile);
+  }
   drop_repeats(graph.files_read);
-  return graph::with_defaults(graph::renumbered(std::move(graph), order), soc);
+  return graph::with_defaults(std::move(graph), soc);
 }
 
 }  // namespace omc::frontend

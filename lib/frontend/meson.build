@@ -1,6 +1,8 @@
 lib_sources += files(
   'attrs_json.cpp',
+  'cache_store.cpp',
   'csv.cpp',
+  'custom_ops.cpp',
   'description.cpp',
   'elements.cpp',
   'export.cpp',
@@ -8,8 +10,13 @@ lib_sources += files(
   'fields.cpp',
   'file_kind.cpp',
   'interface_flags.cpp',
+  'kernel_library.cpp',
   'kernel_meta.cpp',
   'launches_json.cpp',
   'load.cpp',
+  'measured_costs.cpp',
+  'plan_cache.cpp',
   'profile.cpp',
+  'signature.cpp',
+  'task_plan.cpp',
 )

@@ -30,7 +30,7 @@ void report_cycle(const Graph& graph, const std::vector<Step>& cycle, Problems& 
   std::string text = "it depends on itself; break this cycle:";
   for (size_t at = 0; at < cycle.size(); ++at) {
     const Step& step = cycle[at];
-    text += fmt::format("\n  {} {} {}", quote(graph.nodes[step.node].name),
+    text += fmt::format("\n{} {} {}", quote(graph.nodes[step.node].name),
                         step.reads ? "reads " + quote(graph.tensors[step.reads].name) + " from" : "runs after",
                         quote(graph.nodes[cycle[(at + 1) % cycle.size()].node].name));
   }

@@ -1,1 +1,1 @@
-test_sources += files()
+test_sources += files('task_plan_test.cpp')

@@ -1,0 +1,54 @@
+#include "frontend/measured_costs.h"
+
+#include <algorithm>
+
+#include "frontend/signature.h"
+#include "support/limits.h"
+
+namespace omc::frontend {
+namespace {
+
+// A node has one row per launch and iteration, and nothing says which launch a row is. So the median of the
+// iterations' totals is shared out in proportion to the costs that the launches have.
+bool share_out(const Measured& measured, std::vector<graph::DeclaredLaunch>& launches) {
+  const std::vector<double>& rows = measured.durations_us;
+  if (rows.size() % launches.size() != 0) return false;
+  std::vector<double> totals(rows.size() / launches.size());
+  for (size_t at = 0; at < rows.size(); ++at) totals[at / launches.size()] += rows[at];
+  const auto weight = [](const graph::DeclaredLaunch& launch) {
+    return std::max(launch.call.cost_us.value_or(1), 1e-3);
+  };
+  double weights = 0;
+  for (const graph::DeclaredLaunch& launch : launches) weights += weight(launch);
+  const double total = median(totals);
+  for (graph::DeclaredLaunch& launch : launches) {
+    launch.call.cost_us = std::min(total * weight(launch) / weights, limits::kCostUs);
+  }
+  return true;
+}
+
+bool apply(const Measured& measured, const graph::Graph& graph, graph::Node& node, bool estimated) {
+  if (!node.launches.empty()) return share_out(measured, node.launches);
+  node.call.cost_us = measured.median_us;
+  if (is_linked(graph, node)) return true;
+  if (measured.core && (estimated || !node.call.core)) node.call.core = measured.core;
+  if (measured.block_dim && (estimated || !node.call.block_dim)) node.call.block_dim = measured.block_dim;
+  return true;
+}
+
+}  // namespace
+
+graph::Graph with_measured_costs(graph::Graph graph, const Profile& profile, bool estimated, Diagnostics& diagnostics) {
+  std::vector<std::string_view> unmatched;
+  size_t total = 0;
+  for (graph::Node& node : graph.nodes) {
+    if (node.view) continue;
+    ++total;
+    const Measured* measured = profile.find(node.name);
+    if (measured == nullptr || !apply(*measured, graph, node, estimated)) unmatched.push_back(node.name);
+  }
+  profile.warn_of_unmatched(unmatched, total, diagnostics);
+  return graph;
+}
+
+}  // namespace omc::frontend
