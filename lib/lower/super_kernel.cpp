@@ -91,16 +91,23 @@ om::KernelRef link_checked(Context& context, const std::string& name, const std:
   return context.linker.link(name, core);
 }
 
-void add_launch(Context& context, const Fusion& fusion, const MemberPlan& plan, om::Task task, om::LaunchInfo info) {
-  context.launches.add(std::move(task), std::move(info));
-  context.launches.newest().steps = fusion.members.size();
+// Makes the newest launch run the fusion, a step per member.
+void run_members(Context& context, const Formed& formed, const Fusion& fusion, const MemberPlan& plan) {
+  const auto last_step = static_cast<uint32_t>(fusion.members.size() - 1);
+  context.launches.newest().steps = last_step + 1;
   context.launches.newest().pin = context.launches.pin_of_label(plan.label);
   auto steps = plan.steps.begin();
   for (const graph::NodeId id : fusion.nodes) {
-    if (context.graph.nodes[id].view) {
+    const graph::Node& node = context.graph.nodes[id];
+    if (node.view) {
       context.launches.add_view(id);
     } else {
       run_whole(context, id, *steps++);
+    }
+    // What the SuperKernel's op lists as an output is still there when it ends, even if no task then reads it.
+    for (const graph::TensorId output : node.outputs) {
+      const program::BufferId buffer = context.layout.places[output].buffer;
+      if (buffer && formed.exported[output]) context.launches.use(buffer, {last_step, last_step});
     }
   }
 }
@@ -146,8 +153,8 @@ void SuperKernelWriter::add(FusionId id) {
   context_.ops[op].super_kernel = notes.size();
   notes.push_back({fusion.scope, fingerprint, fusion.options.canonical,
                    fusion.options.path == superkernel::BuildPath::Aclgraph, fusion.split_reason});
-  add_launch(context_, fusion, plan, {.type = om::TaskType::SuperKernel, .op = op, .kernel = std::move(kernel)},
-             std::move(info));
+  context_.launches.add({.type = om::TaskType::SuperKernel, .op = op, .kernel = std::move(kernel)}, std::move(info));
+  run_members(context_, formed_, fusion, plan);
 }
 
 void SuperKernelWriter::warn_of_unused_binaries() const {
