@@ -11,3 +11,10 @@ unit_tests = executable('unit_tests', test_sources,
   dependencies: [omc_lib, dependency('catch2')],
   override_options: ['optimization=0'],
   build_by_default: false)
+
+if get_option('fuzz')
+  executable('fuzz_parsers', 'fuzz/fuzz_parsers.cpp',
+    dependencies: omc_lib,
+    link_args: '-fsanitize=fuzzer',
+    build_by_default: false)
+endif

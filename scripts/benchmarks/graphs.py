@@ -1,0 +1,70 @@
+"""Generates graph descriptions."""
+
+import csv
+import json
+import random
+from pathlib import Path
+
+from .runner import ROOT, Json
+
+
+def tensor(name: str, shape: list[int], dtype: str = "float16") -> Json:
+    return {"name": name, "dtype": dtype, "shape": shape}
+
+
+def graph(name: str, nodes: list[Json]) -> Json:
+    return {"omc_graph": 1, "name": name, "inputs": [tensor("x", [16, 256])], "nodes": nodes,
+            "outputs": [nodes[-1]["outputs"][0]["name"]]}
+
+
+def chain(name: str, count: int, **fields: object) -> Json:
+    return graph(name, [{"name": f"n{at}", "op": "Op", "inputs": [f"t{at - 1}" if at else "x"],
+                         "outputs": [tensor(f"t{at}", [16, 256])], **fields} for at in range(count)])
+
+
+def tangle(count: int) -> Json:
+    """Each node reads one to three of the 64 before it, so there is no structure to exploit."""
+    rng = random.Random(count)
+    result = chain(f"tangle_{count}", count)
+    for at, node in enumerate(result["nodes"]):
+        sources = sorted({at - rng.randint(1, 64) for _ in range(rng.randint(1, 3))})
+        node.update(inputs=[f"t{source}" if source >= 0 else "x" for source in sources],
+                    core=rng.choice(["aic", "aiv"]), block_dim=rng.randint(1, 8), cost_us=rng.randint(5, 50))
+        node["outputs"][0]["shape"][0] = rng.randint(1, 64)
+    return result
+
+
+def inception(count: int) -> Json:
+    """The inception example, end to end until there are about `count` nodes."""
+    unit = json.loads((ROOT / "testdata/examples/inception.json").read_text())
+    shared = {constant["name"] for constant in unit["constants"]}
+    nodes: list[Json] = []
+    for copy in range(max(1, count // len(unit["nodes"]))):
+        fed = {unit["inputs"][0]["name"]: f"{unit['outputs'][0]}/{copy - 1}" if copy else "x"}
+        nodes += [dict(node, name=f"{node['name']}/{copy}",
+                       inputs=[name if name in shared else fed.get(name, f"{name}/{copy}") for name in node["inputs"]],
+                       outputs=[dict(output, name=f"{output['name']}/{copy}") for output in node["outputs"]])
+                  for node in unit["nodes"]]
+    return dict(graph(f"inception_{count}", nodes), constants=unit["constants"])
+
+
+def declared_launches(count: int) -> Json:
+    return chain("declared", count, workspaces=[16384], launches=[
+        {"name": "clear", "kernel": "clear", "attached_stream": "side", "cost_us": 2, "args": "{ws0*}"},
+        {"name": "plan", "kernel": "plan", "attached_stream": "side", "cost_us": 9, "args": "{i_instance0*}{ws0*}"},
+        {"kernel": "run", "after": ["plan"], "cost_us": 30, "args": "{i_instance0*}{o_instance0*}{ws0*}"}])
+
+
+def packing_instance(path: Path) -> Json:
+    """A chain of nodes whose tensors have the lifetimes and padded sizes of the file's `id,lower,upper,size` rows."""
+    with path.open(newline="") as rows:
+        blocks = [(f"b{row['id']}", int(row["lower"]), int(row["upper"]), int(row["size"]))
+                  for row in csv.DictReader(rows)]
+    nodes: list[Json] = []
+    for now in sorted({lower for _, lower, _, _ in blocks}):
+        nodes.append({"name": f"at{now}", "op": "Op", "after": [node["name"] for node in nodes[-1:]],
+                      "inputs": [name for name, lower, upper, _ in blocks if lower < now < upper],
+                      "outputs": [tensor(name, [size - 32], "uint8") for name, lower, _, size in blocks
+                                  if lower == now]})
+    nodes.append({"name": "end", "op": "Op", "after": [nodes[-1]["name"]], "outputs": [tensor("y", [1])]})
+    return graph("packing", nodes)

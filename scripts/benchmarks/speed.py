@@ -1,0 +1,93 @@
+"""How long omc takes, and how much memory."""
+
+import json
+import time
+from argparse import Namespace
+from pathlib import Path
+from typing import Iterator
+
+from . import graphs
+from .runner import Runner, table
+
+PARTS = 8
+PART_BYTES = 128 << 20
+
+
+def json_load_seconds(path: Path) -> float:
+    start = time.perf_counter()
+    loaded = json.loads(path.read_bytes())
+    seconds = time.perf_counter() - start
+    del loaded  # freeing it is no part of loading
+    return seconds
+
+
+def scale(runner: Runner, _: Namespace) -> None:
+    def rows() -> Iterator[list[object]]:
+        for generate in (graphs.inception, graphs.tangle):
+            for count in (10_000, 100_000, 1_000_000):
+                source, huge = runner.save(generate(count)), count > 100_000
+                parse = json_load_seconds(source)
+                cost = runner.compile(source, *["--soc_version=Ascend950PR_9599"] * huge, runs=1 if huge else 3)
+                yield [generate.__name__, f"{count:,}", f"{cost.seconds:.2f}", f"{cost.seconds / parse:.1f}",
+                       cost.mebibytes]
+    table(["Graph", "Nodes", "Compile s", "Times `json.load`", "MiB"], rows())
+
+
+def onnx_with_external_data(blob: Path) -> Path:
+    from onnx import TensorProto, helper
+    weights = [TensorProto(name=f"w{part}", data_type=TensorProto.FLOAT, dims=[PART_BYTES // 4],
+                           data_location=TensorProto.EXTERNAL) for part in range(PARTS)]
+    for part, weight in enumerate(weights):
+        for key, value in (("location", blob.name), ("offset", part * PART_BYTES), ("length", PART_BYTES)):
+            weight.external_data.add(key=key, value=str(value))
+    nodes = [helper.make_node("Add", [f"t{part}", f"w{part}"], [f"t{part + 1}"]) for part in range(PARTS)]
+    ends = [[helper.make_tensor_value_info(f"t{part}", TensorProto.FLOAT, [PART_BYTES // 4])] for part in (0, PARTS)]
+    path = blob.with_suffix(".onnx")
+    path.write_bytes(helper.make_model(helper.make_graph(nodes, "weights", *ends, weights)).SerializeToString())
+    return path
+
+
+def weights(runner: Runner, _: Namespace) -> None:
+    blob, copy = runner.scratch / "weights.bin", runner.scratch / "copy.bin"
+    with blob.open("wb") as stream:
+        stream.writelines(bytes([part]) * PART_BYTES for part in range(PARTS))
+    graph = graphs.chain("weights", PARTS)
+    graph["constants"] = [dict(graphs.tensor(f"w{part}", [PART_BYTES], "uint8"), file=blob.name,
+                               offset=part * PART_BYTES) for part in range(PARTS)]
+    for part, node in enumerate(graph["nodes"]):
+        node["inputs"].append(f"w{part}")
+    copying = runner.time("cp", "--reflink=never", blob, copy, fresh=copy).seconds
+    rows = []
+    for name, source in (("description", runner.save(graph)), ("ONNX external data", onnx_with_external_data(blob))):
+        cost = runner.compile(source)
+        rows.append([name, f"{cost.seconds:.2f}", f"{cost.seconds / copying:.1f}", cost.mebibytes])
+    table(["1 GiB of weights in", "Compile s", "Times `cp`", "MiB"], rows)
+
+
+def features(runner: Runner, _: Namespace) -> None:
+    costs = {
+        "1,000 nodes of three declared launches, `--effort=fast`":
+            runner.compile(runner.save(graphs.declared_launches(1000)), "--effort=fast"),
+        "a SuperKernel of 1,500 members, `--effort=fast`":
+            runner.compile(runner.save(graphs.chain("fused", 1500, super_kernel="all")), "--effort=fast"),
+        "a tangle of 1,000 nodes, `--effort=normal`": runner.compile(runner.save(graphs.tangle(1000))),
+    }
+    runner.compile(runner.save(graphs.chain("long", 100_000)), runs=1)
+    costs["`verify`, 100,000 tasks"] = runner.time(runner.omc, "verify", runner.model)
+    costs["`replay`, 100,000 tasks"] = runner.time(runner.omc, "replay", runner.model,
+                                                   f"--output={runner.scratch / 'replay'}", runs=1)
+    for name, size in (("1 KiB", 1 << 10), ("4 GiB", 4 << 30)):
+        heavy = graphs.chain("heavy", 1, inputs=["x", "w"])
+        heavy["constants"] = [dict(graphs.tensor("w", [size], "uint8"), fill=1)]
+        runner.compile(runner.save(heavy), runs=1)
+        costs[f"`dump`, {name} of weights"] = runner.time(runner.omc, "dump", runner.model)
+    table(["Job", "Seconds", "MiB"], ([job, cost.seconds, cost.mebibytes] for job, cost in costs.items()))
+
+
+def onnx(runner: Runner, inputs: Namespace) -> None:
+    rows = []
+    for model in inputs.onnx:
+        path, _, shape = model.partition("=")
+        cost = runner.compile(Path(path), "--effort=fast", *[f"--input_shape={shape}"] * bool(shape))
+        rows.append([Path(path).stem, cost.seconds, cost.mebibytes])
+    table(["ONNX model, `--effort=fast`", "Seconds", "MiB"], rows)

@@ -1,0 +1,56 @@
+"""Past its limits omc refuses, within a small address space and a timeout, and names the limit."""
+
+import os
+import resource
+import struct
+import subprocess
+
+from harness import OMC, OmcTest, graph, node
+
+ADDRESS_SPACE = 1 << 30
+
+
+def confine():
+    # AddressSanitizer reserves terabytes of addresses.
+    if not os.environ.get("OMC_SANITIZED"):
+        resource.setrlimit(resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE))
+
+
+class Limits(OmcTest):
+    def assert_refused(self, content, pattern, name="graph.json", command=("compile", "--output=out")):
+        if content is not None:
+            self.write(name, content)
+        done = subprocess.run([OMC, *command, name], cwd=self.folder, capture_output=True, text=True, timeout=120,
+                              preexec_fn=confine)
+        self.assertEqual(done.returncode, 2, done.stderr)
+        self.assertRegex(done.stderr, pattern)
+        self.assertLess(len(done.stderr), 100_000)
+        self.assertFalse((self.folder / "out.om").exists())
+
+    def test_file_size(self):
+        for name, start in (("graph.json", b"{"), ("model.onnx", b"\x08\x07")):
+            os.truncate(self.write(name, start), 5 << 30)
+            self.assert_refused(None, "limit", name)
+
+    def test_nodes(self):
+        self.assert_refused('{"omc_graph": 1, "outputs": [], "nodes": [{}' + ",{}" * 4_000_000 + "]}", "4000000")
+
+    def test_nesting(self):
+        self.assert_refused("[" * 1_000_000, "graph.json")
+        self.assert_refused('{"a":' * 1_000_000, "nest more than 64")
+
+    def test_rank(self):
+        self.assert_refused(graph([node("y", ["x"], shape=[1] * 33)]), "rank 33 .* 32")
+
+    def test_name_length(self):
+        self.assert_refused(graph([node("y" * 1_000_000, ["x"])]), "4096")
+
+    def test_tensor_size(self):
+        self.assert_refused(graph([node("y", ["x"], shape=[1 << 40, 1 << 40])]), "1.0 TiB")
+
+    def test_counts_and_lengths_in_an_om_size_no_allocation(self):
+        self.compile(graph([node("y", ["x"])]))
+        for offset in (156, 256, 280):  # the number of tables, their entries, and a partition's size
+            data = bytearray((self.folder / "model.om").read_bytes())
+            struct.pack_into("<I", data, offset, 0xFFFFFFF0)
+            self.assert_refused(bytes(data), "(?s)^(?!.*out of memory).*bad.om", "bad.om", ["dump"])
