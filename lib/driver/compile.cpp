@@ -6,6 +6,7 @@
 #include "driver/depfile.h"
 #include "driver/kept_places.h"
 #include "emit/emit.h"
+#include "frontend/kernel_library.h"
 #include "lower/lower.h"
 #include "report/reports.h"
 #include "support/log.h"
@@ -27,6 +28,7 @@ auto timed(std::string_view name, const Job& job) {
 struct Built {
   om::File file;
   std::vector<Path> files_read;
+  std::string missing_kernels;  // only of a graph, and only for --dump
 };
 
 Path output_path(Path output, bool mobile) {
@@ -84,6 +86,7 @@ Built build_from_graph(const CompileOptions& options, Diagnostics& diagnostics) 
       throw error.within(options.model.native());
     }
     built.files_read = graph.files_read;
+    if (options.dump) built.missing_kernels = frontend::missing_kernels(graph);
   }
   const Soc& soc = soc_named(draft.model.soc_version);
   const program::Plan planned = plan(draft.program, soc, plan_options(draft, options, diagnostics));
@@ -113,6 +116,7 @@ Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& d
              summary = timed("summary", [&] { return report::compile_summary(built.file); });
            });
   if (options.dump) timed("reports", [&] { report::write_reports(built.file, *options.dump, outputs); });
+  if (!built.missing_kernels.empty()) outputs.add(*options.dump / "missing_kernels.json", built.missing_kernels);
   if (options.depfile) {
     if (options.keep_schedule) built.files_read.push_back(*options.keep_schedule);
     outputs.add(*options.depfile, depfile_text(path, built.files_read));
