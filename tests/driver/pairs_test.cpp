@@ -54,15 +54,14 @@ TEST_CASE("under random caps the result verifies, and fails without any one depe
     for (const om::TaskId id : model.tasks.ids()) {
       const om::Task& task = model.tasks[id];
       if (task.type != om::TaskType::EventRecord || task.reason == om::Reason::Split) continue;
-      // A memory cap orders whole blocks, and a block can be larger than the tensor that is in it just then.
-      if (task.reason == om::Reason::Memory && options.max_memory) continue;
+      // These order whole blocks under a cap, and whole nodes before an alias, which can be more than safety needs.
+      if (task.reason == om::Reason::Memory) continue;
       CAPTURE(id.index(), name_of(task.reason));
       CHECK_FALSE(analysis::verify(without_pair(file, id.index())).findings.empty());
       ++removed[task.reason];
     }
   }
-  for (const om::Reason reason :
-       {om::Reason::Data, om::Reason::Control, om::Reason::Declared, om::Reason::Join, om::Reason::Memory}) {
+  for (const om::Reason reason : {om::Reason::Data, om::Reason::Control, om::Reason::Declared, om::Reason::Join}) {
     CHECK(removed[reason] > 10);
   }
 }

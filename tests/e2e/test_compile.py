@@ -89,8 +89,8 @@ class Output(OmcTest):
     def test_the_same_input_gives_the_same_bytes_anywhere(self):
         self.omc("compile", INCEPTION, "--output=a", "--dump=ra")
         self.write("dé jà/inception.json", INCEPTION.read_bytes())
-        subprocess.run(["taskset", "1", OMC, "compile", "inception.json", "--output", "../other name.om", "-dump=../rb"],
-                       cwd=self.folder / "dé jà", check=True, capture_output=True)
+        subprocess.run(["taskset", "1", OMC, "compile", "inception.json", "--output", "../other name.om",
+                        "-dump=../rb"], cwd=self.folder / "dé jà", check=True, capture_output=True)
         self.assertEqual((self.folder / "a.om").read_bytes(), (self.folder / "other name.om").read_bytes())
         for report in (self.folder / "ra").iterdir():
             self.assertEqual(report.read_bytes(), (self.folder / "rb" / report.name).read_bytes())
