@@ -9,6 +9,7 @@ endforeach
 # Optimising test code costs more build time than it saves in running.
 unit_tests = executable('unit_tests', test_sources,
   dependencies: [omc_lib, dependency('catch2')],
+  link_depends: plugin_libraries,
   override_options: ['optimization=0'],
   build_by_default: false)
 

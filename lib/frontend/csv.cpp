@@ -34,6 +34,19 @@ void end_row(int terminator, void* state) {
   if (!collected.cells.empty()) collected.rows.emplace_back(collected.count, std::exchange(collected.cells, {}));
 }
 
+// Some locales separate thousands with a space, a no-break space, a narrow one or an apostrophe.
+std::string without_spacers(std::string_view text) {
+  std::string plain(text);
+  for (const std::string_view spacer : {" ", "\u00A0", "\u202F", "'"}) {
+    const size_t at = plain.find(spacer);
+    if (at == 0 || at == std::string::npos) continue;
+    const size_t digits = at + spacer.size();
+    if (std::min(plain.find_first_not_of("0123456789", digits), plain.size()) == digits + 3)
+      plain.erase(at, spacer.size());
+  }
+  return plain;
+}
+
 }  // namespace
 
 void read_csv(std::string_view text, char delimiter, const std::function<void(size_t, const CsvRow&)>& take) {
@@ -52,7 +65,9 @@ void read_csv(std::string_view text, char delimiter, const std::function<void(si
   }
 }
 
-std::optional<double> parse_grouped(std::string_view text, char decimal_mark) {
+std::optional<double> parse_grouped(std::string_view cell, char decimal_mark) {
+  const std::string unspaced = without_spacers(cell);
+  const std::string_view text = unspaced;
   const size_t mark = text.find(decimal_mark);
   const std::vector<std::string_view> groups = split(text.substr(0, mark), decimal_mark == '.' ? ',' : '.');
   std::string plain(groups[0]);

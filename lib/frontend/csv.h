@@ -14,6 +14,6 @@ using CsvRow = std::vector<std::string>;
 void read_csv(std::string_view text, char delimiter, const std::function<void(size_t, const CsvRow&)>& take);
 
 // A number with this decimal mark, '.' or ','. The other of the two may separate thousands.
-std::optional<double> parse_grouped(std::string_view text, char decimal_mark);
+std::optional<double> parse_grouped(std::string_view cell, char decimal_mark);
 
 }  // namespace omc::frontend

@@ -32,11 +32,22 @@ void attempt(const graph::Graph& graph, NodeId id, graph::Problems& problems, co
   }
 }
 
+// A failure ends the run, but together with the errors that were found before it.
+plugin::Plugins load_plugins(const std::vector<Path>& paths, Diagnostics& diagnostics) {
+  try {
+    return plugin::Plugins(paths);
+  } catch (const Error& error) {
+    diagnostics.add(error);
+    diagnostics.throw_errors();
+    throw;
+  }
+}
+
 }  // namespace
 
 CustomOps::CustomOps(const std::vector<Path>& plugins, const std::optional<Path>& cache, const Soc& soc,
                      Diagnostics& diagnostics)
-    : paths_(plugins), plugins_(plugins), soc_(soc) {
+    : paths_(plugins), plugins_(load_plugins(plugins, diagnostics)), soc_(soc) {
   if (!cache) return;
   std::error_code ignored;
   if (!std::filesystem::is_directory(*cache, ignored) &&

@@ -59,8 +59,8 @@ Checked load_description(const Path& path, const LoadOptions& options, const Soc
   const Soc& soc = choose_soc(graph, asked, problems);
   graph.soc_version = soc.name;
   if (graph.name.empty()) graph.name = graph::as_utf8(path.stem().native());
-  CustomOps custom(options.plugins, options.plan_cache, soc, diagnostics);
   checked.order = graph::dependency_order(graph, problems);
+  CustomOps custom(options.plugins, options.plan_cache, soc, diagnostics);
   custom.infer_types(graph, checked.order, problems);
   finish_checks(checked, custom, problems);
   return checked;

@@ -3,6 +3,7 @@ example_plugins = {
   'prefix_attention': files('prefix_attention.cpp'),
   'probe': files('probe.cpp'),
 }
+plugin_libraries = []
 foreach name, sources : example_plugins
-  shared_module(name, sources, include_directories: plugin_include, gnu_symbol_visibility: 'hidden')
+  plugin_libraries += shared_module(name, sources, include_directories: plugin_include, gnu_symbol_visibility: 'hidden')
 endforeach

@@ -4,6 +4,7 @@ import hashlib
 
 from exporting import ExportTest
 from harness import graph, node
+from onnx import TensorProto, helper
 
 CUBE = "RT_DEV_BINARY_MAGIC_ELF_AICUBE"
 LIBRARY = "--kernel_library=kernels/library.json"
@@ -34,8 +35,9 @@ class Metadata(KernelTest):
 
     def test_cores(self):
         plain = {"magic": "RT_DEV_BINARY_MAGIC_ELF"}
-        for fields, core in (({"core_type": "AIV"}, "aiv"), ({"coreType": "MIX"}, "mix"), ({"coreType": "AiCore"}, "aic"),
-                             ({"taskRation": "1:2"}, "mix"), ({"taskRation": 0, "blockDim": -1}, "aiv")):
+        for fields, core in (({"core_type": "AIV"}, "aiv"), ({"coreType": "MIX"}, "mix"),
+                             ({"coreType": "AiCore"}, "aic"), ({"taskRation": "1:2"}, "mix"),
+                             ({"taskRation": 0, "blockDim": -1}, "aiv")):
             self.write_meta(**plain, **fields)
             self.assertEqual(self.export(self.using())["nodes"][0]["core"], core)
 
@@ -76,7 +78,8 @@ class Library(KernelTest):
                          [("Op", b"a"), ("Op", b"b"), None])
 
     def test_the_missing_kernels_are_ready_to_fill(self):
-        description = graph([node("a", ["x"], attrs={"f": 0.1}), node("b", ["a"], attrs={"f": 0.1}), node("c", ["b", ""])])
+        description = graph([node("a", ["x"], attrs={"f": 0.1}), node("b", ["a"], attrs={"f": 0.1}),
+                             node("c", ["b", ""])])
         self.compile(description)
         missing = self.read_json("model/missing_kernels.json")
         self.assert_matches_schema(missing, "kernel_library.schema.json")
@@ -87,6 +90,23 @@ class Library(KernelTest):
         self.library(*({**entry, "meta": "add.json"} for entry in missing["kernels"]))
         self.compile(description, LIBRARY, "--require_kernels")
         self.assertEqual(self.read_json("model/missing_kernels.json")["kernels"], [])
+
+    def test_an_onnx_model_takes_real_figures_in_place_of_estimates(self):
+        big = {"dtype": "float16", "shape": [1 << 24]}
+        ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT16, big["shape"])] for name in "xz"]
+        nodes = [helper.make_node("Relu", ["x"], ["y"], "relu"), helper.make_node("Exp", ["y"], ["z"], "exp")]
+        model = helper.make_model(helper.make_graph(nodes, "g", *ends), opset_imports=[helper.make_opsetid("", 13)])
+        source = self.write("model.onnx", model.SerializeToString())
+        self.write_meta(core_type="AIV")
+        self.library({"op": "Relu", "inputs": [big], "outputs": [big], "meta": "add.json"})
+        self.write("p.csv", "Op Name,Task Duration(us),Block Num\nexp,7,5\n")
+        estimated = self.export(source)["nodes"][0]
+        relu, exp = self.export(source, LIBRARY, "--profile=p.csv")["nodes"]
+        self.assertEqual((estimated["block_dim"], relu["block_dim"], exp["block_dim"], exp["cost_us"]), (48, 8, 5, 7))
+        self.assertAlmostEqual(relu["cost_us"], estimated["cost_us"] * 6)
+        self.compile(source, LIBRARY, "--profile=p.csv", "--depfile=model.d")
+        for name in ("model.onnx", "library.json", "add.json", "add.o", "p.csv"):
+            self.assertIn(name, (self.folder / "model.d").read_text())
 
     def test_refusals(self):
         self.write_meta()
@@ -116,7 +136,8 @@ class Profile(ExportTest):
         text = self.text()
         for variant in (text, "\ufeff" + self.text(end="\r\n"), self.text("\t,"), self.text("\t"), text.rstrip(),
                         self.text(";").replace(".", ","), text.replace("1200.5", '"1,200.5"'), text + text,
-                        "Run of Monday\n\n" + self.text(end="\n,,\n"), text.replace("Block Num", "Block Dim")):
+                        "Run of Monday\n\n" + self.text(end="\n,,\n"), text.replace("Block Num", "Block Dim"),
+                        self.text(";").replace(".", ",").replace("1200", "1\u202f200")):
             with self.subTest(variant):
                 self.assertEqual(self.measured(variant), [(1200.5, "aic", 2), (2.5, "mix", 4), (20, "aiv", 1)])
                 self.assertRegex(self.messages, "1 of 3 nodes.*: 'c'")

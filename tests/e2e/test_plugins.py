@@ -56,8 +56,8 @@ class Plugins(ExportTest):
         self.assertEqual((len(attention["launches"]), relu["outputs"][0]["shape"]), (3, [8, 32]))
 
     def test_what_a_context_offers(self):
-        exported = self.export(probing(["x", "", "x"], scale=2, axes=[5, 6], spare=True, binary="code"), PROBE, ATTENTION,
-                               PROBE, "--soc_version=Ascend910B3")
+        exported = self.export(probing(["x", "", "x"], scale=2, axes=[5, 6], spare=True, binary="code"), PROBE,
+                               ATTENTION, PROBE, "--soc_version=Ascend910B3")
         made = exported["nodes"][0]
         self.assertEqual(made["launches"][0]["args"],
                          "{o_instance0*}{ws0*}{i_instance0*}{#0}{i_instance1*}{#512}{#20}{#200}{#5}{#6}")
