@@ -91,7 +91,10 @@ Folded Folder::fold(const Call& call, const Types& outputs) {
   }
   if (!std::all_of(outputs.begin(), outputs.end(), fits)) return {};
   Fold computed = find_moving_fold(call.op);
-  if (computed == nullptr) computed = find_arithmetic_fold(call.op);
+  if (computed == nullptr) {
+    computed = find_arithmetic_fold(call.op);
+    total = std::max(total, call.inputs.size() * outputs[0].elements());  // each input is broadcast
+  }
   if (computed == nullptr) return {};
   if (total > kAlwaysFolded) {
     if (elements_spent_ + total > limits::kFoldedElementsInAll) return {};

@@ -1,9 +1,17 @@
 #include "onnx/operators.h"
 
+#include "onnx/libonnx.h"
+
 namespace omc::onnx_import {
 namespace {
 
-constexpr size_t kMostNodesNamed = 3;
+// "5 nodes ('a', 'b', 'c', ...)".
+std::string list_nodes(std::span<const std::string> names) {
+  constexpr size_t kMostNamed = 3;
+  return fmt::format("{} ({}{})", count_of(names.size(), "node"),
+                     join(names.first(std::min(names.size(), kMostNamed)), ", "),
+                     names.size() > kMostNamed ? ", ..." : "");
+}
 
 Operator look_up(const Node& node, int64_t opset) {
   const bool standard = node.domain.empty();
@@ -17,6 +25,7 @@ Operator look_up(const Node& node, int64_t opset) {
   if (op.rule != nullptr || op.container_op != nullptr || (standard && node.op == "If")) {
     op.signature = find_signature(node.domain, node.op, opset);
   }
+  op.obsolete = standard && opset < kOldestOpset && libonnx::changed_between(node.op, opset, kOldestOpset);
   return op.signature ? op : Operator{.rule = find_runtime_rule(node.domain, node.op)};
 }
 
@@ -33,15 +42,20 @@ void Operators::note_unknown(const Node& node, const std::string& name) {
   unknown_[{node.domain, node.op}].push_back(quote(name));
 }
 
-void Operators::report_unknown(bool stored_shapes_hold, graph::Problems& problems) const {
+void Operators::report(bool stored_shapes_hold, graph::Problems& problems) const {
+  if (!obsolete_.empty()) {
+    problems.in_file(
+        fmt::format("omc does not support the operators of {} in their form before opset {}; convert the "
+                    "model with onnx.version_converter",
+                    list_nodes(obsolete_), kOldestOpset));
+  }
   for (const auto& [key, nodes] : unknown_) {
     const auto& [domain, op] = key;
     const bool newer = domain.empty() && find_standard_rule("", op) != nullptr;
     problems.in_file(fmt::format(
-        "unknown operator {} of domain {}{}, in {} ({}{}); give its output shapes with --op_plugin, {}", quote(op),
+        "unknown operator {} of domain {}{}, in {}; give its output shapes with --op_plugin, {}", quote(op),
         quote(domain.empty() ? "ai.onnx" : domain), newer ? " (it is newer than the model's opset)" : "",
-        count_of(nodes.size(), "node"), join(std::span(nodes).first(std::min(nodes.size(), kMostNodesNamed)), ", "),
-        nodes.size() > kMostNodesNamed ? ", ..." : "",
+        list_nodes(nodes),
         stored_shapes_hold ? "or store them, all static, in the model's value_info"
                            : "since --input_shape changes a fixed dim and so voids the shapes stored in the model"));
   }

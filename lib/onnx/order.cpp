@@ -129,6 +129,7 @@ class InlinedSize {
 
   struct Size {
     uint64_t nodes = 0;
+    uint64_t name_bytes = 0;
     size_t depth = 0;
   };
 
@@ -139,15 +140,22 @@ class InlinedSize {
     }
     if (known != sizes_.end()) return known->second;
     Size size{body.nodes.size()};
-    const auto add = [&](const Body& inner) {
-      const Size more = of(inner, depth + 1);
-      size = {size.nodes + more.nodes, std::max(size.depth, more.depth + 1)};
-    };
     for (const Node& node : body.nodes) {
+      const auto add = [&](const Body& inner) {
+        const Size more = of(inner, depth + 1);
+        size.nodes += more.nodes;
+        size.name_bytes += more.name_bytes + more.nodes * node.name.size();  // the node's name is their prefix
+        size.depth = std::max(size.depth, more.depth + 1);
+      };
       for_each_body(node.attrs, add);
       if (const Function* function = model_.function_of(node)) add(function->body);
+      size.name_bytes += node.name.size();
+      for (const std::string& output : node.outputs) size.name_bytes += output.size();
+      if (size.nodes > limits::kNodes || size.name_bytes > limits::kTextFileBytes) {
+        fail("with its functions inlined it has more than {} nodes, or more than {} of names", limits::kNodes,
+             byte_size(limits::kTextFileBytes));
+      }
     }
-    if (size.nodes > limits::kNodes) fail("with its functions inlined it has more than {} nodes", limits::kNodes);
     return sizes_[&body] = size;
   }
 

@@ -32,7 +32,7 @@ class Importer {
   // An empty graph if there are problems.
   graph::Graph run() && {
     Scope scope{model_.graph, model_.opsets};
-    if (model_.opsets.empty() || model_.opsets.contains("")) scope.opset_of("");
+    if (model_.opsets.empty() || model_.opsets.contains("")) scope.opset_of("");  // fails once, not at every node
     ValueIds inputs;
     for (const std::optional<TensorType>& type : inputs_.types) {
       const std::string& name = model_.graph.inputs[inputs.size()].name;
@@ -46,7 +46,7 @@ class Importer {
       if (is_new) entry->second = finish_output(outputs_.values[i], outputs[i], outputs_.wanted[i]);
       outputs[i] = entry->second;
     }
-    operators_.report_unknown(!inputs_.overridden, problems_);
+    operators_.report(!inputs_.overridden, problems_);
     return problems_.count() == 0 ? std::move(builder_).finish(inputs, outputs) : graph::Graph();
   }
 
@@ -129,6 +129,10 @@ class Importer {
     if (const Function* function = model_.function_of(node)) return inline_function(*function, step);
     const Operator& op = operators_.find(node, step.opset);
     if (!op.signature) return apply_custom(node, step, scope, op.rule);
+    if (op.obsolete) {
+      operators_.note_obsolete(step.name.text);
+      return {};
+    }
     if (has_failed_input(step)) {
       const bool on_run_time_values = !step.inputs.empty() && step.inputs[0] && builder_[step.inputs[0]].run_time;
       if (on_run_time_values && node.op == "If") fail_run_time_if();
@@ -146,8 +150,9 @@ class Importer {
   ValueIds apply_custom(const Node& node, const Step& step, Scope& scope, Rule rule) {
     if (has_failed_input(step)) {
       // A plugin cannot be asked without input types, so it may still know the operator.
-      const bool known = rule != nullptr || (custom_ && !operators_.is_unknown(node)) ||
-                         (scope.declared(node.outputs[0]) != nullptr && scope.declared(node.outputs[0])->dims);
+      const ValueInfo* stored = scope.declared(node.outputs[0]);
+      const bool known =
+          rule != nullptr || (custom_ && !operators_.is_unknown(node)) || (stored != nullptr && stored->dims);
       if (!known) operators_.note_unknown(node, step.name.text);
       return {};
     }

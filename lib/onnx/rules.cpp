@@ -13,7 +13,11 @@ namespace {
 
 Types by_libonnx(const Call& call) { return libonnx::infer(call); }
 
-Types broadcast_type(const Call& call) { return {{call.dtype(0), broadcast(call.shape(0), call.shape(1))}}; }
+Types broadcast_type(const Call& call) {
+  Shape shape;
+  for (const Operand* input : call.inputs) shape = broadcast(shape, input->type.shape);
+  return {{call.dtype(0), shape}};
+}
 
 Types comparison(const Call& call) { return {{DType::Bool, broadcast(call.shape(0), call.shape(1))}}; }
 
@@ -125,6 +129,8 @@ Types tf_idf(const Call& call) {
 
 Types data_dependent(const Call&) { fail_data_dependent(); }
 
+Types on_strings(const Call&) { fail("it works on strings, which omc does not support"); }
+
 // After the rate and the step count come the tensors, their gradients and their states; all but the gradients come out.
 Types optimizer(const Call& call) {
   const size_t groups = call.op == "Adam" ? 4 : 3;
@@ -182,14 +188,14 @@ Rule find_standard_rule(std::string_view domain, std::string_view op) {
       // libonnx's rules for these are complete, and safe on any call that has the right signature.
       {"Abs Acos Acosh Add And Asin Asinh Atan Atanh BitShift Ceil Clip Cos Cosh CumSum Det Div DynamicQuantizeLinear "
        "Elu Equal Erf Exp Floor Gather GatherElements Greater HardSigmoid InstanceNormalization IsInf IsNaN "
-       "LRN LeakyRelu Less Log LpNormalization MatMul MatMulInteger Max Mean Min Mod Mul Neg Not Or PRelu Pow "
+       "LRN LeakyRelu Less Log LpNormalization MatMul MatMulInteger Mod Mul Neg Not Or PRelu Pow "
        "QLinearMatMul Reciprocal Relu ReverseSequence Round ScatterElements ScatterND Selu Shrink Sigmoid Sign Sin "
-       "Sinh Softplus Softsign Sqrt Sub Sum Tan Tanh ThresholdedRelu Trilu Where Xor",
+       "Sinh Softplus Softsign Sqrt Sub Tan Tanh ThresholdedRelu Trilu Where Xor",
        by_libonnx},
       {"BitwiseNot Celu CumProd Gelu GroupNormalization HardSwish MeanVarianceNormalization Mish RotaryEmbedding "
        "Scatter Swish TensorScatter",
        same_type},
-      {"BitwiseAnd BitwiseOr BitwiseXor", broadcast_type},
+      {"BitwiseAnd BitwiseOr BitwiseXor Max Mean Min Sum", broadcast_type},
       {"GreaterOrEqual LessOrEqual", comparison},
       {"Cast", cast},
       {"CastLike", cast_like},
@@ -213,6 +219,7 @@ Rule find_standard_rule(std::string_view domain, std::string_view op) {
       {"MelWeightMatrix", mel_weights},
       {"TfIdfVectorizer", tf_idf},
       {"ImageDecoder NonMaxSuppression Unique", data_dependent},
+      {"RegexFullMatch StringConcat StringNormalizer StringSplit", on_strings},
   };
   if (domain == "ai.onnx.preview.training") return training[op];
   if (domain == "ai.onnx.ml") return machine_learning[op];

@@ -192,7 +192,6 @@ Types space_to_depth(const Call& call) {
   return with_shape(call, {x[0], times(x[1], times(block, block)), divided(x[2], block), divided(x[3], block)});
 }
 
-// Clamps as Python does.
 AxisSlice slice_axis(int64_t dim, int64_t start, int64_t end, int64_t step) {
   if (step == 0) fail("a step is 0");
   if (dim == 0) return {};

@@ -8,11 +8,11 @@ namespace omc::onnx_import {
 
 std::optional<ValueId> Scope::find(std::string_view name) const {
   if (const ValueId id = values.find(name)) return id;
+  if (outer != nullptr) return outer->find(name);
   // A function's input that the caller leaves out is defined, and absent.
-  if (std::any_of(body.inputs.begin(), body.inputs.end(), [&](const ValueInfo& input) { return input.name == name; })) {
-    return ValueId();
-  }
-  return outer != nullptr ? outer->find(name) : std::nullopt;
+  const auto same = [&](const ValueInfo& input) { return input.name == name; };
+  if (!prefix.empty() && std::any_of(body.inputs.begin(), body.inputs.end(), same)) return ValueId();
+  return std::nullopt;
 }
 
 int64_t Scope::opset_of(const std::string& domain) const {

@@ -74,9 +74,6 @@ constexpr auto kRevisions = std::to_array<Revision>({
     {"TensorScatter", 24, "past_cache:T update:T write_indices?", "present_cache", "axis:i mode:s"},
 });
 
-// Before this opset, broadcasting and several attributes meant something else.
-constexpr int64_t kOldestOpset = 7;
-
 std::vector<Signature::Port> ports_from(std::string_view text) {
   using enum Signature::Arity;
   std::vector<Signature::Port> ports;
@@ -161,10 +158,6 @@ std::optional<Signature> find_signature(const std::string& domain, const std::st
   for (auto revision = kRevisions.rbegin(); revision != kRevisions.rend(); ++revision) {
     const std::vector<std::string_view> ops = split(revision->ops, ' ');
     if (revision->since <= opset && std::count(ops.begin(), ops.end(), op) != 0) return signature_from(*revision);
-  }
-  if (opset < kOldestOpset && libonnx::changed_between(op, opset, kOldestOpset)) {
-    fail("its form in opset {} is not supported; convert the model to opset {} or later with onnx.version_converter",
-         opset, kOldestOpset);
   }
   return libonnx::signature(domain, op, opset);
 }

@@ -4,6 +4,8 @@
 
 namespace omc::onnx_import {
 
+// Before this opset, broadcasting and several attributes meant something else.
+constexpr int64_t kOldestOpset = 7;
 // The newest opset of the standard operators whose changes omc knows.
 constexpr int64_t kNewestOpset = 27;
 
@@ -26,7 +28,7 @@ struct Signature {
   std::vector<Attr> attrs;
 };
 
-// Nothing for an operator that ONNX does not define in that opset. Fails for a version that omc does not support.
+// Nothing for an operator that ONNX does not define in that opset.
 std::optional<Signature> find_signature(const std::string& domain, const std::string& op, int64_t opset);
 // Fails unless `call` has the signature's arity and attributes, and dtypes that agree.
 void check_signature(const Signature& signature, const Call& call);

@@ -7,6 +7,10 @@
 
 #include <algorithm>
 
+#include "support/error.h"
+#include "support/limits.h"
+#include "support/text.h"
+
 namespace omc::onnx_import {
 namespace {
 
@@ -90,7 +94,10 @@ bool skim(io::CodedInputStream& in, Part part, uint32_t size, std::string& into)
 }  // namespace
 
 std::optional<std::string> skim_model(const InputFile& file) {
-  if (file.size() >= INT32_MAX) return std::nullopt;
+  if (file.size() >= limits::kMessageBytes) {
+    fail("it has {}, and an ONNX file must stay below 2 GiB; save its weights as external data",
+         byte_size(file.size()));
+  }
   FileStream stream(file);
   io::CopyingInputStreamAdaptor adaptor(&stream);
   io::CodedInputStream in(&adaptor);
