@@ -74,6 +74,8 @@ void Blob::stream(const std::function<void(std::string_view)>& sink) const {
 bool Blob::operator==(const Blob& other) const {
   if (size_ != other.size_) return false;
   if (empty() || (kind_ == other.kind_ && offset_ == other.offset_ && source_ == other.source_)) return true;
+  const bool patterns = kind_ == Kind::Pattern && other.kind_ == Kind::Pattern;
+  if (patterns && offset_ == other.offset_ && *source_ == *other.source_) return true;
   for (uint64_t done = 0; done < size_; done += kChunkBytes) {
     const uint64_t count = std::min(kChunkBytes, size_ - done);
     if (slice(done, count).read() != other.slice(done, count).read()) return false;
