@@ -5,6 +5,7 @@
 
 #include "graph/problems.h"
 #include "lower/arguments.h"
+#include "support/limits.h"
 #include "support/sort_unique.h"
 #include "support/text.h"
 
@@ -19,10 +20,14 @@ std::string label_of(const graph::Node& node, uint32_t launch) {
   return graph::launch_label(node.launches[launch].name, launch);
 }
 
-void check_stream_count(const graph::Node& node, const Soc& soc) {
+void check_size(const graph::Node& node, const Soc& soc) {
   if (node.attached_streams.size() >= soc.family.streams) {
     fail("it asks for {}, but the {} has {} in all", count_of(node.attached_streams.size(), "attached stream"),
          soc.name, count_of(soc.family.streams, "stream"));
+  }
+  if (node.launches.size() * (node.attached_streams.size() + 1) > limits::kClockEntries) {
+    fail("{} launches times {} streams are beyond the limit of {}; split the node", node.launches.size(),
+         node.attached_streams.size() + 1, limits::kClockEntries);
   }
 }
 
@@ -197,7 +202,7 @@ void warn_of_cores(const graph::Node& node, const Soc& soc, Diagnostics& diagnos
 }  // namespace
 
 LaunchPlan plan_launches(const graph::Node& node, const Layout& layout, const Soc& soc, Diagnostics& diagnostics) {
-  check_stream_count(node, soc);
+  check_size(node, soc);
   LaunchPlan plan = read_launches(node);
   const std::vector<std::vector<Access>> accesses = list_accesses(node, plan, layout);
   check_accesses(node, plan.order, accesses, diagnostics);

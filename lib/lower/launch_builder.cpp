@@ -51,6 +51,7 @@ void LaunchBuilder::follow(LaunchId earlier, Reason reason) {
 }
 
 void LaunchBuilder::follow_all(List list, Reason reason) {
+  followed_ += list.size;
   for (const LaunchId earlier : items(list)) follow(earlier, reason);
 }
 
@@ -73,14 +74,10 @@ void LaunchBuilder::read(TensorId tensor, Steps steps) {
   if (place.buffer) use(place.buffer, steps);
 }
 
-void LaunchBuilder::write(NodeId id, uint32_t output, Steps steps) {
-  const graph::Node& node = graph_.nodes[id];
-  use(layout_.places[node.outputs[output]].buffer, steps);
-  for (const graph::PortPair& pair : node.alias) {
-    if (pair.output != output) continue;
-    read(node.inputs[pair.input], steps);
-    for (const NodeId reader : precedence_.earlier_readers(id)) follow_all(ends_[reader], Reason::Memory);
-  }
+void LaunchBuilder::write(TensorId tensor, Steps steps) { use(layout_.places[tensor].buffer, steps); }
+
+void LaunchBuilder::follow_readers(NodeId node) {
+  for (const NodeId reader : precedence_.earlier_readers(node)) follow_all(ends_[reader], Reason::Memory);
 }
 
 void LaunchBuilder::use(program::BufferId buffer, Steps steps) {
@@ -113,20 +110,17 @@ bool LaunchBuilder::may_overwrite(const graph::Node& node, graph::PortPair pair)
   return true;
 }
 
-void LaunchBuilder::offer_in_place(NodeId id, uint32_t output) {
-  const graph::Node& node = graph_.nodes[id];
+void LaunchBuilder::offer_in_place(const graph::Node& node, graph::PortPair pair) {
+  if (!may_overwrite(node, pair)) return;
+  const program::BufferId input = layout_.places[node.inputs[pair.input]].buffer;
+  // An input serves one output at most, and only in a launch that reads it.
+  const std::vector<program::Use>& uses = draft_.program.buffers[input].uses;
+  if (uses.empty() || uses.back().launch != current()) return;
   std::vector<program::InPlace>& offers = draft_.program.in_place;
-  for (const graph::PortPair& pair : node.in_place) {
-    if (pair.output != output || !may_overwrite(node, pair)) continue;
-    const program::BufferId input = layout_.places[node.inputs[pair.input]].buffer;
-    const std::vector<program::Use>& uses = draft_.program.buffers[input].uses;
-    // An input serves one output at most, and only in the launch that reads it.
-    bool available = !uses.empty() && uses.back().launch == current();
-    for (auto offer = offers.rbegin(); available && offer != offers.rend() && offer->launch == current(); ++offer) {
-      available = offer->input != input;
-    }
-    if (available) offers.push_back({current(), input, layout_.places[node.outputs[output]].buffer});
+  for (auto offer = offers.rbegin(); offer != offers.rend() && offer->launch == current(); ++offer) {
+    if (offer->input == input) return;
   }
+  offers.push_back({current(), input, layout_.places[node.outputs[pair.output]].buffer});
 }
 
 LaunchBuilder::List LaunchBuilder::keep(std::span<const LaunchId> launches) {

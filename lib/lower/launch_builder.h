@@ -39,12 +39,13 @@ class LaunchBuilder {
   // Follows the nodes that this one's `after` names.
   void follow_after(graph::NodeId node);
   void read(graph::TensorId tensor, Steps steps = {});
-  // For an alias, also follows the writers and the other readers of what it overwrites.
-  void write(graph::NodeId node, uint32_t output, Steps steps = {});
+  void write(graph::TensorId tensor, Steps steps = {});
+  // Follows the other readers of what the node's aliases overwrite.
+  void follow_readers(graph::NodeId node);
   void use(program::BufferId buffer, Steps steps = {});
-  // Lets the planner lay `output` over the inputs that the node permits, where that is safe. The newest launch must
-  // come before every other use of the output.
-  void offer_in_place(graph::NodeId node, uint32_t output);
+  // Passes the node's permission on to the planner, where that is safe. The newest launch must come before every other
+  // use of the output.
+  void offer_in_place(const graph::Node& node, graph::PortPair pair);
 
   // Say whom later nodes must follow: to run after `node`, and to read `tensor`.
   void set_ends(graph::NodeId node, std::span<const program::LaunchId> launches);
@@ -53,6 +54,8 @@ class LaunchBuilder {
   void finish_whole(graph::NodeId node);
   // A view has no launch: its readers follow the writers of its bytes, and the view's `after`.
   void add_view(graph::NodeId node);
+
+  size_t dependency_count() const { return lists_.size() + followed_; }
 
  private:
   // A run of `lists_`. Views share the runs of their inputs, so a chain of them costs nothing.
@@ -79,6 +82,7 @@ class LaunchBuilder {
   IdVector<graph::TensorId, List> writers_;                       // by origin
   IdVector<graph::TensorId, List> gates_;                         // the `after` of every view on the way to it
   IdVector<program::LaunchId, program::LaunchId> last_follower_;  // keeps a dependency from being listed twice
+  size_t followed_ = 0;
   std::map<std::pair<om::StreamRole, std::string>, program::PinId> pins_;
 };
 

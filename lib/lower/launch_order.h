@@ -8,7 +8,7 @@
 namespace omc::lower {
 
 // Happens-before among the launches of one node, as a vector clock per launch over the node's own streams.
-// Time and memory are launches times streams, which the chip's stream limit bounds.
+// Time and memory are launches times streams.
 class LaunchOrder {
  public:
   explicit LaunchOrder(uint32_t streams = 0) : last_(streams) {}

@@ -1,5 +1,6 @@
 #include "lower/layout.h"
 
+#include "support/limits.h"
 #include "support/text.h"
 
 namespace omc::lower {
@@ -19,23 +20,31 @@ void move_inside(Place& inner, const Place& outer, uint64_t offset) {
   inner.padded = std::min(inner.padded, outer.padded - offset);
 }
 
-// The input whose bytes this output overwrites, or none.
-TensorId aliased_input(const graph::Graph& graph, const graph::Node& node, uint32_t port, const Layout& layout,
-                       Diagnostics& diagnostics) {
-  const auto pair = std::find_if(node.alias.begin(), node.alias.end(),
-                                 [&](const graph::PortPair& candidate) { return candidate.output == port; });
-  if (pair == node.alias.end()) return {};
-  const TensorId input = node.inputs[pair->input];
-  const Place& from = layout.places[input];
-  if (from.buffer) return input;
-  diagnostics.error("node {}: alias [{}, {}] would overwrite the constant {}; make it a graph input, or drop the alias",
-                    quote(node.name), port, pair->input, quote(graph.tensors[from.origin].name));
-  return {};
+// For each output, the input whose bytes it overwrites, or none. Empty if the node has no alias.
+std::vector<TensorId> aliased_inputs(const graph::Graph& graph, const graph::Node& node, const Layout& layout,
+                                     Diagnostics& diagnostics) {
+  std::vector<TensorId> inputs(node.alias.empty() ? 0 : node.outputs.size());
+  for (const graph::PortPair pair : node.alias) {
+    const Place& from = layout.places[node.inputs[pair.input]];
+    if (from.buffer) {
+      inputs[pair.output] = node.inputs[pair.input];
+    } else {
+      diagnostics.error(
+          "node {}: alias [{}, {}] would overwrite the constant {}; make it a graph input, or drop the alias",
+          quote(node.name), pair.output, pair.input, quote(graph.tensors[from.origin].name));
+    }
+  }
+  return inputs;
 }
 
 void place_outputs(const graph::Graph& graph, graph::NodeId id, const Soc& soc, Layout& layout,
                    Diagnostics& diagnostics) {
   const graph::Node& node = graph.nodes[id];
+  if (const size_t pairs = node.alias.size() + node.in_place.size(); pairs > limits::kPortPairs) {
+    diagnostics.error("node {}: {} pairs in 'alias' and 'in_place' are beyond the limit of {}; split the node",
+                      quote(node.name), pairs, limits::kPortPairs);
+  }
+  const std::vector<TensorId> aliased = aliased_inputs(graph, node, layout, diagnostics);
   for (uint32_t port = 0; port < node.outputs.size(); ++port) {
     Place place = fresh_place(graph, node.outputs[port], soc);
     place.producer = id;
@@ -43,8 +52,8 @@ void place_outputs(const graph::Graph& graph, graph::NodeId id, const Soc& soc, 
       const Place& viewed = layout.places[node.inputs[0]];
       place.origin = viewed.origin;
       move_inside(place, viewed, node.view_offset);
-    } else if (const TensorId input = aliased_input(graph, node, port, layout, diagnostics)) {
-      move_inside(place, layout.places[input], 0);
+    } else if (!aliased.empty() && aliased[port]) {
+      move_inside(place, layout.places[aliased[port]], 0);
       if (place.bytes == 0) place.padded = 0;  // it follows no reader, so it must not claim even padding
     } else {
       place.buffer = layout.buffers.add({.size = place.padded});

@@ -17,6 +17,7 @@ namespace {
 void add_nodes(Context& context, const Formed& formed) {
   SuperKernelWriter super_kernels(context, formed);
   for (const graph::NodeId id : formed.order) {
+    check_dependency_count(context.launches.dependency_count());
     if (const FusionId fusion = formed.fusion_of[id]) {
       if (id == formed.fusions[fusion].nodes.front()) super_kernels.add(fusion);
       continue;

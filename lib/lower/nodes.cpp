@@ -30,7 +30,7 @@ void add_call(Context& context, NodeId id, om::OpId op) {
   context.launches.add({.type = type, .op = op, .kernel = std::move(kernel)}, launch_info(call));
   context.launches.newest().pin = context.launches.pin_of_label(node.stream);
   run_whole(context, id, {});
-  for (uint32_t output = 0; output < node.outputs.size(); ++output) context.launches.offer_in_place(id, output);
+  for (const graph::PortPair pair : node.in_place) context.launches.offer_in_place(node, pair);
 }
 
 LaunchId add_custom_task(Context& context, om::OpId op, const graph::DeclaredLaunch& declared,
@@ -58,13 +58,19 @@ void connect(Context& context, NodeId id, const LaunchPlan& plan, uint32_t at, L
   for (const uint32_t input : planned.inputs) launches.read(node.inputs[input]);
   if (planned.after.empty()) launches.follow_after(id);  // the others follow one of these
   for (const uint32_t slot : planned.workspaces) launches.use(context.ops.workspace_of(id, slot));
-  for (const uint32_t output : planned.outputs) {
-    launches.write(id, output);
-    const std::vector<uint32_t>& users = plan.output_users[output];
+  for (const uint32_t output : planned.outputs) launches.write(node.outputs[output]);
+
+  bool overwrites = false;
+  for (const graph::PortPair pair : node.alias) {
+    if (!std::binary_search(planned.outputs.begin(), planned.outputs.end(), pair.output)) continue;
+    launches.read(node.inputs[pair.input]);  // what it leaves unwritten keeps the input's bytes
+    overwrites = true;
+  }
+  if (overwrites) launches.follow_readers(id);
+  for (const graph::PortPair pair : node.in_place) {
+    const std::vector<uint32_t>& users = plan.output_users[pair.output];
     const auto comes_later = [&](uint32_t other) { return plan.order.before(at, other); };
-    if (users[0] == at && std::all_of(users.begin() + 1, users.end(), comes_later)) {
-      launches.offer_in_place(id, output);
-    }
+    if (users[0] == at && std::all_of(users.begin() + 1, users.end(), comes_later)) launches.offer_in_place(node, pair);
   }
 }
 
@@ -127,7 +133,8 @@ void run_whole(Context& context, NodeId id, Steps steps) {
     if (input) launches.read(input, steps);
   }
   launches.follow_after(id);
-  for (uint32_t output = 0; output < node.outputs.size(); ++output) launches.write(id, output, steps);
+  launches.follow_readers(id);
+  for (const graph::TensorId output : node.outputs) launches.write(output, steps);
   for (uint32_t slot = 0; slot < node.workspaces.size(); ++slot)
     launches.use(context.ops.workspace_of(id, slot), steps);
   launches.finish_whole(id);

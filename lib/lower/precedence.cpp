@@ -9,6 +9,7 @@
 #include <span>
 #include <tuple>
 
+#include "support/limits.h"
 #include "support/text.h"
 
 namespace omc::lower {
@@ -70,6 +71,14 @@ std::span<const Overwrite> touching(const std::vector<Overwrite>& overwrites, co
 
 }  // namespace
 
+void check_dependency_count(size_t count) {
+  if (count <= limits::kDataflowEntries) return;
+  fail(
+      "the graph has more than the limit of {} dependencies, counting those that views hand on and aliases add; "
+      "put `after` on the readers of a long chain of views, not on each view",
+      limits::kDataflowEntries);
+}
+
 Precedence::Precedence(const graph::Graph& graph, const Layout& layout, Diagnostics& diagnostics)
     : graph_(graph), layout_(layout), earlier_readers_(graph.nodes.size()) {
   const std::vector<Overwrite> overwrites = disjoint(find_overwrites(graph, layout), graph, diagnostics);
@@ -83,12 +92,14 @@ Precedence::Precedence(const graph::Graph& graph, const Layout& layout, Diagnost
           quote(graph.tensors[output].name));
     }
   }
+  size_t count = 0;
   for (const NodeId reader : graph.nodes.ids()) {
     if (graph.nodes[reader].view) continue;
     for (const TensorId input : graph.nodes[reader].inputs) {
       if (!input) continue;
       for (const Overwrite& overwrite : touching(overwrites, layout.places[input])) {
         if (overwrite.node != reader) earlier_readers_[overwrite.node].push_back(reader);
+        check_dependency_count(++count);
         reorders_ = reorders_ || overwrite.node < reader;
       }
     }

@@ -8,6 +8,9 @@
 
 namespace omc::lower {
 
+// Views and aliases can turn a few edges into very many. Throws Error once that passes the limit.
+void check_dependency_count(size_t count);
+
 // Which node must come before which: the graph's own edges, and those that aliases add.
 class Precedence {
  public:

@@ -19,6 +19,7 @@ ScopedGraph without_views(const graph::Graph& graph, const Precedence& precedenc
   ScopedGraph scoped{.scope_of = membership.scope_of};
   scoped.predecessors.resize(graph.nodes.size());
   IdVector<NodeId, NodeId> list_holder(graph.nodes.size());  // a plain view of a view shares that one's list
+  size_t count = 0;
   for (const NodeId id : order) {
     std::vector<NodeId> direct;
     precedence.for_each_predecessor(id, [&](NodeId earlier) { direct.push_back(earlier); });
@@ -31,6 +32,7 @@ ScopedGraph without_views(const graph::Graph& graph, const Precedence& precedenc
                                                     : std::span<const NodeId>(&earlier, 1);
       list.insert(list.end(), behind.begin(), behind.end());
     }
+    check_dependency_count(count += list.size());
     sort_unique(list);
     if (!graph.nodes[id].view) scoped.nodes.push_back(id);
   }

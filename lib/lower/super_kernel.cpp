@@ -160,9 +160,8 @@ void SuperKernelWriter::add(FusionId id) {
 void SuperKernelWriter::warn_of_unused_binaries() const {
   for (const auto& [name, kernel] : context_.graph.kernels) {
     if (kernel.fingerprint.empty() || names_.contains(name)) continue;
-    const std::vector<std::string_view> known(names_.begin(), names_.end());
-    context_.diagnostics.warn("kernel {} has a fingerprint, but no SuperKernel has that name{}", quote(name),
-                              did_you_mean(name, known));
+    context_.diagnostics.warn(
+        "kernel {} has a fingerprint, but no SuperKernel has that name; super_kernels.json lists them", quote(name));
   }
 }
 

@@ -15,6 +15,7 @@ constexpr uint64_t kKernelBytes = uint64_t{1} << 30;  // one binary
 constexpr uint64_t kTilingBytes = uint64_t{1} << 20;  // of one node
 constexpr size_t kRank = 32;
 constexpr size_t kArgSlots = size_t{1} << 22;  // in one args table, after stars are expanded
+constexpr size_t kPortPairs = 4096;            // alias and in_place pairs of one node
 constexpr size_t kSuperKernelStreams = 256;    // stream labels among the members of one SuperKernel
 constexpr size_t kNameBytes = 4096;
 constexpr uint64_t kTensorBytes = uint64_t{1} << 40;  // with kNodes, keeps any sum of sizes within 64 bits

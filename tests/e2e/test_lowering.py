@@ -89,5 +89,6 @@ class Aliases(TaskListTest):
             (graph([self.update("u", "x"), self.update("v", "x")]), "node 'v': .* an alias of node 'u' overwrites too"),
             (graph([self.update("u", "w")], constants=weights), "node 'u': .* would overwrite the constant 'w'"),
             (graph([node("a", ["x"]), self.update("u", "a")], outputs=["a"]), "node 'u': .* the graph output 'a'"),
+            (graph([node("n", ["x"] * 4097, in_place=[[0, at] for at in range(4097)])]), "node 'n': 4097 pairs"),
         ]:
             self.assertRegex(self.refusal(description), cause)
