@@ -47,6 +47,7 @@ class ModelWriter {
     out_.begin_object(Layout::Lines);
     write_totals();
     write_ids("criticalPath", std::span(timeline_.critical_path));
+    write_stalls();
     out_.key("rows").begin_array(Layout::Lines);
     for (const Row& row : group_streams(model_, analysis_.order)) write_row(row);
     out_.end().key("tasks").begin_array(Layout::Lines);
@@ -92,6 +93,17 @@ class ModelWriter {
     write_time("leastTime", bounds.time());
     write_time("oneStreamTime", bounds.one_stream_time);
     out_.field("leastMemory", bounds.memory);
+  }
+
+  // The waits and records that form the cycles of a deadlock.
+  void write_stalls() {
+    out_.key("stalls").begin_array();
+    for (const std::vector<analysis::Stall>& cycle : analysis_.order.deadlocks()) {
+      for (const analysis::Stall& stall : cycle) {
+        if (stall.record) out_.begin_array().value(stall.wait.index()).value(stall.record.index()).end();
+      }
+    }
+    out_.end();
   }
 
   void write_row(const Row& row) {

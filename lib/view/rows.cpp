@@ -1,34 +1,57 @@
 #include "view/rows.h"
 
+#include <algorithm>
 #include <optional>
 
 namespace omc::view {
 namespace {
 
-// Other compilers do not note their splits. No chip's queue is full with fewer tasks than this.
+using analysis::Lane;
+using analysis::Ordering;
+using analysis::Role;
+using om::TaskId;
+
+// No chip's queue is full with fewer tasks than this.
 constexpr size_t kFewestTasksOfFullStream = 256;
 
-// The earlier lane that lane `at` continues: its first task waits for that lane's last.
-std::optional<uint32_t> continued_lane(const om::Model& model, const analysis::Ordering& order, uint32_t at) {
-  const analysis::Lane& lane = order.lanes()[at];
-  const om::TaskId wait = lane.tasks.front();
-  const om::TaskId record = order.partner(wait);
-  if (analysis::role_of(model.tasks[wait].type) != analysis::Role::Wait || !record || order.next(record)) return {};
-  const uint32_t earlier = order.lane_of(record);
-  const bool split = model.tasks[wait].reason == om::Reason::Split ||
-                     (!model.notes && order.lanes()[earlier].tasks.size() >= kFewestTasksOfFullStream);
-  return split && earlier < at ? std::optional(earlier) : std::nullopt;
+// Other compilers do not note their splits. There a stream's first task waits for the last of a long stream.
+std::optional<uint32_t> guessed_origin(const om::Model& model, const Ordering& order, const Lane& lane) {
+  const TaskId wait = lane.tasks.front();
+  const TaskId record = order.partner(wait);
+  if (analysis::role_of(model.tasks[wait].type) != Role::Wait || !record || order.next(record)) return {};
+  if (order.lanes()[order.lane_of(record)].tasks.size() < kFewestTasksOfFullStream) return {};
+  return order.lane_of(record);
+}
+
+std::optional<uint32_t> noted_origin(const om::CompileNotes& notes, const Ordering& order, const Lane& lane) {
+  if (lane.stream.index() >= notes.streams.size()) return {};
+  const om::StreamId origin = notes.streams[lane.stream.index()].continues;
+  const auto found = std::lower_bound(order.lanes().begin(), order.lanes().end(), origin,
+                                      [](const Lane& other, om::StreamId stream) { return other.stream < stream; });
+  if (found == order.lanes().end() || found->stream != origin) return {};
+  return order.lane_of(found->tasks.front());
+}
+
+bool work_may_overlap(const om::Model& model, const Ordering& order, const Lane& earlier, const Lane& later) {
+  const auto is_work = [&](TaskId task) { return analysis::role_of(model.tasks[task].type) == Role::Work; };
+  const auto last = std::find_if(earlier.tasks.rbegin(), earlier.tasks.rend(), is_work);
+  const auto first = std::find_if(later.tasks.begin(), later.tasks.end(), is_work);
+  return last != earlier.tasks.rend() && first != later.tasks.end() && !order.before(*last, *first);
 }
 
 }  // namespace
 
-std::vector<Row> group_streams(const om::Model& model, const analysis::Ordering& order) {
+std::vector<Row> group_streams(const om::Model& model, const Ordering& order) {
+  const std::vector<Lane>& lanes = order.lanes();
   std::vector<Row> rows;
   std::vector<size_t> row_of;
-  for (uint32_t lane = 0; lane < order.lanes().size(); ++lane) {
-    const std::optional<uint32_t> earlier = continued_lane(model, order, lane);
-    row_of.push_back(earlier ? row_of[*earlier] : rows.size());
-    if (!earlier) rows.emplace_back();
+  for (uint32_t lane = 0; lane < lanes.size(); ++lane) {
+    const std::optional<uint32_t> origin =
+        model.notes ? noted_origin(*model.notes, order, lanes[lane]) : guessed_origin(model, order, lanes[lane]);
+    const bool joins = origin && *origin < lane && rows[row_of[*origin]].back() == *origin &&
+                       !work_may_overlap(model, order, lanes[*origin], lanes[lane]);
+    row_of.push_back(joins ? row_of[*origin] : rows.size());
+    if (!joins) rows.emplace_back();
     rows[row_of.back()].push_back(lane);
   }
   return rows;

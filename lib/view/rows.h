@@ -10,8 +10,8 @@ namespace omc::view {
 // The streams that share one row of the page, as positions in Ordering::lanes(), in the order in which they run.
 using Row = std::vector<uint32_t>;
 
-// Gives each stream a row, except that one made by splitting joins the row of the full stream before it. Tasks in one
-// row never overlap in time, even in a damaged file.
+// Gives each stream a row, except that one made by splitting joins the row of the full stream before it. If damage
+// lets the work of the two overlap, they stay apart. Their records and waits may overlap in any file.
 std::vector<Row> group_streams(const om::Model& model, const analysis::Ordering& order);
 
 }  // namespace omc::view

@@ -3,6 +3,7 @@
 // More than these would hide the tasks, so then only the selection's are drawn.
 const MOST_ARROWS = 400;
 
+// Returns where a label for it would go: by the middle of the arrow.
 function drawArrow(lanes, wait, emphasised) {
   const {context} = lanes;
   const record = wait.partner;
@@ -13,7 +14,8 @@ function drawArrow(lanes, wait, emphasised) {
   const down = direction || 1;
   const bend = lanes.rowHeight * 0.6;
   const name = wait.stuck ? 'bad' : wait.criticalAfter === record ? 'critical' : wait.reason;
-  context.strokeStyle = context.fillStyle = colour(name);
+  lanes.fillWith(name);
+  context.strokeStyle = colour(name);
   context.lineWidth = emphasised ? 2.2 : name === 'critical' ? 1.6 : 1;
   context.beginPath();
   context.moveTo(x0, y0);
@@ -24,19 +26,31 @@ function drawArrow(lanes, wait, emphasised) {
   context.lineTo(x1 - 3.5, y1 - down * 7);
   context.lineTo(x1 + 3.5, y1 - down * 7);
   context.fill();
-  if (!emphasised || wait.reason === 'unknown') return;
-  const width = context.measureText(wait.reason).width + 8;
-  const y = y1 - down * 15;
-  lanes.fill(name, x1 + 6, y - 7, width, 14);
-  lanes.write('paper', wait.reason, x1 + 10, y);
+  return {name, x: clamp((x0 + x1) / 2, GUTTER + 30, lanes.width - MARGIN - 30), y: (y0 + y1) / 2};
+}
+
+// The selection's arrows, each with its reason unless that would cover another.
+function drawSelectedArrows(lanes, waits) {
+  const labels = [];
+  for (const wait of waits) {
+    const label = {...drawArrow(lanes, wait, true), text: wait.reason};
+    const covers = other => Math.abs(other.x - label.x) < 56 && Math.abs(other.y - label.y) < 15;
+    if (wait.reason !== 'unknown' && !labels.some(covers)) labels.push(label);
+  }
+  for (const {name, text, x, y} of labels) {
+    const width = lanes.context.measureText(text).width + 8;
+    lanes.fill(name, x - width / 2, y - 7, width, 14);
+    lanes.write('paper', text, x, y, 'center');
+  }
 }
 
 function drawArrows(lanes) {
   const {model, time, selection} = state;
+  const inView = wait => Math.max(wait.end, wait.partner.end) >= time.from &&
+                         Math.min(wait.start, wait.partner.start) <= time.to;
   if (byId('show-arrows').checked) {
-    const onlyCritical = byId('only-critical').checked;
-    const visible = model.waits.filter(wait => Math.max(wait.end, wait.partner.end) >= time.from &&
-        Math.min(wait.start, wait.partner.start) <= time.to && (!onlyCritical || wait.criticalAfter === wait.partner));
+    const wanted = wait => !lanes.onlyCritical || wait.criticalAfter === wait.partner;
+    const visible = model.waits.filter(wait => inView(wait) && wanted(wait));
     if (visible.length <= MOST_ARROWS) {
       lanes.context.globalAlpha = state.matches ? 0.25 : 0.85;
       for (const wait of visible) drawArrow(lanes, wait, false);
@@ -49,7 +63,7 @@ function drawArrows(lanes) {
     }
   }
   if (!selection || isBuffer(selection)) return;
-  for (const event of eventsAround(model, taskOf(selection)).slice(0, MOST_ARROWS)) {
-    if (event.partner) drawArrow(lanes, event.role === 'wait' ? event : event.partner, true);
-  }
+  const paired = eventsAround(model, taskOf(selection)).filter(event => event.partner);
+  const waits = paired.map(event => event.role === 'wait' ? event : event.partner);
+  drawSelectedArrows(lanes, waits.filter(inView).slice(0, MOST_ARROWS));
 }

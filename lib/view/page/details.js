@@ -1,7 +1,7 @@
 // The side panel for a selected task, member or buffer.
 
 function heading(item, subtitle) {
-  const close = element('button', {className: 'link close', title: 'Back to the summary', onclick: () => select(null)}, '×');
+  const close = Object.assign(action('×', () => select(null)), {className: 'link close', title: 'Back to the summary'});
   return [close, element('h2', {}, item.name), element('p', {className: 'faint'}, subtitle)];
 }
 
@@ -13,13 +13,13 @@ function timeSpan(item) {
 // How long the task stood at the head of its stream before it started.
 function delayOf(task) {
   const previous = state.model.rows[task.row].tasks[task.position - 1];
-  const delay = task.start - (previous?.end ?? 0);
+  const delay = task.start - (previous?.stream === task.stream ? previous.end : 0);
   return !task.stuck && delay > 0 && `${formatTime(delay)} for ${task.role === 'wait' ? 'the record' : 'free cores'}`;
 }
 
 function eventFacts(task) {
   const [record, wait] = task.role === 'record' ? [task, task.partner] : [task.partner, task];
-  const missing = element('b', {className: 'bad'}, 'none');
+  const missing = !task.stuck && element('b', {className: 'bad'}, 'none');
   return [
     ['Reason', task.reason === 'unknown' ? 'not stored in the file' : task.reason],
     [task === wait ? 'Its record' : 'Its wait', task.partner ? linkTo(task.partner) : missing],
@@ -43,7 +43,7 @@ function workFacts(actor) {
 function eventRow(event) {
   const other = event.partner?.work ?? event.partner;
   const reason = event.reason === 'unknown' ? '' : `, ${event.reason}`;
-  return pair(other ? linkTo(other) : 'nothing', action(event.event + reason, () => goTo(event)));
+  return pair(other ? linkTo(other) : faint('never paired'), action(event.event + reason, () => goTo(event)));
 }
 
 function argumentRow([token, meaning, address]) {
@@ -53,10 +53,11 @@ function argumentRow([token, meaning, address]) {
 function actorDetails(actor) {
   const task = taskOf(actor);
   const events = isEvent(task) ? [] : eventsAround(state.model, task);
-  const kind = [actor.op, actor.parent ? 'member' : task.type].filter(Boolean).join(' · ');
   return [
-    heading(actor, `${kind} · task ${task.id} · stream ${task.stream}`),
+    heading(actor, actor.op ?? task.type),
     facts([
+      [actor.parent ? 'Part of' : 'Place', `task ${task.id} on stream ${task.stream}`],
+      ['Task type', actor.op !== undefined && task.type],
       ['Modelled time', timeSpan(actor)],
       ['Waited', actor === task && delayOf(task)],
       ['Critical path', task.critical ? 'yes' : 'no'],
@@ -84,7 +85,7 @@ function bufferDetails(buffer) {
     facts([
       ['Size', formatBytes(buffer.size)],
       [buffer.kind === 'constant' ? 'In the weights' : 'Bytes', `[${buffer.offset}, ${end})`],
-      ['Live, modelled', buffer.start !== undefined && !state.model.deadlocks && timeSpan(buffer)],
+      ['Live, modelled', buffer.start !== undefined && timeSpan(buffer)],
     ]),
     section('Problems', findings, findingCard),
     section('Written by', buffer.writers, itemRow),
@@ -96,7 +97,8 @@ function bufferDetails(buffer) {
 
 function showDetails() {
   const {selection, model} = state;
-  const content = !selection ? summaryOf(model) : isBuffer(selection) ? bufferDetails(selection) : actorDetails(selection);
+  const detailsOf = item => isBuffer(item) ? bufferDetails(item) : actorDetails(item);
+  const content = selection ? detailsOf(selection) : summaryOf(model);
   byId('details').replaceChildren(element('div', {}, content));
   byId('details').scrollTop = 0;
 }

@@ -2,17 +2,6 @@
 
 const ROW_HEIGHTS = {least: 28, most: 56};
 
-// The position of the first task that ends at or after `time`. A row's tasks are in order of time.
-function firstEndingAfter(tasks, time) {
-  let [low, high] = [0, tasks.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (tasks[middle].end < time) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
-
 const colourOfTask = task => task.role === 'work' || task.parent ? task.core ?? 'other' : 'event';
 
 class Lanes extends Surface {
@@ -60,21 +49,20 @@ class Lanes extends Surface {
   drawLabel(row, index) {
     const middle = this.middleOf(index);
     if (index % 2 === 1) this.fill('panel', 0, middle - this.rowHeight / 2, this.width - MARGIN, this.rowHeight);
-    const notes = [row.name && `${row.role === 'attached' ? 'attached ' : ''}${row.name}`,
+    const notes = [row.name, row.role === 'attached' && 'attached',
                    row.streams.length > 1 && `split in ${row.streams.length}`].filter(Boolean);
     this.write('ink', `stream ${row.streams[0]}`, MARGIN, notes.length > 0 ? middle - 6 : middle);
-    this.writeWithin('faint', notes.join(', '), MARGIN, middle + 7, GUTTER - MARGIN - 4);
+    this.write('faint', this.shorten(notes.join(', '), GUTTER - MARGIN - 4), MARGIN, middle + 7);
   }
 
-  drawRow({tasks}) {
+  drawRow(row) {
     const {time, matches} = state;
     const drawnTo = {plain: 0, marked: 0, critical: 0};
     const marked = [];
     // Whether the task reaches a pixel that its layer has not covered yet.
     const claims = (layer, right) => right > drawnTo[layer] && (drawnTo[layer] = right);
-    for (let at = firstEndingAfter(tasks, time.from); at < tasks.length && tasks[at].start <= time.to; ++at) {
-      const task = tasks[at];
-      const right = Math.ceil(this.xOf(task.end));
+    for (const task of tasksWithin(row, time.from, time.to)) {
+      const right = Math.round(this.xOf(task.end));
       if (task.faulty || matches?.has(task)) {
         if (claims('marked', right) || task.faulty) marked.push(task);
       } else if (task.role === 'work' ? claims('plain', right) : this.isWorthDrawing(task)) {
@@ -82,9 +70,9 @@ class Lanes extends Surface {
       }
       if (task.critical && claims('critical', right)) {
         const [left, width] = this.spanOf(task);
-        this.fill('critical', left, this.middleOf(task.row) + this.barHeight / 2 + 2, Math.max(width, 1), 3);
+        this.fill('critical', left, this.middleOf(task.row) + (this.barHeight >> 1) + 2, Math.max(width, 1), 3);
       }
-      if (at > 0 && tasks[at - 1].stream !== task.stream) this.drawSplit(task);
+      if (row.tasks[task.position + 1]?.stream > task.stream) this.drawSplit(task);
     }
     for (const task of marked) this.drawTask(task);
   }
@@ -102,9 +90,7 @@ class Lanes extends Surface {
     if (matched && width < 4) this.fill('accent', x, y, Math.max(width, 2), height);
     else this.fill(state.related.get(task) ?? colourOfTask(task), x, y, width, height);
     const showsMembers = task.members.length > 0 && width > 2 * task.members.length && !task.stuck;
-    if (task.role === 'work') {
-      this.writeWithin('ink', task.name, x + 4, y + height / (showsMembers ? 4 : 2) + 1, width - 7);
-    }
+    if (task.role === 'work') this.label(task.name, [x, y, width, showsMembers ? height / 2 : height]);
     if (showsMembers) task.members.forEach(member => this.drawMember(member));
     this.context.globalAlpha = 1;
     if (task.faulty) this.outline('bad', x, y, width, height);
@@ -118,12 +104,12 @@ class Lanes extends Surface {
     this.context.globalAlpha = related ? alpha : alpha * 0.6;
     this.fill(related ?? 'paper', x, y, width, height);
     this.context.globalAlpha = alpha;
-    if (height >= 10) this.writeWithin('ink', member.name, x + 3, y + height / 2 + 1, width - 5);
+    this.label(member.name, [x, y, width, height]);
   }
 
-  // Where a full stream hands over to the next.
+  // After the last task of a full stream.
   drawSplit(task) {
-    const x = Math.round(this.xOf(task.start));
+    const x = Math.round(this.xOf(task.end));
     const top = this.middleOf(task.row) - this.rowHeight / 2;
     this.fill('faint', x, top + 1, 1, this.rowHeight - 2);
   }
@@ -138,13 +124,12 @@ class Lanes extends Surface {
 
   // The task under the pointer, or else the nearest within a few pixels.
   pick(x, y) {
-    const tasks = state.model.rows[this.rowAt(y)]?.tasks;
-    if (!tasks || x < GUTTER) return null;
-    const time = this.timeAt(x);
-    const at = firstEndingAfter(tasks, time);
-    const distance = task => task ? Math.max(this.xOf(task.start) - x, x - this.xOf(task.end), 0) : Infinity;
-    const task = distance(tasks[at - 1]) < distance(tasks[at]) ? tasks[at - 1] : tasks[at];
-    if (distance(task) > 4) return null;
+    const row = state.model.rows[this.rowAt(y)];
+    if (!row || x < GUTTER) return null;
+    const distance = task => Math.max(this.xOf(task.start) - x, x - this.xOf(task.end), 0);
+    const near = tasksWithin(row, this.timeAt(x - 4), this.timeAt(x + 4));
+    if (near.length === 0) return null;
+    const task = near.reduce((best, other) => distance(other) <= distance(best) ? other : best);
     const holds = ([left, top, width, height]) => x >= left && x <= left + width && y >= top && y <= top + height;
     return task.members.find(member => !task.stuck && holds(this.boxOf(member))) ?? task;
   }

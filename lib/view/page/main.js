@@ -13,7 +13,9 @@ function showModel(model) {
   byId('models').selectedIndex = file.models.indexOf(model);
   byId('charts').hidden = model.tasks.length === 0;
   byId('no-tasks').hidden = model.tasks.length > 0;
-  byId('memory').hidden = byId('memory-caption').hidden = model.mapped.length === 0;
+  byId('memory').hidden = byId('memory-legend').hidden = model.mapped.length === 0;
+  byId('memory-note').textContent =
+      model.mapped.length > 0 ? 'offset against modelled time' : 'no task that runs has tensors with planned offsets';
   lanes.box.style.height = `${Math.min(model.rows.length, 100) * ROW_HEIGHTS.most}px`;
   showHeader(model);
   showLegends(model);

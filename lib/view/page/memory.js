@@ -34,7 +34,7 @@ class MemoryMap extends Surface {
     for (const buffer of model.mapped) {
       const box = this.boxOf(buffer);
       if (!box) continue;
-      const pixel = (box[1] + 4) * this.width + Math.floor(box[0]);
+      const pixel = (box[1] + 4) * this.width + box[0];
       if (buffer.faulty || related.has(buffer) || buffer === selection || matches?.has(buffer)) {
         marked.push([buffer, box]);
       } else if (box[2] > 1 || box[3] > tallest[pixel]) {
@@ -65,9 +65,9 @@ class MemoryMap extends Surface {
     }
   }
 
-  drawBuffer(buffer, [x, y, width, height]) {
-    this.fill(state.related.get(buffer) ?? buffer.colour, x, y, width, height);
-    if (height >= 11) this.writeWithin('ink', buffer.name, x + 4, y + height / 2 + 1, width - 7);
+  drawBuffer(buffer, box) {
+    this.fill(state.related.get(buffer) ?? buffer.colour, ...box);
+    this.label(buffer.name, box);
   }
 
   // The smallest buffer under the pointer, so that thin ones can be reached.

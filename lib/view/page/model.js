@@ -11,7 +11,7 @@ const taskOf = item => item.parent ?? item;
 function linkTasks(model) {
   model.tasks.forEach((task, id) => {
     task.id = id;
-    task.name ??= isEvent(task) ? `${task.role} ${task.event}` : task.kernel ?? task.type;
+    task.name ??= isEvent(task) ? `${task.role} ${task.event}` : task.kernel ?? `${task.type} ${id}`;
     task.stuck = task.start === undefined;
     task.partner = model.tasks[task.partner];
     task.work = model.tasks[task.work];
@@ -28,6 +28,9 @@ function linkTasks(model) {
     task.critical = true;
     task.criticalAfter = model.criticalPath[step - 1];
   });
+  for (const [wait, record] of model.stalls.map(ids => ids.map(id => model.tasks[id]))) {
+    [wait.partner, record.partner] = [record, wait];
+  }
   model.waits = model.tasks.filter(task => task.role === 'wait' && task.partner);
 }
 
@@ -48,6 +51,28 @@ function placeStuckTasks(model) {
   model.extent = model.deadlocks ? model.end + (most + 1) * slot : room;
 }
 
+// At a split, events may overlap other tasks of the row. `reach` is the latest end so far, which only grows.
+function orderByTime(row) {
+  row.byTime = [...row.tasks].sort((a, b) => a.start - b.start);
+  let reach = 0;
+  row.reach = row.byTime.map(task => (reach = Math.max(reach, task.end)));
+}
+
+// The row's tasks that touch [from, to], in order of start.
+function tasksWithin({byTime, reach}, from, to) {
+  const firstWhere = holds => {
+    let [low, high] = [0, byTime.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (holds(middle)) high = middle;
+      else low = middle + 1;
+    }
+    return low;
+  };
+  const candidates = byTime.slice(firstWhere(at => reach[at] >= from), firstWhere(at => byTime[at].start > to));
+  return candidates.filter(task => task.end >= from);
+}
+
 function linkBuffers(model) {
   model.buffers.forEach((buffer, id) => {
     const replaces = (buffer.replaces ?? []).map(other => model.buffers[other]);
@@ -66,12 +91,14 @@ function linkBuffers(model) {
 function placeBuffers(model) {
   model.mapped = [];
   model.memoryExtent = Math.max(model.memorySize, 1);
+  if (model.memorySize === 0) return;  // a dynamic model: its tensors get their addresses as it runs
   for (const buffer of model.buffers) {
-    const users = [...buffer.writers, ...buffer.readers];
+    const everyUser = [...buffer.writers, ...buffer.readers];
+    const users = everyUser.filter(user => !taskOf(user).stuck);
     if (buffer.kind === 'constant' || buffer.size === 0 || users.length === 0) continue;
     buffer.start = buffer.holdsInput ? 0 : users.reduce((time, user) => Math.min(time, user.start), Infinity);
     buffer.end = users.reduce((time, user) => Math.max(time, user.end), 0);
-    if (buffer.holdsInput || buffer.returned) buffer.end = model.extent;
+    if (buffer.holdsInput || buffer.returned || users.length < everyUser.length) buffer.end = model.end;
     buffer.colour = buffer.returned ? 'output' : buffer.kind;
     model.memoryExtent = Math.max(model.memoryExtent, buffer.offset + buffer.size);
     model.mapped.push(buffer);
@@ -91,6 +118,7 @@ file.models.forEach((model, index) => {
   linkTasks(model);
   model.actors = model.tasks.flatMap(task => [task, ...task.members]);
   placeStuckTasks(model);
+  model.rows.forEach(orderByTime);
   linkBuffers(model);
   placeBuffers(model);
   linkFindings(model, index === 0 ? file.verdict.findings : []);

@@ -17,7 +17,8 @@ class Search {
     const numbered = model.tasks[/^task (\d+)$/.exec(query)?.[1]];
     if (numbered) return [numbered];
     const holds = item => {
-      item.searchText ??= [item.name, item.op, item.kernel, item.reason, item.role && item.type].join('\n').toLowerCase();
+      item.searchText ??=
+          [item.name, item.op, item.kernel, item.reason, item.role && item.type].join('\n').toLowerCase();
       return item.searchText.includes(query);
     };
     const items = [...model.actors.filter(holds).sort((a, b) => a.start - b.start), ...model.buffers.filter(holds)];

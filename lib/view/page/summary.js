@@ -15,7 +15,7 @@ const CONTROLS = [
 function verdictBadge() {
   const {findings, omitted, unchecked} = file.verdict;
   if (findings.length > 0) return ['bad', countOf(findings.length + omitted, 'problem')];
-  return unchecked.length > 0 ? ['warn', 'Not fully checked'] : ['good', 'Verified'];
+  return unchecked.length > 0 ? ['warn', 'Not fully checked'] : ['good', 'Schedule verified'];
 }
 
 function showHeader(model) {
@@ -62,7 +62,7 @@ function timeFacts(model) {
       ['Lower bound', optional(model.leastTime, formatTime)],
       ['On one stream', optional(model.oneStreamTime, formatTime)],
       ['Memory', formatBytes(model.memorySize)],
-      ['Live at once', model.leastMemory > 0 && formatBytes(model.leastMemory)],
+      ['Live at once', model.mapped.length > 0 && model.leastMemory > 0 && formatBytes(model.leastMemory)],
       ['Weights', formatBytes(model.weightSize)],
     ]),
     element('p', {className: 'faint'},

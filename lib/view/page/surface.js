@@ -45,10 +45,10 @@ class Surface {
   xOf(time) { return GUTTER + (time - state.time.from) / state.time.length * this.plotWidth; }
   timeAt(x) { return state.time.from + (x - GUTTER) / this.plotWidth * state.time.length; }
 
-  // An item's left edge and width, cut to just outside the plot.
+  // An item's left edge and width, cut to just outside the plot. Whole pixels are sharper, and quicker to fill.
   spanOf(item) {
-    const left = Math.max(this.xOf(item.start), GUTTER - 4);
-    return [left, Math.min(this.xOf(item.end), this.width) - left];
+    const left = Math.round(Math.max(this.xOf(item.start), GUTTER - 4));
+    return [left, Math.round(Math.min(this.xOf(item.end), this.width)) - left];
   }
 
   paint() {
@@ -60,6 +60,7 @@ class Surface {
     this.context.scale(devicePixelRatio, devicePixelRatio);
     this.context.font = `11px ${FONT}`;
     this.context.textBaseline = 'middle';
+    this.filling = null;
     this.draw();
   }
 
@@ -69,8 +70,14 @@ class Surface {
     this.context.clip();
   }
 
+  // Setting a style costs more than filling a small box.
+  fillWith(name) {
+    if (name !== this.filling) this.context.fillStyle = colour(name);
+    this.filling = name;
+  }
+
   fill(name, x, y, width, height) {
-    this.context.fillStyle = colour(name);
+    this.fillWith(name);
     this.context.fillRect(x, y, width, height);
   }
 
@@ -81,23 +88,37 @@ class Surface {
   }
 
   write(name, text, x, y, align = 'left') {
-    this.context.fillStyle = colour(name);
+    this.fillWith(name);
     this.context.textAlign = align;
     this.context.fillText(text, x, y);
   }
 
-  // Writes as much as fits, leaving out the middle: names tend to differ at their ends.
-  writeWithin(name, text, x, y, room) {
-    if (room < 18) return;
+  // As much of the text as fits, or ''. Given some room it leaves out the middle: names tend to differ at their ends.
+  shorten(text, room) {
     const letters = [...text];
-    for (let keep = Math.min(letters.length, Math.floor(room / 4)); keep >= Math.min(4, letters.length);) {
-      const head = Math.floor(keep / 2);
-      const shown = keep === letters.length ? text
-                                            : [...letters.slice(0, head), '…', ...letters.slice(head - keep)].join('');
+    for (let keep = Math.min(letters.length, Math.floor(room / 3)); keep >= Math.min(3, letters.length);) {
+      const tail = keep < 8 ? 0 : Math.ceil(keep / 2);
+      const kept = [...letters.slice(0, keep - tail), '…', ...letters.slice(letters.length - tail)];
+      const shown = keep === letters.length ? text : kept.join('');
       const {width} = this.context.measureText(shown);
-      if (width <= room) return this.write(name, shown, x, y);
+      if (width <= room) return shown;
       keep = Math.min(keep - 1, Math.ceil(keep * room / width));
     }
+    return '';
+  }
+
+  // Names a box. In a tall one, a name that is too wide may break after its last slash, or else its last underscore.
+  label(text, [x, y, width, height]) {
+    const room = width - 5;
+    if (room < 18 || height < 11) return;
+    let lines = [this.shorten(text, room)];
+    const cut = text.lastIndexOf('/') + 1 || text.lastIndexOf('_') + 1;
+    if (lines[0] !== text && height >= 26 && cut > 0) {
+      const halves = [text.slice(0, cut), text.slice(cut)].map(half => this.shorten(half, room));
+      if (halves.every(Boolean)) lines = halves;
+    }
+    const top = y + height / 2 + 1 - 6.5 * (lines.length - 1);
+    lines.forEach((line, at) => this.write('ink', line, x + 3, top + 13 * at));
   }
 
   // Round times about 100 pixels apart, as far as the run goes.

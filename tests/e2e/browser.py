@@ -1,0 +1,115 @@
+"""Opens the pages of `omc view` in headless Chromium, and uses them with the mouse and the keyboard."""
+
+import os
+import shutil
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.action_chains import ActionChains
+from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
+from selenium.webdriver.common.by import By
+
+from harness import OmcTest
+
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+         "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--window-size=1440,900"]
+
+# Where the page has drawn a task, member or buffer: its middle in the window, and its colour.
+LOCATE = """
+const [kind, name] = arguments;
+const [surface, items] = kind === 'task' ? [lanes, state.model.actors] : [memoryMap, state.model.mapped];
+const [x, y, width, height] = surface.boxOf(items.find(item => item.name === name));
+const corner = surface.canvas.getBoundingClientRect();
+const pixel = surface.context.getImageData(x + width - 3, y + 1, 1, 1).data;
+return [Math.round(corner.x + x + width / 2), Math.round(corner.y + y + height / 2), [...pixel]];
+"""
+
+
+def program(name):
+    path = shutil.which(name)
+    if not path:
+        raise RuntimeError(f"{name} is not on PATH; run scripts/setup test")
+    return path
+
+
+class BrowserTest(OmcTest):
+    """One browser serves a whole class. Anything on its console fails the test."""
+
+    @classmethod
+    def setUpClass(cls):
+        options = webdriver.ChromeOptions()
+        options.binary_location = program("chromium")
+        for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
+            options.add_argument(flag)
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+        cls.browser = webdriver.Chrome(service=Service(program("chromedriver")), options=options)
+        cls.addClassCleanup(cls.browser.quit)
+
+    def tearDown(self):
+        self.settle()
+        # The advice on getImageData is about LOCATE, not the page.
+        console = [line["message"] for line in self.browser.get_log("browser")]
+        self.assertEqual([message for message in console if "getImageData" not in message], [])
+
+    def open(self, model="model.om", address=""):
+        done = self.omc("view", model, "--output=page.html")
+        self.browser.get("about:blank")
+        self.browser.get((self.folder / "page.html").as_uri() + address)
+        self.settle()
+        return done
+
+    def settle(self):
+        self.browser.execute_async_script("requestAnimationFrame(arguments[0])")
+
+    def find(self, selector):
+        return self.browser.find_element(By.CSS_SELECTOR, selector)
+
+    def text(self, selector):
+        return self.find(selector).get_property("textContent")
+
+    def panel(self):
+        """The side panel's facts by term, and the rows of its lists by title."""
+        return self.browser.execute_script("""
+            const all = (root, selector) => [...root.querySelectorAll(selector)];
+            const facts = all(document, 'dt').map(term => [term.textContent, term.nextSibling.textContent]);
+            const rows = list => all(list, 'li').map(row => row.innerText.replace(/\\n+/g, ' | '));
+            const lists = all(document, 'section').map(list => [list.firstChild.textContent, rows(list)]);
+            return Object.fromEntries([['title', document.querySelector('aside h2').textContent], ...facts, ...lists]);
+        """)
+
+    def window(self):
+        """The visible times, as the caption gives them."""
+        start, _, end = self.text("#window").replace(",", "").split()[:3]
+        return float(start), float(end)
+
+    def place_of(self, name, kind="task"):
+        return self.browser.execute_script(LOCATE, kind, name)[:2]
+
+    def colour_of(self, name, kind="task"):
+        return self.browser.execute_script(LOCATE, kind, name)[2]
+
+    def mouse_at(self, place):
+        actions = ActionChains(self.browser, duration=0)
+        actions.w3c_actions.pointer_action.move_to_location(*place)
+        return actions
+
+    def perform(self, actions):
+        actions.perform()
+        self.settle()
+
+    def click(self, name, kind="task"):
+        self.perform(self.mouse_at(self.place_of(name, kind)).click())
+
+    def follow(self, link):
+        """Clicks the side panel's link with that text."""
+        self.browser.execute_script(
+            "return [...document.querySelectorAll('aside .link')].find(link => link.textContent === arguments[0])",
+            link).click()
+        self.settle()
+
+    def press(self, *keys):
+        self.perform(ActionChains(self.browser).send_keys(*keys))
+
+    def wheel(self, place, pixels):
+        self.perform(ActionChains(self.browser, duration=0).scroll_from_origin(
+            ScrollOrigin.from_viewport(*place), 0, pixels))
