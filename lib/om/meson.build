@@ -1,4 +1,4 @@
-lib_sources += files('args_table.cpp', 'args_text.cpp', 'ports.cpp')
+lib_sources += files('args_table.cpp', 'args_text.cpp', 'ports.cpp', 'unknown_fields.cpp')
 lib_sources += schema_sources
 lib_sources += files(
   'atc_views.cpp', 'attr_dictionary.cpp', 'container.cpp', 'derived_attrs.cpp', 'mobile.cpp', 'model_attrs.cpp',

@@ -6,6 +6,7 @@
 #include "analysis/names.h"
 #include "analysis/verify.h"
 #include "om/args_table.h"
+#include "om/unknown_fields.h"
 #include "report/selection.h"
 #include "report/super_kernels.h"
 #include "support/error.h"
@@ -93,6 +94,9 @@ class ModelDump {
       fact("unlinked", count_of(model_.notes->unlinked_kernels.size(), "kernel") + ": the file cannot run on a device");
     }
     for (const std::string& defect : model_.defects) fact("defect", printable(defect));
+    for (const om::UnknownField& field : om::unknown_fields(model_)) {
+      fact("unknown", fmt::format("field {} of {}, {}", field.number, field.message, count_of(field.count, "time")));
+    }
     write_tensors("inputs", list_inputs(model_));
     write_tensors("outputs", list_outputs(model_));
     line("\npartitions");
