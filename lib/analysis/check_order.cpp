@@ -1,7 +1,7 @@
 // Events, joins and dependencies. A run that ends with every stream joined and every event reset leaves nothing behind
 // for the next one, so what holds for one run holds for runs back to back.
 #include <algorithm>
-#include <unordered_set>
+#include <tuple>
 
 #include "analysis/checks.h"
 #include "analysis/names.h"
@@ -184,10 +184,12 @@ void check_dependencies(const Analysis& analysis, Findings& findings) {
   for (const Requirement& requirement : analysis.flow.requirements) {
     if (!analysis.keeps(requirement)) broken.push_back(&requirement);
   }
-  // One finding for each pair, and of its reasons the one that names a tensor.
-  const auto key = [](const Requirement* at) { return std::pair(at->second, at->first); };
+  // An event after the last needed task on a stream covers the earlier ones too, so only that one is reported, and
+  // of its reasons the one that names a tensor.
+  const auto task_of = [&](const Requirement* at) { return analysis.flow.actors[at->first].task; };
+  const auto key = [&](const Requirement* at) { return std::pair(at->second, analysis.order.lane_of(task_of(at))); };
   std::stable_sort(broken.begin(), broken.end(), [&](const Requirement* a, const Requirement* b) {
-    return std::pair(key(a), a->buffer) < std::pair(key(b), b->buffer);
+    return std::tuple(key(a), task_of(b), a->buffer) < std::tuple(key(b), task_of(a), b->buffer);
   });
   for (size_t at = 0; at < broken.size(); ++at) {
     if (at > 0 && key(broken[at]) == key(broken[at - 1])) continue;

@@ -12,5 +12,7 @@ lib_sources += files(
   'ordering.cpp',
   'tasks.cpp',
   'timeline.cpp',
+  'trace_layout.cpp',
+  'trace_work.cpp',
   'verify.cpp',
 )

@@ -37,7 +37,8 @@ std::string stream_title(const ListedStream& stream) {
 std::string writer_of(const om::File& file, const om::Model& model) {
   if (!model.foreign) return "omc";
   const std::string planner = model.notes ? ", planned again by omc" : "";
-  if (const auto* version = find_attr<std::string>(model.attrs, "atc_version")) return "atc " + printable(*version) + planner;
+  if (const auto* version = find_attr<std::string>(model.attrs, "atc_version"))
+    return "atc " + printable(*version) + planner;
   return (file.mobile ? "a Kirin toolchain" : "a tool that left no version") + planner;
 }
 

@@ -45,7 +45,8 @@ om::File compiled(const std::vector<std::string>& nodes, std::string_view more_f
 }
 
 om::OpId op_named(const om::Model& model, std::string_view name) {
-  const auto found = std::find_if(model.ops.begin(), model.ops.end(), [&](const om::Op& op) { return op.name == name; });
+  const auto found =
+      std::find_if(model.ops.begin(), model.ops.end(), [&](const om::Op& op) { return op.name == name; });
   if (found == model.ops.end()) fail("no op is named {}", name);
   return om::OpId(found - model.ops.begin());
 }

@@ -4,11 +4,11 @@
 #include <catch2/catch.hpp>
 #include <map>
 
+#include "../lower/random_graph.h"
 #include "analysis/analysis.h"
 #include "compiled.h"
 #include "emit/addresses.h"
 #include "helpers.h"
-#include "../lower/random_graph.h"
 #include "support/random.h"
 
 namespace omc::analysis {
@@ -185,8 +185,9 @@ TEST_CASE("verify catches every way to mispair events") {
   }
   SECTION("a cycle") {
     std::swap(subject.nth(TaskType::EventRecord, 0), subject.nth(TaskType::EventWait, 1));
-    CHECK_THAT(subject.findings(), Contains("deadlock: the wait for event 1 (task 1, stream 0) needs the record of event 1") &&
-                                       Contains("which comes after that first wait (task 1)"));
+    CHECK_THAT(subject.findings(),
+               Contains("deadlock: the wait for event 1 (task 1, stream 0) needs the record of event 1") &&
+                   Contains("which comes after that first wait (task 1)"));
   }
   SECTION("a second wait that can take the first record") {
     subject.nth(TaskType::EventRecord, 1).event = subject.nth(TaskType::EventWait, 1).event = om::EventId(0);
@@ -231,7 +232,10 @@ TEST_CASE("verify applies the loader's checks and compares args with offsets") {
       {"names no op", [](Subject& s) { s.nth(TaskType::Kernel).op = {}; }},
       {"has 0 tasks, but was compiled with 1", [](Subject& s) { s.erase(s.nth(TaskType::Kernel)); }},
       {"more than the memory_size", [](Subject& s) { s.model.zero_copy_size = s.model.memory_size + 1; }},
-      {"notify_types has 1", [](Subject& s) { s.model.attrs.push_back({"notify_types", std::vector<int64_t>{0}}); }},
+      {"notify_types has 1",
+       [](Subject& s) {
+         s.model.attrs.push_back({"notify_types", std::vector<int64_t>{0}});
+       }},
       {"but weight_size is", [](Subject& s) { s.op("b").inputs[0].is_const = true; }},
       {"is not in the kernel store", [](Subject& s) { s.model.notes->unlinked_kernels.clear(); }},
       {"has the tvm_magic 'ELF'", [](Subject& s) { s.op("a").kernel->magic = "ELF"; }},
@@ -253,7 +257,8 @@ TEST_CASE("a copy must stay within its tensors") {
 }
 
 TEST_CASE("members reuse bytes in member order, unless they may overlap") {
-  Subject subject({R"(a x "super_kernel": "s", "workspaces": [512])", R"(b a "super_kernel": "s", "workspaces": [512])"});
+  Subject subject(
+      {R"(a x "super_kernel": "s", "workspaces": [512])", R"(b a "super_kernel": "s", "workspaces": [512])"});
   subject.op("b").workspaces = subject.op("a").workspaces;
   emit::refresh_addresses(subject.model);
   CHECK(subject.findings() == "");
@@ -324,7 +329,8 @@ bool has_race(const om::Model& model) {
   };
   for (const Buffer& a : analysis.flow.buffers) {
     for (const Buffer& b : analysis.flow.buffers) {
-      if (&a == &b || b.kind == BufferKind::Constant || (a.op == b.op && a.alias) || !a.bytes.overlaps(b.bytes)) continue;
+      if (&a == &b || b.kind == BufferKind::Constant || (a.op == b.op && a.alias) || !a.bytes.overlaps(b.bytes))
+        continue;
       for (const ActorId writer : b.writers) {
         if (meets(a, writer, b.bytes)) return true;
       }
@@ -338,7 +344,8 @@ bool has_race(const om::Model& model) {
 
 TEST_CASE("removing any dependency or join pair, or a memory pair that prevents a race, fails verification") {
   const test::TempDir folder;
-  const Path source = folder.write("early.cpp", "WaitPreTaskEnd(); WaitPreTaskEnd(); SetNextTaskStart(); SetNextTaskStart();");
+  const Path source =
+      folder.write("early.cpp", "WaitPreTaskEnd(); WaitPreTaskEnd(); SetNextTaskStart(); SetNextTaskStart();");
   std::map<Reason, size_t> caught;
   for (uint64_t seed = 0; seed < 60; ++seed) {
     Random random(seed);
