@@ -15,7 +15,7 @@ class Export : public Command {
   }
 
   void declare(Flags& flags) override {
-    flags.positional("MODEL", model_, "a description or an ONNX model");
+    flags.positional("MODEL", model_, "a description, an ONNX model or an .om that omc wrote");
     flags.option("output", "DIR", "folder for graph.json", Flags::store(folder_), Flags::Use::Required);
     declare_load_flags(flags, options_);
   }

@@ -5,7 +5,10 @@
 #include "analysis/verify.h"
 #include "driver/depfile.h"
 #include "driver/kept_places.h"
+#include "driver/replan.h"
 #include "emit/emit.h"
+#include "frontend/compiled.h"
+#include "frontend/file_kind.h"
 #include "frontend/kernel_library.h"
 #include "lower/lower.h"
 #include "report/reports.h"
@@ -28,7 +31,9 @@ auto timed(std::string_view name, const Job& job) {
 struct Built {
   om::File file;
   std::vector<Path> files_read;
-  std::string missing_kernels;  // only of a graph, and only for --dump
+  std::string missing_kernels;      // only of a graph, and only for --dump
+  std::optional<om::Model> before;  // if it was lifted from a compiled file
+  std::string comparison;
 };
 
 Path output_path(Path output, bool mobile) {
@@ -96,6 +101,24 @@ Built build_from_graph(const CompileOptions& options, Diagnostics& diagnostics) 
   return built;
 }
 
+Built build_from_compiled(const CompileOptions& options, Diagnostics& diagnostics) {
+  om::File original = timed("read", [&] { return om::read_om(options.model); });
+  // Through its description, so that compiling a file and compiling its export give the same bytes.
+  if (frontend::beyond_description(original).empty()) {
+    Built built = build_from_graph(options, diagnostics);
+    built.comparison = compare_plans(original.models[0], built.file.models[0], options.plan.overheads);
+    return built;
+  }
+  const auto options_for = [&](const program::Draft& draft) { return plan_options(draft, options, diagnostics); };
+  Replanned result = replan(std::move(original), options, options_for, diagnostics);
+  Built built{.file = std::move(result.file),
+              .files_read = {options.model},
+              .before = std::move(result.before),
+              .comparison = std::move(result.comparison)};
+  if (options.load.profile) built.files_read.push_back(*options.load.profile);
+  return built;
+}
+
 void require_proof(const om::File& file) {
   const analysis::Verdict verdict = analysis::verify(file);
   if (verdict.proven()) return;
@@ -106,7 +129,8 @@ void require_proof(const om::File& file) {
 }  // namespace
 
 Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& diagnostics) {
-  Built built = build_from_graph(options, diagnostics);
+  const bool compiled = frontend::source_kind(options.model) == frontend::SourceKind::Compiled;
+  Built built = compiled ? build_from_compiled(options, diagnostics) : build_from_graph(options, diagnostics);
   const Path path = output_path(options.output, built.file.mobile);
   OutputFile& output = outputs.open(path);
   std::string summary;
@@ -121,7 +145,9 @@ Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& d
     if (options.keep_schedule) built.files_read.push_back(*options.keep_schedule);
     outputs.add(*options.depfile, depfile_text(path, built.files_read));
   }
-  return {output.close(), fmt::format("Wrote {}\n{}", printable(path.native()), summary)};
+  const Path& written = output.close();
+  if (built.before) timed("prove", [&] { require_same_dataflow(*built.before, written); });
+  return {written, fmt::format("Wrote {}\n{}{}", printable(path.native()), summary, built.comparison)};
 }
 
 }  // namespace omc::driver

@@ -3,4 +3,5 @@ lib_sources += files(
   'depfile.cpp',
   'kept_places.cpp',
   'plan.cpp',
+  'replan.cpp',
 )

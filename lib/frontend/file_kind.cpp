@@ -16,7 +16,6 @@ struct Signature {
 };
 
 constexpr auto kOtherKinds = std::to_array<Signature>({
-    {0, "IMOD", "a compiled .om file, which holds no description; give the model that it was compiled from"},
     {0, "\xFF\xFE", "UTF-16 text; save it as UTF-8"},
     {0, "\xFE\xFF", "UTF-16 text; save it as UTF-8"},
     {0, "PK\x03\x04", "a zip archive, perhaps a PyTorch or Keras checkpoint; unpack it or export the model to ONNX"},
@@ -49,6 +48,7 @@ void refuse_stand_in(const Path& path) {
 SourceKind source_kind(const Path& path) {
   refuse_stand_in(path);
   const std::string head = head_of(path);
+  if (head.starts_with("IMOD") || head.starts_with("PICO")) return SourceKind::Compiled;
   const std::string name = quote(path.native());
   for (const Signature& kind : kOtherKinds) {
     if (head.find(kind.bytes, kind.offset) == kind.offset) fail("{} is {}", name, kind.what);

@@ -6,7 +6,7 @@
 
 namespace omc::frontend {
 
-enum class SourceKind : uint8_t { Description, Onnx };
+enum class SourceKind : uint8_t { Description, Onnx, Compiled };
 
 // Judges by content first. Any other kind of file is an Error that says what it is.
 SourceKind source_kind(const Path& path);

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "frontend/compiled.h"
 #include "frontend/custom_ops.h"
 #include "frontend/description.h"
 #include "frontend/file_kind.h"
@@ -82,13 +83,30 @@ Checked load_onnx(const Path& path, const LoadOptions& options, const Soc& soc, 
   return checked;
 }
 
+Checked load_compiled(const Path& path, const LoadOptions& options, const Soc* asked, Diagnostics& diagnostics) {
+  const om::File file = om::read_om(path);
+  if (const std::string beyond = beyond_description(file); !beyond.empty()) {
+    fail("{}: a description cannot say {}; `omc compile` re-plans such a file as it is, and `omc dump` lists it",
+         printable(path.native()), beyond);
+  }
+  Checked checked{describe_compiled(file.models[0])};
+  graph::Problems problems(path.native(), diagnostics);
+  check_interface_flags(checked.graph, options.interface, problems);
+  CustomOps custom(options.plugins, options.plan_cache, choose_soc(checked.graph, asked, problems), diagnostics);
+  checked.order = graph::dependency_order(checked.graph, problems);
+  finish_checks(checked, custom, problems);
+  return checked;
+}
+
 }  // namespace
 
 graph::Graph load_graph(const Path& path, const LoadOptions& options, Diagnostics& diagnostics) {
   const Soc* asked = options.soc_version.empty() ? nullptr : &soc_named(options.soc_version);
-  const bool is_onnx = source_kind(path) == SourceKind::Onnx;
+  const SourceKind kind = source_kind(path);
+  const bool is_onnx = kind == SourceKind::Onnx;
   Checked checked = is_onnx ? load_onnx(path, options, asked != nullptr ? *asked : soc_named(kDefaultSoc), diagnostics)
-                            : load_description(path, options, asked, diagnostics);
+                    : kind == SourceKind::Compiled ? load_compiled(path, options, asked, diagnostics)
+                                                   : load_description(path, options, asked, diagnostics);
   graph::Graph graph = graph::renumbered(std::move(checked.graph), checked.order);
   const Soc& soc = soc_named(graph.soc_version);
   graph.files_read.insert(graph.files_read.begin(), path);

@@ -19,7 +19,8 @@ struct LoadOptions {
   std::optional<Path> profile;
 };
 
-// Reads a description or an ONNX model, and returns it checked and completed, with its soc_version set.
+// Reads a description, an ONNX model or one of omc's own .om files, and returns it checked and completed, with its
+// soc_version set.
 graph::Graph load_graph(const Path& path, const LoadOptions& options, Diagnostics& diagnostics);
 
 }  // namespace omc::frontend

@@ -1,6 +1,7 @@
 lib_sources += files(
   'attrs_json.cpp',
   'cache_store.cpp',
+  'compiled.cpp',
   'csv.cpp',
   'custom_ops.cpp',
   'description.cpp',

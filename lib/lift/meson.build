@@ -1,1 +1,2 @@
-lib_sources += files()
+lib_sources += files(
+  'blocks.cpp', 'event_ops.cpp', 'lift.cpp', 'patch.cpp', 'proof.cpp', 'side_effects.cpp', 'understood.cpp')

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "analysis/dataflow.h"
+
+namespace omc::lift {
+
+// Who wrote each byte last. A default Owner stands for nobody.
+template <typename Owner>
+class Owners {
+ public:
+  void claim(analysis::ByteRange bytes, const Owner& owner) {
+    if (bytes.empty()) return;
+    const Owner after = at(bytes.end);
+    pieces_.erase(pieces_.lower_bound(bytes.begin), pieces_.upper_bound(bytes.end));
+    pieces_.emplace(bytes.begin, owner);
+    pieces_.emplace(bytes.end, after);
+  }
+
+  const Owner& at(uint64_t address) const { return std::prev(pieces_.upper_bound(address))->second; }
+
+  // Calls `use(owner, part)` for each part of the range, in order.
+  template <typename Use>
+  void visit(analysis::ByteRange bytes, const Use& use) const {
+    if (bytes.empty()) return;
+    for (auto piece = std::prev(pieces_.upper_bound(bytes.begin)); piece != pieces_.end() && piece->first < bytes.end;
+         ++piece) {
+      const auto next = std::next(piece);
+      use(piece->second, bytes.shared_with({piece->first, next == pieces_.end() ? UINT64_MAX : next->first}));
+    }
+  }
+
+ private:
+  std::map<uint64_t, Owner> pieces_{{0, Owner()}};  // each holds the bytes from its key to the next
+};
+
+}  // namespace omc::lift

@@ -1,0 +1,259 @@
+#include "lift/understood.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "analysis/verify.h"
+#include "om/container.h"
+#include "om/payloads.h"
+#include "om/task_fields.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace omc::lift {
+namespace {
+
+using om::TaskType;
+using Names = std::vector<std::string_view>;
+using Numbers = std::vector<int64_t>;
+
+// An attribute whose name has one of these words in it needs to be known.
+const Names kMemoryWords = split(
+    "addr offset mem reuse contin atomic automic workspace inplace in_place zero_copy _ref ref_ reference l1 l2 cmo "
+    "_var buffer_pool",
+    ' ');
+const Names kStreamWords = split("stream event notify label parallel_group", ' ');
+
+const Names kKnown = split(
+    // Carried over by lifting.
+    "automic_add_addr_start automic_add_mem_size is_atomic_node atomic_output_index reference workspace_reuse_flag "
+    "continuous_input continuous_output _no_padding_continuous_input _no_padding_continuous_output "
+    "continuous_input_alloc _output_reuse_input _reuse_input_on_dim_index _output_offset_for_buffer_fusion "
+    "_complex_cmo_id "
+    // The overflow buffer, which the loader allocates apart from memory_size.
+    "globalworkspace_ref globalworkspace_size globalworkspace_type "
+    // Left over from compiling: the loader takes nothing from them that a plan changes.
+    "tbe_op_atomic_dtypes tbe_op_atomic_float_values tbe_op_atomic_int64_values tbe_op_atomic_output_index "
+    "tbe_op_atomic_workspace_flag tbe_op_atomic_workspace_index ub_atomic_params atomic_op_para_size "
+    "_atomic_attr_has_merged _atomic_tbe_kernel_name _atomic_tvm_magic _atomic_tvm_metadata _atomic_kernelname "
+    "output_memsize_vector workspaceSize is_end_of_inputmem_lifecycle can_reused_for_concat_optimize "
+    "_logic_stream_id _sub_stream_id true_branch_stream "
+    // Parameters of operators.
+    "offset offsets offset_x offset_w offset_a",
+    ' ');
+
+// The ops that the loader treats specially, less those that omc handles.
+const Names kRefusedOps = split(
+    "RefData AnnData QueueData Constant ConstPlaceHolder FileConstant Variable VariableV2 SuperKernel Case If While "
+    "PartitionedCall LabelSet StreamActive StreamSwitch SendMem RecvMem SendNotify RecvNotify DynamicAtomicAddrClean",
+    ' ');
+
+// Memory and streams of other kinds than omc plans.
+const Names kMustBeBlank = split(
+    "variable_size p2p_memory_size session_scope_memory_size host_memory_size host_svm_size huge_stream_list", ' ');
+
+bool lists(const Names& names, std::string_view name) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+// False, empty, or a list of nothing but false. A number counts even if it is 0, since it may be an offset.
+bool says_nothing(const AttrValue& value) {
+  return std::visit(
+      []<typename T>(const T& content) {
+        if constexpr (std::is_same_v<T, bool>) {
+          return !content;
+        } else if constexpr (std::is_same_v<T, std::vector<bool>>) {
+          return std::find(content.begin(), content.end(), true) == content.end();
+        } else if constexpr (requires { content.empty(); }) {
+          return content.empty();
+        } else {
+          return false;
+        }
+      },
+      value);
+}
+
+std::string unknown_attr(const om::Op& op, const Attrs& attrs, const Names& words) {
+  for (const Attr& attr : attrs) {
+    std::string_view name = attr.name;
+    // Older files put the op's name before the attributes that describe its kernel.
+    if (name.starts_with(op.name) && name.substr(op.name.size()).starts_with('_')) name.remove_prefix(op.name.size());
+    if (name.ends_with("_kernelname") || name.ends_with("_pattern")) continue;
+    const std::string lower = lowercase(name);
+    const auto is_in_name = [&](std::string_view word) { return lower.find(word) != std::string::npos; };
+    if (std::any_of(words.begin(), words.end(), is_in_name) && !lists(kKnown, name) && !lists(kKnown, attr.name) &&
+        !says_nothing(attr.value)) {
+      return attr.name;
+    }
+  }
+  return {};
+}
+
+void check_model(const om::File& file, Diagnostics& faults) {
+  const om::Model& model = file.models[0];
+  if (model.base_addr == 0) faults.error("it has no task_gen_base_addr, so the addresses in its tasks are unknown");
+  for (const Attr& attr : model.attrs) {
+    if (lists(kMustBeBlank, attr.name) && !says_nothing(attr.value) && attr.value != AttrValue(int64_t{0})) {
+      faults.error("it sets {}, which omc does not plan for", attr.name);
+    }
+  }
+  if (const auto* parts = find_attr<std::vector<Numbers>>(model.attrs, "sub_memory_info")) {
+    const auto is_plain = [](const Numbers& row) {
+      return row.size() >= 3 && row[0] == 2 && (row.size() < 4 || !row[3]);
+    };
+    if (!std::all_of(parts->begin(), parts->end(), is_plain)) {
+      faults.error("its sub_memory_info has fixed memory, or memory of another kind than HBM");
+    }
+  }
+  for (const om::Partition& partition : file.partitions) {
+    if (partition.type == om::kTilingData && !partition.data.empty() &&
+        om::read_tilings(partition.data.read()).ids_are_op_ids &&
+        std::any_of(model.ops.begin(), model.ops.end(), is_event_op)) {
+      faults.error("its tiling data, of version 1, names ops by ids that would change");
+    }
+  }
+}
+
+bool is_understood(const om::Task& task, bool foreign) {
+  constexpr uint32_t kAiCore = 2;
+  switch (task.type) {
+    case TaskType::Kernel:
+    case TaskType::AllKernel: return task.kernel && (task.kernel->kernel_type == kAiCore || runs_on_ai_cpu(task));
+    case TaskType::EventRecord:
+    case TaskType::EventWait:
+    case TaskType::EndGraph:
+    case TaskType::MemcpyAsync: return true;
+    case TaskType::KernelEx:
+    case TaskType::FusionStart:
+    case TaskType::FusionEnd:
+    case TaskType::Barrier: return foreign;
+    case TaskType::Cmo: {
+      const om::CacheHint hint = om::cache_hint(task);
+      return foreign && !hint.strided && hint.action >= om::CacheAction::Invalidate &&
+             hint.action <= om::CacheAction::WriteBack;
+    }
+    // Only omc's notes say what these read and write.
+    case TaskType::SuperKernel:
+    case TaskType::CustomKernel: return !foreign;
+    default: return false;
+  }
+}
+
+void check_tasks(const om::Model& model, Diagnostics& faults) {
+  std::set<std::string> kinds;
+  for (const om::Task& task : model.tasks) {
+    if (is_understood(task, model.foreign)) continue;
+    std::string kind = om::name_of(task.type) + " tasks";
+    if (task.type == TaskType::Cmo) kind += " with strides, or with an action that omc does not know";
+    if (task.kernel && (task.type == TaskType::Kernel || task.type == TaskType::AllKernel)) {
+      kind += fmt::format(" of kernel_type {}", task.kernel->kernel_type);
+    }
+    if (kinds.insert(kind).second) faults.error("it has {}, which omc cannot move", kind);
+  }
+}
+
+// Why the op cannot be moved; empty if it can.
+std::string objection_to(const om::Model& model, const analysis::Dataflow& flow, om::OpId id) {
+  const om::Op& op = model.ops[id];
+  const auto actors = flow.actors_of(id);
+  if (lists(kRefusedOps, op.type)) return "omc does not plan ops of type " + op.type;
+  if (!op.attached_streams.empty()) return "it has attached streams, and the file does not say what runs on them";
+  if (actors.size() > 1) return "it has several tasks, and the file does not say what each of them touches";
+  for (uint32_t port = 0; port < op.outputs.size(); ++port) {
+    // In older files NetOutput repeats its inputs as outputs.
+    const bool repeats =
+        op.type == "NetOutput" && port < op.inputs.size() && op.inputs[port].offset == op.outputs[port].offset;
+    if (!repeats && flow.buffers_of(id, port).empty())
+      return fmt::format("nothing shows what lies in its output {}", port);
+  }
+  if (actors.empty()) return {};
+
+  for (const om::Input& input : op.inputs) {
+    if (!input.source && input.offset != 0) return "it has an offset for an input that is not connected";
+    const auto held = input.source ? flow.buffers_of(input.source, input.port) : std::span<const analysis::BufferId>();
+    if (!held.empty() && input.is_const != (flow.buffers[held[0]].kind == analysis::BufferKind::Constant)) {
+      return "its is_input_const disagrees with its edges";
+    }
+  }
+  if (const std::optional<om::CopyTask>& copy = model.tasks[actors[0].task].copy) {
+    const bool plain =
+        op.inputs.size() == 1 && op.outputs.size() == 1 &&
+        copy->src == (op.inputs[0].is_const ? model.weight_addr : model.base_addr) + op.inputs[0].offset &&
+        copy->dst == model.base_addr + op.outputs[0].offset;
+    if (!plain) return "it copies something other than its input to its output";
+  }
+  if (const auto* starts = find_attr<Numbers>(op.attrs, kCleanStarts)) {
+    const auto is_at = [](int64_t start, const om::Workspace& space) { return space.offset == uint64_t(start); };
+    if (!std::equal(starts->begin(), starts->end(), op.workspaces.begin(), op.workspaces.end(), is_at)) {
+      return "the ranges that it clears are not its workspaces";
+    }
+  }
+  if (const auto* cleared = find_attr<Numbers>(op.attrs, "atomic_output_index")) {
+    for (const int64_t port : *cleared) {
+      const auto held = flow.buffers_of(id, static_cast<uint32_t>(port));
+      if (held.size() != 1 || !flow.buffers[held[0]].cleared_by) {
+        return fmt::format("its output {} must start as zeros, and omc cannot find the task that clears it", port);
+      }
+    }
+  }
+  return {};
+}
+
+void check_ops(const om::Model& model, Diagnostics& faults) {
+  const analysis::Dataflow flow = analysis::trace_dataflow(model);
+  for (const om::OpId id : model.ops.ids()) {
+    const std::string objection = objection_to(model, flow, id);
+    if (!objection.empty()) faults.error("op {}: {}", quote(model.ops[id].name), objection);
+  }
+}
+
+}  // namespace
+
+void check_liftable(const om::File& file) {
+  const om::Model& model = file.models[0];
+  if (om::is_bundle(file)) fail("it is a bundle of models");
+  if (file.mobile && model.foreign) fail("it is a Kirin model that omc did not write, whose tasks name no tensors");
+  if (file.models.size() > 1) fail("it has dynamic shapes: the host schedules its {} models", file.models.size());
+  if (model.graphs.size() > 1) fail("it has control flow or dynamic sizes: the device picks among its subgraphs");
+  Diagnostics faults;
+  check_tasks(model, faults);
+  faults.throw_errors();
+
+  const analysis::Verdict verdict = analysis::verify(file);
+  if (!verdict.unchecked.empty() && verdict.findings.empty()) fail("omc cannot judge {}", verdict.unchecked[0]);
+  if (!verdict.proven()) fail("it does not pass `omc verify` as it is: {}", verdict.findings[0].message);
+  if (!model.foreign) return;
+  check_model(file, faults);
+  check_ops(model, faults);
+  faults.throw_errors();
+}
+
+std::string unknown_memory_attr(const om::Op& op) {
+  std::string name = unknown_attr(op, op.attrs, kMemoryWords);
+  const auto check = [&](const om::TensorDesc& desc, bool in_weights) {
+    if (name.empty()) name = unknown_attr(op, desc.attrs, kMemoryWords);
+    if (name.empty() && !in_weights && desc.data_offset != 0) name = "data_offset";
+  };
+  for (const om::Input& input : op.inputs) check(input.desc, input.is_const);
+  for (const om::Output& output : op.outputs) check(output.desc, op.type == "Const");
+  return name;
+}
+
+std::string unknown_stream_attr(const om::Op& op) { return unknown_attr(op, op.attrs, kStreamWords); }
+
+bool has_flag(const om::Op& op, std::string_view name) {
+  const bool* flag = find_attr<bool>(op.attrs, name);
+  return flag != nullptr && *flag;
+}
+
+bool is_event_op(const om::Op& op) { return op.type == "Send" || op.type == "Recv"; }
+
+bool runs_on_ai_cpu(const om::Task& task) {
+  constexpr uint32_t kAiCpu = 6;
+  constexpr uint32_t kCustomAiCpu = 7;
+  return task.type == TaskType::KernelEx ||
+         (task.kernel && (task.kernel->kernel_type == kAiCpu || task.kernel->kernel_type == kCustomAiCpu));
+}
+
+}  // namespace omc::lift

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "analysis/dataflow.h"
+#include "om/file.h"
+
+// The list of what omc understands in another compiler's file. Anything else is pinned or refused, never guessed at.
+namespace omc::lift {
+
+// Throws an Error with every reason why the file cannot be planned again. A file that passes also passes verify.
+void check_liftable(const om::File& file);
+
+// The first attribute of the op or its tensors that may concern memory and that omc does not know; empty if none.
+std::string unknown_memory_attr(const om::Op& op);
+// The same for streams and synchronisation.
+std::string unknown_stream_attr(const om::Op& op);
+
+bool has_flag(const om::Op& op, std::string_view name);
+bool is_event_op(const om::Op& op);
+bool runs_on_ai_cpu(const om::Task& task);
+
+// An atomic clean repeats its workspaces in these attributes.
+constexpr std::string_view kCleanStarts = "automic_add_addr_start";
+constexpr std::string_view kCleanSizes = "automic_add_mem_size";
+
+}  // namespace omc::lift
