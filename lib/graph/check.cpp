@@ -38,6 +38,20 @@ void check_node_names(const Graph& graph, Problems& problems) {
   }
 }
 
+// A scope needs no entry in `super_kernels`, so a slip in its name would quietly start another, without the options.
+void warn_of_scope_slips(const Graph& graph, Problems& problems) {
+  if (graph.super_kernels.empty()) return;
+  std::map<std::string, std::string_view> declared;
+  for (const auto& [name, scope] : graph.super_kernels) declared.emplace(lowercase(trim(name)), name);
+  for (const Node& node : graph.nodes) {
+    if (node.super_kernel.empty() || graph.super_kernels.contains(node.super_kernel)) continue;
+    const auto meant = declared.find(lowercase(trim(node.super_kernel)));
+    if (meant == declared.end()) continue;
+    problems.diagnostics().warn("{}: node {}: {} is a SuperKernel scope of its own; did you mean {}?", problems.file(),
+                                quote(node.name), quote(node.super_kernel), quote(meant->second));
+  }
+}
+
 class TensorChecker {
  public:
   TensorChecker(const Graph& graph, Problems& problems)
@@ -106,6 +120,7 @@ void check(const Graph& graph, Problems& problems) {
   check_size(graph, problems);
   TensorChecker(graph, problems).run();
   check_node_names(graph, problems);
+  warn_of_scope_slips(graph, problems);
   for (const NodeId id : graph.nodes.ids()) {
     if (!problems.is_incomplete(id)) check_node(graph, id, problems);
   }

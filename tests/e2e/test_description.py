@@ -54,6 +54,11 @@ class Reading(ExportTest):
                         json.dumps(description, sort_keys=True, ensure_ascii=False)):
             self.assertEqual(self.export(self.write("a b/variant.txt", variant)), clean)
 
+    def test_a_slip_in_a_scope_gets_a_warning(self):
+        self.export(graph([node("a", ["x"], super_kernel="Mlp "), node("b", ["a"], super_kernel="mlp2")],
+                          super_kernels={"mlp": {}}))
+        self.assertRegex(self.messages, r"\A.*node 'a'.*did you mean 'mlp'\?\n\Z")
+
     def test_flags_must_agree(self):
         description = graph([node("a", ["x"])], soc_version="Ascend310P3")
         self.assertEqual(self.export(description, "--input_shape=x: 16,16;")["soc_version"], "Ascend310P3")
