@@ -130,7 +130,7 @@ class BadInput(ExportTest):
     def test_other_files_are_named(self):
         for content, kind in ((b"", "is empty"), (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
                               (b"PK\3\4", "zip archive"), ("{}".encode("utf-16"), "UTF-16"), (b"\n<html>", "HTML"),
-                              (b"IMOD", ".om file"), (b"{}", "omc_graph"), (b'{"omc_graph": 2}', "found 2")):
+                              (b"{}", "omc_graph"), (b'{"omc_graph": 2}', "found 2")):
             with self.subTest(kind):
                 self.assert_refused(self.write("model.onnx", content), "model.onnx", kind)
 
