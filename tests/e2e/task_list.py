@@ -27,7 +27,8 @@ class TaskListTest(OmcTest):
 
     def pairs(self):
         """The reasons of the event pairs, except joins."""
-        return sorted(task["reason"] for task in self.tasks if task["type"] == "EVENT_WAIT" and task["reason"] != "join")
+        return sorted(task["reason"] for task in self.tasks
+                      if task["type"] == "EVENT_WAIT" and task["reason"] != "join")
 
     def ended_before(self):
         """For each task by label, and for END_GRAPH, the labels of those that always end before it starts."""

@@ -37,7 +37,8 @@ class FewerEventsThanGe(TaskListTest):
         self.assertEqual(self.pairs(), ["data", "data"])
 
     def test_implied_declared_edges_are_pruned(self):
-        self.build(graph([custom("n", ["x"], [launch("l0"), launch("l1"), launch("l2", WRITE, "side", after=["l0", "l1"])])]))
+        self.build(graph([custom("n", ["x"], [launch("l0"), launch("l1"),
+                                              launch("l2", WRITE, "side", after=["l0", "l1"])])]))
         self.assertEqual(self.listing(), ["n.l0", "n.l1", "record 0", "wait 0", "n.l2"])
 
     def test_event_ids_are_recycled_for_600_forks_and_joins(self):
@@ -83,7 +84,8 @@ class SaferThanGe(TaskListTest):
         self.build(layers(30), "--max_tasks_per_stream=64")
         self.assertGreater(self.summary["stream_num"], 4)
         self.assertLessEqual(self.deepest_queue(), 64)
-        self.assertEqual({task["event"] for task in self.tasks if "event" in task}, set(range(self.summary["event_num"])))
+        self.assertEqual({task["event"] for task in self.tasks if "event" in task},
+                         set(range(self.summary["event_num"])))
         self.assertEqual(len(self.ended_before()["n29.run"]), 59)
 
     def test_one_node_is_split_across_streams(self):
@@ -116,7 +118,8 @@ class Streams(TaskListTest):
                                               launch("l2", stream="a", after=["l1"]),
                                               launch("l3", WRITE, after=["l2"])])]))
         self.assertEqual(self.listing(), ["n.l0", "record 0", "wait 0", "n.l1", "n.l2", "record 1", "wait 1", "n.l3"])
-        self.assertEqual((self.summary["event_num"], self.pairs(), self.warnings.count("node 'n'")), (2, ["declared"] * 2, 0))
+        self.assertEqual((self.summary["event_num"], self.pairs()), (2, ["declared"] * 2))
+        self.assertNotIn("node 'n'", self.warnings)
 
     def test_sixty_layers_with_one_key_add_one_stream(self):
         self.build(layers(60))
@@ -156,7 +159,8 @@ class Rules(TaskListTest):
                             ("{#.32b1}", "takes only"), ("{i_instance1*}", "i_instance1"), ("{ws1*}", "1 workspace"),
                             ("{o_instance1*}", "o_instance1"), ("{#1}" * 8192, "8193 arguments")]:
             with self.subTest(args=args[:20]):
-                self.assertRegex(self.refusal(self.model(launch("bad", WRITE + args))), f"node 'n': launch 'bad': .*{cause}")
+                self.assertRegex(self.refusal(self.model(launch("bad", WRITE + args))),
+                                 f"node 'n': launch 'bad': .*{cause}")
 
     def test_an_output_needs_a_writer(self):
         for only in (launch("a", READ), launch("a", WRITE, reads=["o0"])):

@@ -9,7 +9,8 @@ class Arguments(TaskListTest):
         description = graph([node("a", ["x", "", "x"], workspaces=[8], tiling="01"), node("b", ["a"], core="mix")])
         self.build(description)
         self.assertEqual([task["args_format"] for task in self.work],
-                         ["{i_instance0*}{i_instance1*}{o_instance0*}{ws0*}{t}", "{ffts_addr}{i_instance0*}{o_instance0*}"])
+                         ["{i_instance0*}{i_instance1*}{o_instance0*}{ws0*}{t}",
+                          "{ffts_addr}{i_instance0*}{o_instance0*}"])
         self.build(description, "--soc_version=Ascend950PR_9579")
         self.assertEqual(self.work[1]["args_format"], "{i_instance0*}{o_instance0*}")
 
@@ -39,7 +40,8 @@ class Linking(TaskListTest):
 
     def test_a_binary_is_stored_once_and_the_rest_are_unlinked(self):
         self.write("k.o", self.BINARY)
-        self.build(graph([node("a", ["x"], kernel="k"), node("b", ["a"], kernel="k"), node("c", ["b"], kernel="absent")],
+        self.build(graph([node("a", ["x"], kernel="k"), node("b", ["a"], kernel="k"),
+                          node("c", ["b"], kernel="absent")],
                          kernels={"k": {"binary": "k.o"}, "unused": {"binary": "k.o"}}))
         self.assertEqual((self.folder / "model.om").read_bytes().count(self.BINARY), 1)
         self.assertEqual(self.summary["unlinked_kernels"], ["absent"])
@@ -77,7 +79,8 @@ class Aliases(TaskListTest):
         return node(name, [source], alias=[[0, 0]])
 
     def test_an_alias_waits_for_a_reader_on_another_stream(self):
-        self.build(graph([self.update("cache", "x"), node("reader", ["x"], stream="side")], outputs=["cache", "reader"]))
+        self.build(graph([self.update("cache", "x"), node("reader", ["x"], stream="side")],
+                         outputs=["cache", "reader"]))
         self.assertEqual(self.ended_before()["cache"], {"reader"})
         self.assertEqual(self.pairs(), ["memory"])
 

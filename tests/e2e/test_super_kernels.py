@@ -39,7 +39,8 @@ class Forming(SuperKernelTest):
         declared = {"launches": [{"args": "{i_instance0*}{o_instance0*}"}], "super_kernel": "s"}
         for fields, cause in [({}, "is in no scope"), ({"super_kernel": "t"}, "is fused in scope 't'"),
                               ({"super_kernel": "s", "fusable": False}, "is marked as not fusable"),
-                              ({"super_kernel": "s", "core": "aicpu"}, "runs on aicpu"), (declared, "declares launches")]:
+                              ({"super_kernel": "s", "core": "aicpu"}, "runs on aicpu"),
+                              (declared, "declares launches")]:
             between = {"name": "between", "op": "Op", "inputs": ["a"], "outputs": [tensor("between")], **fields}
             self.build(graph([member("a", ["x"]), between, member("b", ["between"]), member("c", ["b"])]))
             self.assertEqual([group for group in self.groups() if group != ["between"]], [["a"], ["b", "c"]])
@@ -77,7 +78,8 @@ class Forming(SuperKernelTest):
 
     def test_strict_scope_check(self):
         nodes = [member("a", ["x"]), node("between", ["a"]), member("b", ["between"])]
-        self.assertRegex(self.refusal(scoped(nodes, "strict-scope-check=abort")), "scope 's' cannot be fused.*'between'")
+        self.assertRegex(self.refusal(scoped(nodes, "strict-scope-check=abort")),
+                         "scope 's' cannot be fused.*'between'")
         self.build(scoped(nodes, "strict-scope-check=bypass"))
         self.assertEqual([task["type"] for task in self.work], ["KERNEL"] * 3)
         self.assertRegex(self.warnings, "scope 's' stays unfused.*'between'")
@@ -186,7 +188,8 @@ class Overlap(SuperKernelTest):
         self.assertFalse(self.share_bytes("m0", "m2"))
 
     def test_forced_calls_overlap_even_without_early_start(self):
-        self.early("early-start=0", "void a() { WaitPreTaskEnd<true>(); SetNextTaskStart<PIPE_MTE3, PIPE_FIX, true>(); }")
+        self.early("early-start=0",
+                   "void a() { WaitPreTaskEnd<true>(); SetNextTaskStart<PIPE_MTE3, PIPE_FIX, true>(); }")
         self.assertFalse(self.share_bytes("m0", "m2"))
 
     def test_a_single_call_is_missed_with_one_warning(self):
