@@ -97,7 +97,7 @@ class Replanner {
     }
     notes_ = lifted.notes;
     const bool needs_fusion_marks = lifted.needs_fusion_marks;
-    program::Draft draft = lift::with_cache_addresses(std::move(lifted), planned->memory);
+    program::Draft draft = lift::relocated(std::move(lifted), planned->memory);
     return lift::with_patched_attrs(emit::emit(std::move(draft), *planned, options.overheads), needs_fusion_marks);
   }
 
@@ -114,14 +114,14 @@ class Replanner {
   }
 
   program::Plan plan_for(const lift::Lifted& lifted, PlanOptions options) const {
-    if (!lifted.memory) return plan(lifted.draft.program, soc_, options);
-    if (lifted.memory->size > options.max_memory.value_or(UINT64_MAX)) {
-      fail("its memory must keep its layout of {} bytes, and --max_memory is {}", lifted.memory->size,
+    if (!lifted.keeps_memory) return plan(lifted.draft.program, soc_, options);
+    if (lifted.old_memory.size > options.max_memory.value_or(UINT64_MAX)) {
+      fail("its memory must keep its layout of {} bytes, and --max_memory is {}", lifted.old_memory.size,
            *options.max_memory);
     }
     program::Program schedule_only = lifted.draft.program;
     schedule_only.buffers.clear();
-    return {plan(schedule_only, soc_, options).tasks, *lifted.memory};
+    return {plan(schedule_only, soc_, options).tasks, lifted.old_memory};
   }
 
   const om::Model& original_;

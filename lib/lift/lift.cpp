@@ -9,7 +9,6 @@
 #include "lift/blocks.h"
 #include "lift/event_ops.h"
 #include "lift/owners.h"
-#include "om/task_fields.h"
 #include "support/error.h"
 #include "support/sort_unique.h"
 #include "support/text.h"
@@ -43,7 +42,8 @@ class Lifter {
     lifted_.notes = effects_.notes;
     lifted_.needs_fusion_marks = effects_.loose_fusion_marks;
     if (!blocks_.layout_needed.empty()) lifted_.notes.push_back("memory keeps its layout: " + blocks_.layout_needed);
-    if (memory == Memory::Keep || !blocks_.layout_needed.empty()) lifted_.memory = blocks_.old_plan;
+    lifted_.keeps_memory = memory == Memory::Keep || !blocks_.layout_needed.empty();
+    lifted_.old_memory = blocks_.old_plan;
     program_.buffers = std::move(blocks_.buffers);
 
     add_launches();
@@ -161,7 +161,7 @@ class Lifter {
       uint32_t rank = flow_.buffers[id].writers.empty() ? 0 : UINT32_MAX;
       for (const ActorId writer : flow_.buffers[id].writers)
         rank = std::min(rank, analysis_.order.rank(task_of(writer)) + 1);
-      const bool stays = lifted_.memory || program_.buffers[block].pinned_offset;
+      const bool stays = lifted_.keeps_memory || program_.buffers[block].pinned_offset;
       if (rank != 0 || flow_.buffers[id].holds_input)
         writes.emplace_back(stays ? program::BufferId() : block, rank, id);
     }
@@ -244,12 +244,10 @@ class Lifter {
       std::vector<om::Task>& tasks = lifted_.draft.tasks[launch];
       om::Task& task = tasks.emplace_back(std::move(model_.tasks[id]));
       program_.launches[launch].queue_entries += om::queue_entries(task.type);
-      if (task.type != om::TaskType::Cmo) continue;
-      const program::BufferId block = effects_.target[id] ? blocks_.block_of[effects_.target[id]] : program::BufferId();
-      om::CacheHint hint = om::cache_hint(task);
-      hint.address -= block ? model_.base_addr + blocks_.old_plan.offsets[block] : model_.weight_addr;
-      om::set_cache_hint(task, hint);
-      lifted_.cache_tasks.push_back({launch, static_cast<uint32_t>(tasks.size() - 1), block});
+      for (const SideEffects::Target& target : effects_.targets[id]) {
+        lifted_.relocations.push_back({launch, static_cast<uint32_t>(tasks.size() - 1), target.position,
+                                       target.buffer ? blocks_.block_of[target.buffer] : program::BufferId()});
+      }
     }
     model_.tasks.clear();
   }

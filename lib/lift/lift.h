@@ -13,17 +13,19 @@ namespace omc::lift {
 enum class Memory : uint8_t { Replan, Keep };
 
 struct Lifted {
-  // A cache task, whose address counts from the start of a buffer or, if there is none, of the weights.
-  struct CacheTask {
+  // A held range of a cache task or an L2 table, which moves with a buffer or, if there is none, with the weights.
+  struct Relocation {
     program::LaunchId launch;
-    uint32_t position = 0;
+    uint32_t task = 0;  // among the launch's
+    uint32_t range = 0;
     program::BufferId buffer;
   };
 
   program::Draft draft;
-  std::vector<CacheTask> cache_tasks;
-  // If set, every plan must use it: the draft's dependencies then make any schedule safe for the old offsets.
-  std::optional<program::MemoryPlan> memory;
+  std::vector<Relocation> relocations;
+  program::MemoryPlan old_memory;
+  // Every plan must use old_memory. The draft's dependencies then make any schedule safe for it.
+  bool keeps_memory = false;
   bool needs_fusion_marks = false;  // two more tasks per stream
   std::vector<std::string> notes;   // what was left as it was, and why
 };

@@ -86,12 +86,14 @@ void patch_memory_parts(om::Model& model) {
 
 }  // namespace
 
-program::Draft with_cache_addresses(Lifted lifted, const program::MemoryPlan& memory) {
-  for (const Lifted::CacheTask& place : lifted.cache_tasks) {
-    om::Task& task = lifted.draft.tasks[place.launch][place.position];
-    om::CacheHint hint = om::cache_hint(task);
-    hint.address += lifted.draft.model.base_addr + (place.buffer ? memory.offsets[place.buffer] : memory.size);
-    om::set_cache_hint(task, hint);
+program::Draft relocated(Lifted lifted, const program::MemoryPlan& memory) {
+  for (const Lifted::Relocation& place : lifted.relocations) {
+    // The weights' addresses start where memory ends.
+    const auto start = [&](const program::MemoryPlan& plan) {
+      return place.buffer ? plan.offsets[place.buffer] : plan.size;
+    };
+    om::move_held_range(lifted.draft.tasks[place.launch][place.task], place.range,
+                        start(memory) - start(lifted.old_memory));
   }
   return std::move(lifted.draft);
 }

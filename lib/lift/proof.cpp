@@ -107,11 +107,12 @@ class Tracer {
     const om::Task& task = model_.tasks[id];
     if (task.type == TaskType::Cmo) {
       const om::CacheHint hint = om::cache_hint(task);
-      put(cache_work_[task.stream], hint.action, hint.id, hint.length);
-      read_address(hint.address, hint.length, cache_work_[task.stream]);
+      const om::HeldRange range = om::held_ranges(task)[0];
+      put(cache_work_[task.stream], hint.action, hint.id, range.length);
+      read_address(range.address, range.length, cache_work_[task.stream]);
       if (hint.action == om::CacheAction::Invalidate) {
         invalidating_.emplace(std::pair(task.stream, hint.id),
-                              ByteRange::at(hint.address - model_.base_addr, hint.length));
+                              ByteRange::at(range.address - model_.base_addr, range.length));
       }
     } else if (task.type == TaskType::Barrier) {
       cache_work_[task.stream] += task.rest;
@@ -130,6 +131,7 @@ class Tracer {
     if (flow_.members_of(id).empty()) act(whole);
     for (const analysis::Actor& member : flow_.members_of(id)) act(member);
     for (const uint64_t word : unexplained_words(model_, task)) read_address(word, 1, step.reads);
+    for (const om::HeldRange& range : om::held_ranges(task)) read_address(range.address, 1, step.reads);
     if (!om::l2_table(task).empty()) put(cache_work_[task.stream], number_[task.op]);
   }
 

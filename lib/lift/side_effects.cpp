@@ -22,6 +22,8 @@ using analysis::Role;
 using om::TaskId;
 using om::TaskType;
 
+constexpr uint64_t kPadding = 32;
+
 class Finder {
  public:
   explicit Finder(const analysis::Analysis& analysis)
@@ -33,7 +35,7 @@ class Finder {
         made_by_(model_.ops.size()) {
     found_.fixed_lanes.resize(order_.lanes().size());
     found_.host.resize(model_.tasks.size());
-    found_.target.resize(model_.tasks.size());
+    found_.targets.resize(model_.tasks.size());
     found_.buffers.resize(flow_.buffers.size());
   }
 
@@ -131,8 +133,9 @@ class Finder {
     if (flow_.actor_of[id]) {
       for (const BufferId made : made_by_[task.op]) owners_.claim(flow_.buffers[made].bytes, made);
       pin_addressed(id);
+      follow_held_ranges(id);
     } else if (task.type == TaskType::Cmo) {
-      follow_cache_task(id);
+      follow_held_ranges(id);
     } else if (task.type == TaskType::Barrier) {
       for (const uint32_t awaited : om::awaited_invalidations(task)) {
         for (const BufferId buffer : std::exchange(invalidating_[{task.stream, awaited}], {})) {
@@ -157,28 +160,53 @@ class Finder {
       found_.buffers[owner].pinned = pins = true;
       found_.buffers[owner].users.push_back(id);
     }
-    if (pins) ++pins_["their addresses are in L2 tables or in args that the loader does not rebuild"];
+    if (pins) ++pins_["their addresses are in parts of a task that omc does not know"];
   }
 
-  void follow_cache_task(TaskId id) {
-    const om::CacheHint hint = om::cache_hint(model_.tasks[id]);
-    const ByteRange bytes = ByteRange::at(hint.address, hint.length);
-    if (weights_.contains(bytes)) return;
-    if (!memory_.contains(bytes)) fail("task {} (CMO) names an address outside the model", id.index());
-    const ByteRange offsets = ByteRange::at(hint.address - memory_.begin, hint.length);
-    const BufferId owner = found_.target[id] = owners_.at(offsets.begin);
-    if (!owner) fail("task {} (CMO) names bytes that no task has written", id.index());
-    owners_.visit(offsets, [&](BufferId part, ByteRange) {
-      if (!part || (part != owner && !(flow_.buffers[part].packed && flow_.buffers[owner].packed))) {
-        fail("task {} (CMO) names bytes of more than one tensor", id.index());
+  // Each range must be part of the weights, of one tensor or of one concat, so that it can move with them.
+  void follow_held_ranges(TaskId id) {
+    const om::Task& task = model_.tasks[id];
+    const std::vector<om::HeldRange> ranges = om::held_ranges(task);
+    for (uint32_t at = 0; at < ranges.size(); ++at) {
+      const ByteRange bytes = ByteRange::at(ranges[at].address, std::max<uint64_t>(ranges[at].length, 1));
+      if (weights_.contains(bytes)) {
+        found_.targets[id].push_back({at});
+      } else if (memory_.contains(bytes)) {
+        found_.targets[id].push_back({at, use_tensor_at(id, ByteRange::at(bytes.begin - memory_.begin, bytes.size()))});
+      } else if (task.type == TaskType::Cmo || memory_.overlaps(bytes) || weights_.overlaps(bytes)) {
+        fail("task {} ({}) names an address outside the model", id.index(), name_of(task.type));
       }
-      SideEffects::Buffer& buffer = found_.buffers[part];
-      buffer.users.push_back(found_.host[id]);
+    }
+  }
+
+  bool is_dead(const analysis::Buffer& buffer, TaskId now) const {
+    const auto is_done = [&](const analysis::Read& read) { return order_.before(flow_.actors[read.actor].task, now); };
+    return buffer.op != model_.tasks[now].op && buffer.returned.empty() &&
+           std::all_of(buffer.readers.begin(), buffer.readers.end(), is_done);
+  }
+
+  BufferId use_tensor_at(TaskId id, ByteRange offsets) {
+    const om::Task& task = model_.tasks[id];
+    const TaskId user = task.kernel ? id : found_.host[id];
+    const om::CacheHint hint = task.kernel ? om::CacheHint() : om::cache_hint(task);
+    const BufferId owner = owners_.at(offsets.begin);
+    // The entry could then just as well stand for the next owner of the bytes.
+    if (owner && task.kernel && is_dead(flow_.buffers[owner], id)) {
+      fail("the L2 table of op {} names a tensor that is no longer in use", quote(model_.ops[task.op].name));
+    }
+    owners_.visit(offsets, [&](BufferId part, ByteRange bytes) {
+      if (!owner || !part || (part != owner && !(flow_.buffers[part].packed && flow_.buffers[owner].packed))) {
+        // The padding of a concat's part is the start of the next, which need not be written yet.
+        if (owner && flow_.buffers[owner].packed && task.kernel && offsets.end - bytes.begin <= kPadding) return;
+        fail("task {} ({}) names bytes that are not those of one tensor", id.index(), name_of(task.type));
+      }
+      found_.buffers[part].users.push_back(user);
       if (hint.action != om::CacheAction::Invalidate) return;
       // It would discard what the next owner of the bytes writes, so they are free only after its barrier.
-      buffer.invalidators.push_back(found_.host[id]);
-      invalidating_[{model_.tasks[id].stream, hint.id}].push_back(part);
+      found_.buffers[part].invalidators.push_back(user);
+      invalidating_[{task.stream, hint.id}].push_back(part);
     });
+    return owner;
   }
 
   const om::Model& model_;
@@ -202,7 +230,7 @@ std::vector<uint64_t> unexplained_words(const om::Model& model, const om::Task& 
   if (!model.foreign || !om::has_args_table(task) || runs_on_ai_cpu(task)) return words;
   const std::string& args = task.kernel->args;
   const size_t rebuilt = std::min(args.size(), om::assemble_args(model, task).slots.size() * sizeof(uint64_t));
-  for (const std::string& bytes : {om::l2_table(task), args.substr(rebuilt)}) {
+  for (const std::string& bytes : {om::held_ranges(task).empty() ? om::l2_table(task) : "", args.substr(rebuilt)}) {
     for (ByteReader reader(bytes, ""); reader.remaining() >= sizeof(uint64_t);)
       words.push_back(reader.number<uint64_t>());
   }

@@ -17,10 +17,16 @@ struct SideEffects {
     bool permanent = false;  // it holds something from before the run
   };
 
+  // Whose address one of a task's held ranges is.
+  struct Target {
+    uint32_t position = 0;
+    analysis::BufferId buffer;  // none for a weight
+  };
+
   // A stream with cache tasks or L2 tables keeps its kernels in order, and each marker with its kernel.
   std::vector<bool> fixed_lanes;
-  IdVector<om::TaskId, om::TaskId> host;            // for a marker on such a stream, that kernel
-  IdVector<om::TaskId, analysis::BufferId> target;  // for a cache task, its tensor; none for a weight
+  IdVector<om::TaskId, om::TaskId> host;  // for a marker on such a stream, that kernel
+  IdVector<om::TaskId, std::vector<Target>> targets;
   IdVector<analysis::BufferId, Buffer> buffers;
   bool loose_fusion_marks = false;  // some other stream has FUSION_START and FUSION_END
   std::string layout_needed;        // if not empty, why nothing may move
@@ -29,7 +35,7 @@ struct SideEffects {
 
 SideEffects find_side_effects(const analysis::Analysis& analysis);
 
-// The 64-bit words of a kernel's L2 table, and of its args past the slots that the loader rebuilds.
+// The 64-bit words of a kernel's args past the slots that the loader rebuilds, and of an L2 table of unknown layout.
 std::vector<uint64_t> unexplained_words(const om::Model& model, const om::Task& task);
 
 }  // namespace omc::lift

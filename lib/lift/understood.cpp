@@ -93,6 +93,9 @@ std::string unknown_attr(const om::Op& op, const Attrs& attrs, const Names& word
 void check_model(const om::File& file, Diagnostics& faults) {
   const om::Model& model = file.models[0];
   if (model.base_addr == 0) faults.error("it has no task_gen_base_addr, so the addresses in its tasks are unknown");
+  if (model.weight_addr != model.base_addr + model.memory_size) {
+    faults.error("its task_gen_weight_addr is not task_gen_base_addr plus memory_size");
+  }
   for (const Attr& attr : model.attrs) {
     if (lists(kMustBeBlank, attr.name) && !says_nothing(attr.value) && attr.value != AttrValue(int64_t{0})) {
       faults.error("it sets {}, which omc does not plan for", attr.name);

@@ -17,18 +17,27 @@ enum class CacheAction : uint32_t { Invalidate = 1, Prefetch = 2, WriteBack = 3 
 struct CacheHint {
   CacheAction action = CacheAction::Prefetch;
   uint32_t id = 0;
-  uint64_t address = 0;  // includes Model::base_addr or Model::weight_addr
-  uint64_t length = 0;
   bool strided = false;
 };
 
 CacheHint cache_hint(const Task& cmo);
-void set_cache_hint(Task& cmo, const CacheHint& hint);
 // The invalidations that a BARRIER task waits for.
 std::vector<uint32_t> awaited_invalidations(const Task& barrier);
 
 // The table through which a kernel keeps tensors in the L2 buffer for the next one; empty if it has none.
 std::string l2_table(const Task& task);
+
+// Includes Model::base_addr or Model::weight_addr.
+struct HeldRange {
+  uint64_t address = 0;
+  uint64_t length = 0;
+};
+
+// A CMO task's one range, or the entries of an L2 table of the known layout, where an unused one has the address 0.
+std::vector<HeldRange> held_ranges(const Task& task);
+// Adds `distance`, modulo 2^64, to the address of one of them.
+void move_held_range(Task& task, size_t position, uint64_t distance);
+
 // Maps the ids of the ops that were fused into the task's kernel.
 void renumber_origins(Task& task, const std::function<uint32_t(uint32_t)>& new_id);
 

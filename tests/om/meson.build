@@ -1,2 +1,1 @@
-test_sources += files()
-test_sources += files('args_table_test.cpp')
+test_sources += files('args_table_test.cpp', 'file_test.cpp')
