@@ -1,6 +1,7 @@
 #include "commands.h"
 #include "format_flag.h"
 #include "report/verdict.h"
+#include "support/text.h"
 
 namespace omc::app {
 namespace {
@@ -20,7 +21,12 @@ class Verify : public Command {
 
   Exit run(Diagnostics&) override {
     const om::File file = om::read_om(path_);
-    const analysis::Verdict verdict = analysis::verify(file, options_);
+    analysis::Verdict verdict;
+    try {
+      verdict = analysis::verify(file, options_);
+    } catch (const Error& error) {
+      throw error.within(printable(path_.native()));
+    }
     const om::Model& model = file.models.front();
     print(json_ ? report::verdict_json(verdict, model) : report::verdict_text(verdict, model, path_.native()));
     return verdict.proven() ? Exit::Done : verdict.findings.empty() ? Exit::Unjudged : Exit::Found;

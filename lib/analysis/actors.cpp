@@ -88,9 +88,10 @@ Touches::Touches(const om::Model& model, const Actor& actor) : info_(launch_info
       default: break;
     }
   }
+  for (Ports* ports : {&inputs_, &outputs_, &workspaces_}) std::sort(ports->named.begin(), ports->named.end());
 }
 
-bool Touches::Ports::has(uint32_t port) const { return all || lists(named, port); }
+bool Touches::Ports::has(uint32_t port) const { return all || std::binary_search(named.begin(), named.end(), port); }
 
 Touches::Mode Touches::output(uint32_t port) const {
   if (!outputs_.has(port)) return Mode::None;

@@ -9,6 +9,7 @@
 #include "analysis/checks.h"
 #include "analysis/names.h"
 #include "support/error.h"
+#include "support/limits.h"
 #include "support/text.h"
 #include "target/soc.h"
 
@@ -17,6 +18,7 @@ namespace {
 
 constexpr size_t kFewReaders = 16;
 constexpr uint64_t kMostPadding = 32;
+constexpr size_t kMostComparisons = 16 * limits::kDataflowEntries;
 
 class RaceCheck {
  public:
@@ -86,12 +88,14 @@ class RaceCheck {
     if (made.cleared_by && made.cleared_by != old_id)
       return lasting(old, made, shared, "has replaced the zeros it needs");
     for (const ActorId writer : made.writers) {
+      spend(old.writers.size() + 1);
       for (const ActorId earlier : old.writers) {
         if (!analysis_.before(earlier, writer) && !(replaces && feeds(earlier, writer))) {
           return race(old, earlier, "writing", made, writer, shared);
         }
       }
       if (old.readers.size() > kFewReaders && all_before(last_readers(old_id), writer)) continue;
+      spend(old.readers.size());
       for (const Read& read : old.readers) {
         if (!read.bytes.overlaps(shared) || analysis_.before(read.actor, writer)) continue;
         // The launches of an aliasing op count as readers of the alias, and are ordered as such.
@@ -101,6 +105,11 @@ class RaceCheck {
       }
     }
     return true;
+  }
+
+  void spend(size_t comparisons) {
+    if ((comparisons_ += comparisons) <= kMostComparisons) return;
+    fail("too many tasks share the same bytes to analyse: more than {} pairs", kMostComparisons);
   }
 
   // A member that starts early still waits before it touches its inputs, and so before it updates one where it lies.
@@ -165,6 +174,7 @@ class RaceCheck {
   Findings& findings_;
   std::map<uint64_t, BufferId> owners_;  // each holds the bytes from its key to the next
   std::unordered_map<uint32_t, std::vector<TaskId>> last_readers_;
+  size_t comparisons_ = 0;
 };
 
 // For each buffer, whether it is a graph input or output, or shares its bytes with one through aliases.

@@ -34,7 +34,7 @@ class Findings {
 // What keeps the whole schedule from being judged, such as control flow.
 std::vector<std::string> beyond_judgement(const om::File& file);
 
-// These need no analysis. `flow` has only its actors.
+// These hold whatever the order of tasks.
 void check_ids(const om::Model& model, const Dataflow& flow, Findings& findings);
 void check_offsets(const om::Model& model, Findings& findings);
 void check_kernels(const om::Model& model, const Dataflow& flow, VerifyOptions options, Findings& findings);

@@ -15,10 +15,8 @@ bool has_flag(const om::Op& op, std::string_view name) {
   return flag != nullptr && *flag;
 }
 
-bool has_pair(const std::vector<om::PortPair>& pairs, uint32_t output, uint32_t input) {
-  return std::any_of(pairs.begin(), pairs.end(),
-                     [&](om::PortPair pair) { return pair.output == output && pair.input == input; });
-}
+// Scanning this many of an op's ports counts as one entry against the limit.
+constexpr size_t kPortsPerEntry = 64;
 
 void add_use(Buffer& buffer, ActorId actor, Touches::Mode mode) {
   if (mode == Touches::Mode::Write) buffer.writers.push_back(actor);
@@ -71,7 +69,7 @@ void Tracer::write_output(OpId id, uint32_t port, const std::vector<Value>& inpu
   const uint64_t data = data_bytes(op.outputs[port].desc);
   Buffer buffer{BufferKind::Tensor, id, port, extent(op.outputs[port])};
   std::vector<uint32_t> aliased;  // by instance
-  if (!model_.notes || !op.in_place.empty() || !op.alias.empty()) find_replaced(buffer, inputs, data);
+  if (!model_.notes || !op.in_place.empty() || !op.alias.empty()) find_replaced(buffer, inputs);
   if (buffer.alias) aliased = overwritten_inputs(buffer, inputs);
   std::vector<ActorId> also_name_it;
   for (const Actor& actor : flow_.actors_of(id)) {
@@ -102,27 +100,35 @@ std::vector<uint32_t> Tracer::overwritten_inputs(const Buffer& alias, const std:
   return found;
 }
 
-void Tracer::find_replaced(Buffer& buffer, const std::vector<Value>& inputs, uint64_t data) {
+void Tracer::find_replaced(Buffer& buffer, const std::vector<Value>& inputs) {
   const om::Op& op = model_.ops[buffer.op];
-  spend(inputs.size());
-  for (uint32_t at = 0; at < inputs.size(); ++at) {
-    const Value& input = inputs[at];
-    if (input.buffers.count == 0 || is_constant(input)) continue;
-    const bool declared = has_pair(op.alias, buffer.port, at);
-    if (input.bytes.begin != buffer.bytes.begin) {
-      if (declared) problem(buffer.op, "output {} is an alias of input {}, but lies elsewhere", buffer.port, at);
-      continue;
-    }
-    const bool alias = declared || has_flag(op, "reference");
-    if (!alias && model_.notes && !has_pair(op.in_place, buffer.port, at)) continue;
-    for (const BufferId held : buffers(input)) buffer.replaces.push_back(held);
-    if (!alias) continue;
-    const Buffer& below = flow_.buffers[buffers(input)[0]];
-    buffer.alias = true;
-    buffer.holds_input = below.holds_input;
-    buffer.packed = below.packed || below.bytes != input.bytes;
-    if (buffer.packed) buffer.bytes = ByteRange::at(buffer.bytes.begin, data);
+  spend((inputs.size() + op.alias.size() + op.in_place.size()) / kPortsPerEntry);
+  for (const om::PortPair pair : op.alias) {
+    if (pair.output != buffer.port || replace(buffer, inputs[pair.input], true)) continue;
+    problem(buffer.op, "output {} is an alias of input {}, but lies elsewhere", pair.output, pair.input);
   }
+  const bool by_reference = has_flag(op, "reference");
+  for (const om::PortPair pair : op.in_place) {
+    if (pair.output == buffer.port) replace(buffer, inputs[pair.input], model_.foreign && by_reference);
+  }
+  if (model_.notes) return;
+  for (const Value& input : inputs) replace(buffer, input, by_reference);
+}
+
+// Returns false if the input lies elsewhere.
+bool Tracer::replace(Buffer& buffer, const Value& input, bool alias) {
+  if (input.buffers.count == 0 || is_constant(input)) return true;
+  if (input.bytes.begin != buffer.bytes.begin) return false;
+  spend(input.buffers.count);
+  for (const BufferId held : buffers(input)) buffer.replaces.push_back(held);
+  if (!alias) return true;
+  const Buffer& below = flow_.buffers[buffers(input)[0]];
+  buffer.alias = true;
+  buffer.holds_input = below.holds_input;
+  buffer.packed = below.packed || below.bytes != input.bytes;
+  const om::TensorDesc& desc = model_.ops[buffer.op].outputs[buffer.port].desc;
+  if (buffer.packed) buffer.bytes = ByteRange::at(buffer.bytes.begin, data_bytes(desc));
+  return true;
 }
 
 void Tracer::add_workspaces(OpId id, const std::vector<Touches>& touches) {

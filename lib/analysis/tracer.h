@@ -42,7 +42,8 @@ class Tracer {
   void read_inputs(OpId id, const std::vector<Value>& inputs, const std::vector<Touches>& touches);
   void write_output(OpId id, uint32_t port, const std::vector<Value>& inputs, const std::vector<Touches>& touches);
   std::vector<uint32_t> overwritten_inputs(const Buffer& alias, const std::vector<Value>& inputs) const;
-  void find_replaced(Buffer& buffer, const std::vector<Value>& inputs, uint64_t data);
+  void find_replaced(Buffer& buffer, const std::vector<Value>& inputs);
+  bool replace(Buffer& buffer, const Value& input, bool alias);
   void add_workspaces(OpId id, const std::vector<Touches>& touches);
   BufferId clearer_of(const Buffer& buffer);
 

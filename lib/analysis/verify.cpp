@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/actors.h"
 #include "analysis/checks.h"
 #include "support/error.h"
 #include "support/parallel.h"
@@ -44,8 +43,7 @@ void add_unjudged_ops(const om::Model& model, std::set<std::string>& reasons) {
   }
 }
 
-void check_schedule(const om::File& file, Findings& findings) {
-  const Analysis analysis(file.models.front());
+void check_schedule(const om::File& file, const Analysis& analysis, Findings& findings) {
   check_graph(analysis, findings);
   check_events(analysis, findings);
   if (!analysis.order.complete()) {
@@ -58,13 +56,12 @@ void check_schedule(const om::File& file, Findings& findings) {
   note_redundant_events(analysis, findings);
 }
 
-void check_loading(const om::Model& model, VerifyOptions options, bool judged, Findings& findings) {
-  const Dataflow flow = find_actors(model);
-  check_ids(model, flow, findings);
-  check_kernels(model, flow, options, findings);
+void check_loading(const Analysis& analysis, VerifyOptions options, bool judged, Findings& findings) {
+  check_ids(analysis.model, analysis.flow, findings);
+  check_kernels(analysis.model, analysis.flow, options, findings);
   if (!judged) return;
-  check_offsets(model, findings);
-  check_args(model, flow, findings);
+  check_offsets(analysis.model, findings);
+  check_args(analysis.model, analysis.flow, findings);
 }
 
 template <typename T>
@@ -107,14 +104,18 @@ std::vector<std::string> beyond_judgement(const om::File& file) {
 }
 
 Verdict verify(const om::File& file, VerifyOptions options) {
+  return verify(file, Analysis(file.models.front()), options);
+}
+
+Verdict verify(const om::File& file, const Analysis& analysis, VerifyOptions options) {
   Findings loading;
   Findings schedule;
   loading.verdict.unchecked = beyond_judgement(file);
   const bool judged = loading.verdict.unchecked.empty();
   if (has_plain_layout(file)) {
-    run_both([&] { check_loading(file.models.front(), options, judged, loading); },
+    run_both([&] { check_loading(analysis, options, judged, loading); },
              [&] {
-               if (judged) check_schedule(file, schedule);
+               if (judged) check_schedule(file, analysis, schedule);
              });
   }
   Verdict& verdict = loading.verdict;

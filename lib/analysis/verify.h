@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/dataflow.h"
+#include "analysis/analysis.h"
 #include "om/file.h"
 
 namespace omc::analysis {
@@ -53,6 +53,8 @@ struct VerifyOptions {
 // Proves that the first model loads and that no run of its task list can deadlock or race, or says why not.
 // Near-linear in the file. Throws an Error only beyond the limits.
 Verdict verify(const om::File& file, VerifyOptions options = {});
+// The same, for a caller that has analysed that model already.
+Verdict verify(const om::File& file, const Analysis& analysis, VerifyOptions options = {});
 
 // Whether the file is one static model whose tasks name their ops, and its ops their offsets. Not so for dynamic
 // shapes, for other tools' Kirin files and for files older than atc.

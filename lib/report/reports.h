@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "analysis/analysis.h"
 #include "om/file.h"
 #include "support/output.h"
 
@@ -13,5 +14,6 @@ void write_reports(const om::File& file, const Path& folder, Outputs& outputs);
 
 // The few lines that a compile prints.
 std::string compile_summary(const om::File& file);
+std::string compile_summary(const analysis::Analysis& analysis);
 
 }  // namespace omc::report

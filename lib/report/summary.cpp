@@ -130,9 +130,10 @@ void write_summary_json(const Analysis& analysis, const Sink& sink) {
   sink(out.end().take());
 }
 
-std::string compile_summary(const om::File& file) {
-  const om::Model& model = file.models.front();
-  const Analysis analysis(model);
+std::string compile_summary(const om::File& file) { return compile_summary(Analysis(file.models.front())); }
+
+std::string compile_summary(const Analysis& analysis) {
+  const om::Model& model = analysis.model;
   const Summary summary(analysis);
   std::string text;
   const auto line = [&](std::string_view label, std::string_view content) {
