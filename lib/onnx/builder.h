@@ -78,7 +78,7 @@ class Builder {
   const Soc& soc_;
   Folder folder_;
   std::deque<Value> values_;  // calls point into it
-  std::vector<Pending> nodes_;
+  std::deque<Pending> nodes_;
 };
 
 }  // namespace omc::onnx_import

@@ -51,6 +51,12 @@ void Call::expect_shape(size_t i, const Shape& expected) const {
   if (has(i) && shape(i) != expected) fail_input(input(i), "shape " + to_string(expected));
 }
 
+void Call::expect_broadcast(size_t i, const Shape& target) const {
+  if (has(i) && broadcast(target, shape(i)) != target) {
+    fail_input(input(i), "a shape that broadcasts to " + to_string(target));
+  }
+}
+
 Ints Call::ints(size_t i) const {
   if (!is_integer(dtype(i))) fail_input(input(i), "integers");
   return decode_integers(dtype(i), constant_data(input(i)));

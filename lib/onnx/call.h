@@ -37,8 +37,9 @@ struct Call {
   size_t rank(size_t i) const { return shape(i).size(); }
   const Shape& shape_of_rank(size_t i, size_t rank) const;
   const Shape& shape_of_least_rank(size_t i, size_t rank) const;
-  // Passes if the input is absent.
+  // Both pass if the input is absent.
   void expect_shape(size_t i, const Shape& expected) const;
+  void expect_broadcast(size_t i, const Shape& target) const;
 
   // The elements of an input that must be a constant.
   Ints ints(size_t i) const;

@@ -19,6 +19,11 @@ Types broadcast_type(const Call& call) {
   return {{call.dtype(0), shape}};
 }
 
+Types prelu(const Call& call) {
+  call.expect_broadcast(1, call.shape(0));
+  return same_type(call);
+}
+
 Types comparison(const Call& call) { return {{DType::Bool, broadcast(call.shape(0), call.shape(1))}}; }
 
 // The dtype that an attribute names.
@@ -188,7 +193,7 @@ Rule find_standard_rule(std::string_view domain, std::string_view op) {
       // libonnx's rules for these are complete, and safe on any call that has the right signature.
       {"Abs Acos Acosh Add And Asin Asinh Atan Atanh BitShift Ceil Clip Cos Cosh CumSum Det Div DynamicQuantizeLinear "
        "Elu Equal Erf Exp Floor Gather GatherElements Greater HardSigmoid InstanceNormalization IsInf IsNaN "
-       "LRN LeakyRelu Less Log LpNormalization MatMul MatMulInteger Mod Mul Neg Not Or PRelu Pow "
+       "LRN LeakyRelu Less Log LpNormalization MatMul MatMulInteger Mod Mul Neg Not Or Pow "
        "QLinearMatMul Reciprocal Relu ReverseSequence Round ScatterElements ScatterND Selu Shrink Sigmoid Sign Sin "
        "Sinh Softplus Softsign Sqrt Sub Tan Tanh ThresholdedRelu Trilu Where Xor",
        by_libonnx},
@@ -196,6 +201,7 @@ Rule find_standard_rule(std::string_view domain, std::string_view op) {
        "Scatter Swish TensorScatter",
        same_type},
       {"BitwiseAnd BitwiseOr BitwiseXor Max Mean Min Sum", broadcast_type},
+      {"PRelu", prelu},
       {"GreaterOrEqual LessOrEqual", comparison},
       {"Cast", cast},
       {"CastLike", cast_like},

@@ -14,7 +14,7 @@ Types gemm(const Call& call) {
   if (call.int_attr("transA", 0) != 0) std::swap(a[0], a[1]);
   if (call.int_attr("transB", 0) != 0) std::swap(b[0], b[1]);
   const Shape shape = matmul_shape(a, b);
-  if (call.has(2) && broadcast(shape, call.shape(2)) != shape) call.expect_shape(2, shape);
+  call.expect_broadcast(2, shape);
   return {{call.dtype(0), shape}};
 }
 
@@ -109,7 +109,7 @@ Types layer_normalization(const Call& call) {
   TensorType statistics{dtype_from(call.int_attr("stash_type", 1)), call.shape(0)};
   const size_t axis = axis_in(call.int_attr("axis", -1), call.rank(0));
   std::fill(statistics.shape.begin() + static_cast<ptrdiff_t>(axis), statistics.shape.end(), 1);
-  if (broadcast(call.shape(0), call.shape(1)) != call.shape(0)) call.expect_shape(1, call.shape(0));
+  call.expect_broadcast(1, call.shape(0));
   return {{call.dtype(1), call.shape(0)}, statistics, statistics};
 }
 

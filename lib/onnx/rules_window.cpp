@@ -234,6 +234,7 @@ Types resize(const Call& call) {
 
 Types dft(const Call& call) {
   Shape shape = call.shape_of_least_rank(0, 2);
+  if (shape.back() != 1 && shape.back() != 2) fail("its input's last dim is {}; expected 1 or 2", shape.back());
   const int64_t given = call.opset < 20 ? call.int_attr("axis", 1) : call.has(2) ? call.integer(2) : -2;
   const size_t axis = axis_in(given, shape.size());
   if (axis + 1 == shape.size()) fail("axis {} holds the real and imaginary parts, and is no signal axis", given);

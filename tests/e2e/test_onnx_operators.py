@@ -100,6 +100,8 @@ REFUSALS = [
     Case("Softmax", [[2]], dict(axis=1.0), "attribute 'axis' is a float; expected an integer"),
     Case("Add", [[2], ([2], "int64")], {}, "must have one dtype"),
     Case("Add", [[2], [3]], {}, "is float32[3]"),
+    Case("PRelu", [[4, 1], [1, 7]], {}, "broadcasts to [4, 1]"),
+    Case("DFT", [[1, 6, 6]], {}, "last dim is 6"),
     Case("Gemm", [[2, 3], [4, 5]], {}, "cannot be multiplied"),
     Case("Reshape", [[6], i64(4, -1)], {}, "float32[6] cannot be reshaped to [4, -1]"),
     Case("Reshape", [[6], ([2], "int64")], {}, "known only at run time"),
