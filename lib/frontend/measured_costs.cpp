@@ -11,18 +11,15 @@ namespace {
 // A node has one row per launch and iteration, and nothing says which launch a row is. So the median of the
 // iterations' totals is shared out in proportion to the costs that the launches have.
 bool share_out(const Measured& measured, std::vector<graph::DeclaredLaunch>& launches) {
-  const std::vector<double>& rows = measured.durations_us;
-  if (rows.size() % launches.size() != 0) return false;
-  std::vector<double> totals(rows.size() / launches.size());
-  for (size_t at = 0; at < rows.size(); ++at) totals[at / launches.size()] += rows[at];
+  const std::optional<double> total = measured.median_total(launches.size());
+  if (!total) return false;
   const auto weight = [](const graph::DeclaredLaunch& launch) {
     return std::max(launch.call.cost_us.value_or(1), 1e-3);
   };
   double weights = 0;
   for (const graph::DeclaredLaunch& launch : launches) weights += weight(launch);
-  const double total = median(totals);
   for (graph::DeclaredLaunch& launch : launches) {
-    launch.call.cost_us = std::min(total * weight(launch) / weights, limits::kCostUs);
+    launch.call.cost_us = std::min(*total * weight(launch) / weights, limits::kCostUs);
   }
   return true;
 }

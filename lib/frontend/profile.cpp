@@ -167,4 +167,11 @@ void Profile::warn_of_unmatched(const std::vector<std::string_view>& unmatched, 
                    count_of(total, "node"), join(names, ", "));
 }
 
+std::optional<double> Measured::median_total(size_t launches) const {
+  if (durations_us.size() % launches != 0) return std::nullopt;
+  std::vector<double> totals(durations_us.size() / launches);
+  for (size_t at = 0; at < durations_us.size(); ++at) totals[at / launches] += durations_us[at];
+  return median(totals);
+}
+
 }  // namespace omc::frontend

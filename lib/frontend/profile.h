@@ -17,6 +17,10 @@ struct Measured {
   std::vector<double> durations_us;  // one per row, in the file's order
   std::optional<Core> core;          // these two are those of its first row
   std::optional<uint32_t> block_dim;
+
+  // For an op with a row per launch and iteration, the median of the iterations' totals. Nothing if the rows do not
+  // make whole iterations.
+  std::optional<double> median_total(size_t launches) const;
 };
 
 // Run times by op name, from an op_summary CSV as msprof writes it or a spreadsheet saves it.
