@@ -8,6 +8,7 @@ app_sources = files(
   'export.cpp',
   'load_flags.cpp',
   'main.cpp',
+  'replay.cpp',
   'verify.cpp',
   'view.cpp',
 )

@@ -11,6 +11,7 @@
 #include "frontend/file_kind.h"
 #include "frontend/kernel_library.h"
 #include "lower/lower.h"
+#include "replay/deps.h"
 #include "report/reports.h"
 #include "support/log.h"
 #include "support/parallel.h"
@@ -140,6 +141,7 @@ Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& d
              summary = timed("summary", [&] { return report::compile_summary(built.file); });
            });
   if (options.dump) timed("reports", [&] { report::write_reports(built.file, *options.dump, outputs); });
+  if (options.dump) timed("deps", [&] { replay::write_deps_files(built.file.models.front(), *options.dump, outputs); });
   if (!built.missing_kernels.empty()) outputs.add(*options.dump / "missing_kernels.json", built.missing_kernels);
   if (options.depfile) {
     if (options.keep_schedule) built.files_read.push_back(*options.keep_schedule);

@@ -1,1 +1,21 @@
-lib_sources += files()
+lib_sources += files(
+  'bindings.cpp',
+  'callable.cpp',
+  'compare.cpp',
+  'deps.cpp',
+  'executor.cpp',
+  'host_memory.cpp',
+  'host_model.cpp',
+  'interleaving.cpp',
+  'mismatch.cpp',
+  'npy.cpp',
+  'queues.cpp',
+  'records.cpp',
+  'replay.cpp',
+  'report.cpp',
+  'session.cpp',
+  'swimlane.cpp',
+  'task_graph.cpp',
+  'trace.cpp',
+  'tracker.cpp',
+)

@@ -32,4 +32,11 @@ constexpr uint64_t kFoldedElements = uint64_t{1} << 16;       // in a tensor tha
 constexpr uint64_t kFoldedElementsInAll = uint64_t{1} << 25;  // read and written by all the folds of one model
 constexpr size_t kSequenceLength = 4096;
 
+// Replay.
+constexpr uint32_t kReplayRepeats = 1'000'000;       // steps, and orders
+constexpr uint64_t kReplayLaunches = 10'000;         // recorded; each gets a folder
+constexpr uint64_t kReplayRows = uint64_t{1} << 26;  // tasks and core records of all recorded launches
+constexpr uint64_t kTraceCoreBars = 200'000;         // above it, a trace draws each task on one core
+constexpr uint64_t kNpyBytes = uint64_t{1} << 34;
+
 }  // namespace omc::limits

@@ -1,0 +1,112 @@
+#include "replay/callable.h"
+
+#include <unordered_set>
+
+#include "analysis/names.h"
+#include "om/args_table.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace omc::replay {
+namespace {
+
+using analysis::Buffer;
+using analysis::BufferKind;
+
+void check_loadable(const om::Model& model, const analysis::Dataflow& flow) {
+  if (model.tasks.empty() && !model.notes) {
+    fail("it has no task list to replay; the runtime builds one only when it loads such a model");
+  }
+  Diagnostics problems;
+  for (const std::string& defect : model.defects) problems.error("the loader would refuse it: {}", defect);
+  for (const TaskId id : model.tasks.ids()) {
+    const om::Task& task = model.tasks[id];
+    try {
+      if (!analysis::is_understood(task.type)) fail("replay cannot execute a task of type {}", om::name_of(task.type));
+      if (om::has_args_table(task)) om::assemble_args(model, task);
+    } catch (const Error& error) {
+      problems.add(error.within(analysis::describe(model, flow, id)));
+    }
+  }
+  problems.throw_errors();
+}
+
+std::vector<Port> find_inputs(const om::Model& model, const analysis::Dataflow& flow) {
+  IdVector<BufferId, bool> aliased(flow.buffers.size());
+  for (const Buffer& buffer : flow.buffers) {
+    if (!buffer.alias) continue;
+    for (const BufferId replaced : buffer.replaces) aliased[replaced] = true;
+  }
+  std::vector<Port> inputs;
+  for (const BufferId id : flow.buffers.ids()) {
+    const Buffer& buffer = flow.buffers[id];
+    if (buffer.kind != BufferKind::Input) continue;
+    const om::Op& op = model.ops[buffer.op];
+    const om::Output& output = op.outputs[buffer.port];
+    const bool named = model.notes && !output.desc.name.empty();
+    inputs.push_back({named ? output.desc.name : op.name, output.desc.type, output.offset, false, aliased[id]});
+  }
+  return inputs;
+}
+
+std::string output_name(const om::Model& model, const om::Input& input, size_t position) {
+  const om::Op& source = model.ops[input.source];
+  const std::string prefix = fmt::format("{}:{}:", source.name, input.port);
+  const bool listed = position < model.output_names.size() && model.output_names[position].starts_with(prefix);
+  return listed ? model.output_names[position].substr(prefix.size()) : analysis::tensor_name(source, input.port);
+}
+
+std::vector<Port> find_outputs(const om::Model& model, const std::vector<Port>& inputs) {
+  std::vector<Port> outputs;
+  std::unordered_set<std::string> names;
+  const auto add = [&](const Port& port) {
+    if (names.insert(port.name).second) outputs.push_back(port);
+  };
+  for (const om::Op& op : model.ops) {
+    if (op.type != "NetOutput" || op.parent || op.graph != 0) continue;
+    for (size_t at = 0; at < op.inputs.size(); ++at) {
+      const om::Input& input = op.inputs[at];
+      if (input.source) add({output_name(model, input, at), input.desc.type, input.offset, input.is_const});
+    }
+  }
+  for (const Port& input : inputs) {
+    if (input.aliased) add(input);
+  }
+  return outputs;
+}
+
+}  // namespace
+
+Callable::Callable(om::Model loaded) : model(std::move(loaded)), analysis(model), queues(load_queues(model, flow)) {
+  check_loadable(model, flow);
+  reads = Groups<ActorId, Use>(flow.actors.size(), [&](const auto& add) {
+    for (const BufferId id : flow.buffers.ids()) {
+      if (flow.buffers[id].kind == BufferKind::Constant) continue;
+      const ByteRange whole = extent(id);
+      for (const analysis::Read& read : flow.buffers[id].readers) add(read.actor, {id, read.bytes.shared_with(whole)});
+    }
+  });
+  writes = Groups<ActorId, Use>(flow.actors.size(), [&](const auto& add) {
+    for (const BufferId id : flow.buffers.ids()) {
+      for (const ActorId writer : flow.buffers[id].writers) add(writer, {id, extent(id)});
+    }
+  });
+  needs = Groups<ActorId, const analysis::Requirement*>(flow.actors.size(), [&](const auto& add) {
+    for (const analysis::Requirement& requirement : flow.requirements) add(requirement.second, &requirement);
+  });
+  inputs = find_inputs(model, flow);
+  outputs = find_outputs(model, inputs);
+}
+
+ByteRange Callable::extent(BufferId id) const {
+  const Buffer& buffer = flow.buffers[id];
+  if (model.notes || (buffer.kind != BufferKind::Tensor && buffer.kind != BufferKind::Input)) return buffer.bytes;
+  const uint64_t data = analysis::data_bytes(model.ops[buffer.op].outputs[buffer.port].desc);
+  return buffer.bytes.shared_with(ByteRange::at(buffer.bytes.begin, data));
+}
+
+std::string Callable::describe(ActorId actor) const { return analysis::describe(model, flow, actor); }
+
+std::string Callable::describe(BufferId buffer) const { return quote(analysis::name_of(model, flow.buffers[buffer])); }
+
+}  // namespace omc::replay

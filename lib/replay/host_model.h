@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "om/args_table.h"
+#include "plugin/plugins.h"
+#include "replay/callable.h"
+#include "replay/host_memory.h"
+#include "replay/mismatch.h"
+
+namespace omc::replay {
+
+// The names of the callable's kernels that no plugin implements, sorted.
+std::vector<std::string> missing_host_kernels(const Callable& callable, const plugin::Plugins& plugins);
+
+// A callable with real memory: its arena, weights and tiling copies, and an args table for each host kernel.
+class HostModel {
+ public:
+  // Every kernel must have a host implementation. Throws an Error if a tensor lies outside the memory.
+  HostModel(const Callable& callable, const plugin::Plugins& plugins);
+
+  // Fills the arena with junk that depends on the order, so that reading what nobody wrote shows in the outputs.
+  void scramble(uint32_t order);
+  void write(const Port& port, std::string_view data);
+  std::string_view read(const Port& port) const;
+  void run(ActorId actor, Mismatches& mismatches);
+
+ private:
+  // Where the parts of the memory start.
+  struct Layout {
+    explicit Layout(const om::Model& model);
+
+    uint64_t arena = 0;
+    uint64_t weights = 0;
+    std::vector<uint64_t> tilings;
+    uint64_t runtime = 0;  // zeros, for the addresses that only a device has
+    uint64_t size = 0;
+  };
+  struct Call {
+    const plugin::HostKernel* kernel = nullptr;  // null for a copy, and for a SuperKernel as a whole
+    std::vector<uint64_t> words;                 // the args, and then their descriptor blocks
+    size_t arg_count = 0;
+    std::vector<Grant> grants;  // a copy has its source and its destination
+  };
+
+  ByteRange locate(uint64_t offset, uint64_t size, bool in_weights) const;
+  ByteRange locate(const Port& port) const { return locate(port.offset, port.type.bytes(), port.in_weights); }
+  void load_task(TaskId id, const plugin::Plugins& plugins);
+  void load_copy(const om::Task& task, Call& call) const;
+  void load_args(std::span<const om::Slot> slots, const om::ArgsTable& table, std::string_view tail, Call& call) const;
+  uint64_t word_of(const om::Slot& slot) const;
+  std::vector<Grant> grants_of(const analysis::Actor& actor) const;
+
+  const Callable& callable_;
+  const om::Model& model_;
+  Layout layout_;
+  HostMemory memory_;
+  IdVector<ActorId, Call> calls_;
+};
+
+}  // namespace omc::replay

@@ -1,0 +1,187 @@
+#include "replay/replay.h"
+
+#include <deque>
+
+#include "analysis/verify.h"
+#include "frontend/profile.h"
+#include "om/file.h"
+#include "replay/deps.h"
+#include "replay/npy.h"
+#include "replay/records.h"
+#include "replay/report.h"
+#include "replay/trace.h"
+#include "support/limits.h"
+#include "support/log.h"
+#include "support/parallel.h"
+#include "support/text.h"
+
+namespace omc::replay {
+namespace {
+
+constexpr std::string_view kRecordsFile = "chip_swimlane_records.json";
+
+Window checked_window(const ReplayOptions& options) {
+  const uint32_t steps = options.session.steps;
+  const Window window = options.window.value_or(Window{0, steps});
+  if (window.first > window.end) fail("--window={}:{} ends before it starts", window.first, window.end);
+  if (window.end > steps) {
+    fail("--window={}:{} reaches past the last step, {}; raise --steps or end the window at {}", window.first,
+         window.end, steps - 1, steps);
+  }
+  if (const uint64_t launches = (window.end - window.first) * options.files.size();
+      launches > limits::kReplayLaunches) {
+    fail("{} launches would be recorded, and the limit is {}; choose some with --window", launches,
+         limits::kReplayLaunches);
+  }
+  return window;
+}
+
+void apply_profile(const frontend::Profile& profile, Callable& callable, Diagnostics& diagnostics) {
+  analysis::TimelineOptions options;
+  std::vector<std::string_view> unmatched;
+  size_t total = 0;
+  for (const analysis::Actor& actor : callable.flow.actors) {
+    if (actor.launch > 0) continue;
+    const om::Op& op = callable.model.ops[actor.op];
+    const frontend::Measured* measured = profile.find(op.name);
+    const std::optional<double> cost =
+        measured != nullptr ? measured->median_total(callable.flow.actors_of(actor.op).size()) : std::nullopt;
+    if (cost) options.cost_us[op.name] = *cost;
+    // A SuperKernel is measured as a whole or by its members.
+    const bool fused = !actor.is_member && !callable.flow.members_of(actor.task).empty();
+    if (fused || (op.parent && options.cost_us.contains(callable.model.ops[op.parent].name))) continue;
+    ++total;
+    if (!cost) unmatched.emplace_back(op.name);
+  }
+  profile.warn_of_unmatched(unmatched, total, diagnostics);
+  callable.timeline = analysis::model_timeline(callable.analysis, options);
+}
+
+std::unique_ptr<Callable> load_callable(const Path& path, Diagnostics& diagnostics) {
+  om::File file = om::read_om(path);
+  try {
+    // Only another compiler's file can hold what omc does not understand.
+    if (!file.models.front().notes || !analysis::has_plain_layout(file)) {
+      for (const std::string& reason : analysis::verify(file).unchecked) {
+        if (!analysis::has_plain_layout(file)) fail("it cannot be replayed: {}", reason);
+        diagnostics.warn("{}: mismatches may be missed or spurious: {}", printable(path.native()), reason);
+      }
+    }
+    return std::make_unique<Callable>(std::move(file.models.front()));
+  } catch (const Error& error) {
+    throw error.within(printable(path.native()));
+  }
+}
+
+Callables load_callables(const ReplayOptions& options, Diagnostics& diagnostics) {
+  const log::Pass pass("load");
+  Callables callables;
+  for (const Path& path : options.files) {
+    try {
+      callables.push_back(load_callable(path, diagnostics));
+    } catch (const Error& error) {
+      diagnostics.add(error);
+    }
+  }
+  diagnostics.throw_errors();
+  if (options.profile) {
+    const frontend::Profile profile(*options.profile);
+    for (const auto& callable : callables) apply_profile(profile, *callable, diagnostics);
+  }
+  return callables;
+}
+
+// Those inside the window, of the first `completed` ones.
+std::vector<Launch> recorded_launches(const std::deque<Swimlane>& swimlanes, Window window, uint64_t completed) {
+  std::vector<Launch> launches;
+  Nanos clock = 0;
+  uint64_t rows = 0;
+  for (uint64_t at = window.first * swimlanes.size(); at < std::min(completed, window.end * swimlanes.size()); ++at) {
+    const Swimlane& swimlane = swimlanes[at % swimlanes.size()];
+    launches.push_back(
+        {&swimlane, static_cast<uint32_t>(at % swimlanes.size()), static_cast<uint32_t>(at / swimlanes.size()), clock});
+    clock += to_nanos(swimlane.callable.timeline.end);
+    if ((rows += swimlane.rows + swimlane.callable.model.tasks.size()) > limits::kReplayRows) {
+      fail("the launches have more than {} tasks and blocks to record; choose fewer with --window",
+           limits::kReplayRows);
+    }
+  }
+  return launches;
+}
+
+void copy_to(const Path& path, const Blob& bytes, Outputs& outputs) {
+  OutputFile& file = outputs.open(path);
+  file.write(bytes);
+  file.close();
+}
+
+// Each callable's files are made once, and copied into the folders of its launches.
+void write_graphs_and_records(const Run& run, const std::deque<Swimlane>& swimlanes, Outputs& outputs) {
+  const Path& root = run.options.output;
+  const CoreIds cores(run.launches);
+  const Blob all_records = write_records(run.launches, cores, outputs.open(root / kRecordsFile));
+  for (size_t id = 0; id < swimlanes.size(); ++id) {
+    const Swimlane& swimlane = swimlanes[id];
+    const Blob deps = write_deps(swimlane.callable.analysis, swimlane.graph, outputs.open(root / deps_file(id)));
+    const Blob names = write_name_map(swimlane.callable.model, swimlane.graph, outputs.open(root / name_map_file(id)));
+    Blob records = run.launches.size() == 1 ? all_records : Blob();
+    for (size_t at = id; at < run.launches.size(); at += swimlanes.size()) {
+      const Path folder = root / launch_folder(at);
+      copy_to(folder / "deps.json", deps, outputs);
+      copy_to(folder / "name_map.json", names, outputs);
+      if (records.empty()) {
+        records = write_records(run.launches.subspan(at, 1), cores, outputs.open(folder / kRecordsFile));
+      } else {
+        copy_to(folder / kRecordsFile, records, outputs);
+      }
+    }
+  }
+}
+
+void write_tensors(const Run& run, Outputs& outputs) {
+  for (size_t id = 0; id < run.outcome.outputs.size(); ++id) {
+    for (size_t at = 0; at < run.outcome.outputs[id].size(); ++at) {
+      const Port& port = run.callables[id]->outputs[at];
+      OutputFile& file = outputs.open(run.options.output / tensor_file(id, port.name));
+      file.write(npy_header(port.type));
+      file.write(run.outcome.outputs[id][at]);
+      file.close();
+    }
+  }
+}
+
+void warn_of_leftovers(const Run& run, Diagnostics& diagnostics) {
+  std::error_code ignored;
+  for (const std::string& name : {launch_folder(run.launches.size()), tensor_folder(run.outcome.outputs.size())}) {
+    if (!std::filesystem::exists(run.options.output / name, ignored)) continue;
+    diagnostics.warn("{} is left from an earlier run; replay.json lists the files of this one",
+                     quote((run.options.output / name).native()));
+  }
+}
+
+}  // namespace
+
+Replayed replay(const ReplayOptions& options, Outputs& outputs, Diagnostics& diagnostics) {
+  const Window window = checked_window(options);
+  const Callables callables = load_callables(options, diagnostics);
+  const plugin::Plugins plugins(options.plugins);
+  const Outcome outcome = [&] {
+    const log::Pass pass("run");
+    return run_session(callables, options.plugins.empty() ? nullptr : &plugins, options.session, diagnostics);
+  }();
+
+  const log::Pass pass("write");
+  std::deque<Swimlane> swimlanes;
+  for (const auto& callable : callables) swimlanes.emplace_back(*callable);
+  const std::vector<Launch> launches = recorded_launches(swimlanes, window, outcome.launches);
+  const Run run{options, callables, outcome, window, launches};
+  warn_of_leftovers(run, diagnostics);
+  OutputFile& trace = outputs.open(options.output / "trace.json");
+  run_both([&] { write_trace(launches, CoreIds(launches), trace, diagnostics); },
+           [&] { write_graphs_and_records(run, swimlanes, outputs); });
+  write_tensors(run, outputs);
+  write_report(run, outputs.open(options.output / "replay.json"));
+  return {outcome.mismatches.count() == 0, summary_text(run)};
+}
+
+}  // namespace omc::replay

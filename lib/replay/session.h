@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "plugin/plugins.h"
+#include "replay/bindings.h"
+#include "replay/compare.h"
+#include "replay/mismatch.h"
+#include "support/error.h"
+
+namespace omc::replay {
+
+struct SessionOptions {
+  uint32_t steps = 1;
+  uint32_t orders = 0;  // besides the modelled one
+  uint64_t seed = 0;
+  bool reset_state = false;
+  BindingFlags bindings;
+  Tolerance tolerance;
+};
+
+struct Outcome {
+  Mismatches mismatches;
+  uint64_t launches = 0;  // that the modelled order completed
+  uint32_t orders = 0;    // adversarial ones that ran; none do after a hang in the modelled order
+  // By callable and output, the values after the last step. Empty if none were computed, or the modelled order hung.
+  std::vector<std::vector<std::string>> outputs;
+};
+
+// Runs the callables in turn for each step, in each order. `plugins` is null if none was given. Allocates tensor memory
+// only if it computes values.
+Outcome run_session(const Callables& callables, const plugin::Plugins* plugins, const SessionOptions& options,
+                    Diagnostics& diagnostics);
+
+}  // namespace omc::replay
