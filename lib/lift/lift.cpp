@@ -1,5 +1,5 @@
 // Launches are numbered in the old run's order, so every dependency points back. Near-linear in the file.
-// Weakness: a SuperKernel counts as one step, so its members' tensors no longer share bytes with one another.
+// Weakness: finding a member's steps is linear in its SuperKernel, so one beyond kMostSteps counts as a single step.
 #include "lift/lift.h"
 
 #include <algorithm>
@@ -10,7 +10,6 @@
 #include "lift/event_ops.h"
 #include "lift/owners.h"
 #include "support/error.h"
-#include "support/sort_unique.h"
 #include "support/text.h"
 
 namespace omc::lift {
@@ -25,6 +24,8 @@ using program::LaunchId;
 using program::PinId;
 using program::PortKind;
 using ValueId = analysis::BufferId;
+
+constexpr size_t kMostSteps = 1024;
 
 class Lifter {
  public:
@@ -78,6 +79,9 @@ class Lifter {
       const analysis::Cost cost = analysis::cost_of(model_, flow_, actor, soc_);
       launch_of_[id] = program_.launches.add(
           {.cost = timing::from_us(cost.us), .cores = machine.demand(cost.core, cost.block_dim), .queue_entries = 0});
+      if (const size_t members = flow_.members_of(id).size(); members > 0 && members <= kMostSteps) {
+        program_.launches.back().steps = static_cast<uint32_t>(members);
+      }
       if (actor.launch > 0) {
         const LaunchId previous = launch_of_[flow_.actors_of(actor.op)[actor.launch - 1].task];
         if (!previous) fail("the tasks of op {} cannot run in their listed order", quote(model_.ops[actor.op].name));
@@ -180,22 +184,36 @@ class Lifter {
     }
   }
 
+  // A member's steps reach back to the first member that may still be running when it starts.
+  program::Use use_by(ActorId id) const {
+    const analysis::Actor& actor = flow_.actors[id];
+    const LaunchId launch = launch_of_[actor.task];
+    const uint32_t steps = program_.launches[launch].steps;
+    if (!actor.is_member || steps == 1) return {launch, 0, steps - 1};
+    const uint32_t first_member = flow_.actor_of[actor.task].index() + 1;
+    uint32_t first = first_member;
+    while (first < id.index() && analysis_.before(ActorId(first), id)) ++first;
+    return {launch, first - first_member, id.index() - first_member};
+  }
+
   void add_uses() {
-    IdVector<program::BufferId, std::vector<LaunchId>> users(program_.buffers.size());
     for (const ValueId id : flow_.buffers.ids()) {
       if (!blocks_.block_of[id]) continue;
-      std::vector<TaskId> tasks = users_of(id, flow_.buffers[id].bytes);
+      const analysis::Buffer& value = flow_.buffers[id];
+      std::vector<program::Use>& uses = program_.buffers[blocks_.block_of[id]].uses;
+      for (const ActorId writer : value.writers) uses.push_back(use_by(writer));
+      for (const analysis::Read& read : value.readers) uses.push_back(use_by(read.actor));
+      for (const TaskId user : effects_.buffers[id].users) uses.push_back({launch_of_[user]});
       // A workspace that no launch names still needs an address.
-      const auto actors = flow_.actors_of(flow_.buffers[id].op);
-      if (tasks.empty() && !actors.empty()) tasks.push_back(actors[0].task);
-      for (const TaskId task : tasks) {
-        users[blocks_.block_of[id]].push_back(launch_of_[task]);
-        for (const TaskId invalidator : effects_.buffers[id].invalidators) follow(task, invalidator, Reason::Memory);
+      const auto actors = flow_.actors_of(value.op);
+      if (uses.empty() && !actors.empty()) uses.push_back(use_by(flow_.id_of(actors[0])));
+      for (const TaskId invalidator : effects_.buffers[id].invalidators) {
+        for (const TaskId user : users_of(id, value.bytes)) follow(user, invalidator, Reason::Memory);
       }
     }
-    for (const program::BufferId id : users.ids()) {
-      sort_unique(users[id]);
-      for (const LaunchId launch : users[id]) program_.buffers[id].uses.push_back({launch});
+    for (program::Buffer& buffer : program_.buffers) {
+      std::stable_sort(buffer.uses.begin(), buffer.uses.end(),
+                       [](const program::Use& a, const program::Use& b) { return a.launch < b.launch; });
     }
   }
 

@@ -2,29 +2,18 @@
 
 import struct
 
+from atc_like import take_varint, varint
+
 TYPE, STREAM, EVENT = 2, 10, 11
 RECORD, WAIT = 1, 2
-
-
-def read_varint(data, at):
-    value = shift = 0
-    while True:
-        value |= (data[at] & 127) << shift
-        at, shift = at + 1, shift + 7
-        if data[at - 1] < 128:
-            return value, at
-
-
-def varint(value):
-    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
 
 
 def decode(data):
     """The (number, value) pairs of a message that has only varints and bytes."""
     fields, at = [], 0
     while at < len(data):
-        tag, at = read_varint(data, at)
-        value, at = read_varint(data, at)
+        tag, at = take_varint(data, at)
+        value, at = take_varint(data, at)
         if tag & 7 == 2:
             value, at = data[at:at + value], at + value
         fields.append((tag >> 3, value))

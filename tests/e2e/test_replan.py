@@ -238,6 +238,11 @@ class OwnFiles(OmcTest):
             self.assertEqual(self.read("again.om"), self.read("model.om"))
             self.assertEqual(self.read("third.om"), self.read("model.om"))
 
+    def test_members_of_a_re_planned_super_kernel_still_share_bytes(self):
+        self.compile(graph([node(f"m{at}", [f"m{at - 1}" if at else "x"], super_kernel="s") for at in range(12)]))
+        summary = self.compile(self.folder / "model.om", name="again").stdout
+        self.assertRegex(summary, r"memory_size +(\d+) +\1\n")
+
     def test_super_kernels_are_re_planned_but_not_exported(self):
         description = self.read_json(TESTDATA / "examples/attached_streams.json")
         description["nodes"] += [dict(node(name, [source]), super_kernel="s") for name, source in
