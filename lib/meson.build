@@ -9,6 +9,9 @@ endforeach
 
 lib_include = include_directories('.')
 omc_lib = declare_dependency(
-  link_with: static_library('omc', lib_sources, include_directories: lib_include, dependencies: libraries),
+  link_with: static_library('omc', lib_sources,
+    cpp_pch: 'pch/standard.h',
+    include_directories: lib_include,
+    dependencies: libraries),
   include_directories: lib_include,
   dependencies: libraries)

@@ -1,0 +1,3 @@
+// Precompiled for the tests.
+#include <catch2/catch.hpp>
+#include <filesystem>
