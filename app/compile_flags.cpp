@@ -132,10 +132,10 @@ Exit CompileFlags::run(Diagnostics& diagnostics) {
                      join(ignored_, ", "));
   }
   Outputs outputs;
-  const driver::Compiled compiled = driver::compile(options, outputs, diagnostics);
+  compiled_ = driver::compile(options, outputs, diagnostics);
   // Printing can fail, and then no file may have changed.
-  print(compiled.summary);
-  if (display_model_info_) print(om::atc_info(om::read_om(compiled.written)));
+  print(compiled_.summary);
+  if (display_model_info_) print(om::atc_info(om::read_om(compiled_.written)));
   outputs.commit();
   return Exit::Done;
 }

@@ -23,7 +23,8 @@ class CompileFlags {
   void declare_atc(Flags& flags);
   void ask_for_streams(const std::string& flag, uint64_t count);
 
-  std::string streams_flag_;  // the one that set options.plan.parallel_streams
+  driver::Compiled compiled_;  // kept until the process ends, which frees it much faster
+  std::string streams_flag_;   // the one that set options.plan.parallel_streams
   std::vector<std::string> ignored_;
   bool display_model_info_ = false;
 };

@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <new>
 
 #include "commands.h"
@@ -25,13 +26,13 @@ void show_warnings(const std::vector<std::string>& warnings) {
     log::warning(fmt::format("and {} more", warnings.size() - kMostWarningsShown));
 }
 
-Exit run(std::vector<std::string> arguments) {
+Exit run(const std::vector<std::unique_ptr<Command>>& commands, std::vector<std::string> arguments) {
   Diagnostics diagnostics;
   std::vector<std::string> errors;
   Exit status = Exit::Refused;
   try {
     clean_up_on_signals();
-    status = dispatch(all_commands(), std::move(arguments), diagnostics);
+    status = dispatch(commands, std::move(arguments), diagnostics);
   } catch (const Error& error) {
     errors = error.messages();
   } catch (const std::bad_alloc&) {
@@ -47,4 +48,8 @@ Exit run(std::vector<std::string> arguments) {
 }  // namespace
 }  // namespace omc::app
 
-int main(int argc, char** argv) { return static_cast<int>(omc::app::run({argv + 1, argv + argc})); }
+int main(int argc, char** argv) {
+  const auto commands = omc::app::all_commands();
+  // Unlike a return, this does not take apart what the commands hold.
+  std::exit(static_cast<int>(omc::app::run(commands, {argv + 1, argv + argc})));
+}

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/analysis.h"
 #include "analysis/verify.h"
 #include "driver/depfile.h"
 #include "driver/kept_places.h"
@@ -81,21 +82,19 @@ PlanOptions plan_options(const program::Draft& draft, const CompileOptions& opti
 }
 
 Built build_from_graph(const CompileOptions& options, Diagnostics& diagnostics) {
-  Built built;
+  graph::Graph graph = timed("load", [&] { return frontend::load_graph(options.model, options.load, diagnostics); });
+  const Soc& soc = soc_named(graph.soc_version);
   program::Draft draft;
-  {
-    const graph::Graph graph =
-        timed("load", [&] { return frontend::load_graph(options.model, options.load, diagnostics); });
-    try {
-      draft = timed("lower", [&] { return lower::lower(graph, soc_named(graph.soc_version), diagnostics); });
-    } catch (const Error& error) {
-      throw error.within(options.model.native());
-    }
-    built.files_read = graph.files_read;
-    if (options.dump) built.missing_kernels = frontend::missing_kernels(graph);
+  try {
+    draft = timed("lower", [&] { return lower::lower(graph, soc, diagnostics); });
+  } catch (const Error& error) {
+    throw error.within(options.model.native());
   }
-  const Soc& soc = soc_named(draft.model.soc_version);
-  const program::Plan planned = plan(draft.program, soc, plan_options(draft, options, diagnostics));
+  Built built{.files_read = graph.files_read};
+  if (options.dump) built.missing_kernels = frontend::missing_kernels(graph);
+  program::Plan planned;
+  // Freeing a large graph takes about as long as a pass.
+  run_both([&] { planned = plan(draft.program, soc, plan_options(draft, options, diagnostics)); }, [&] { graph = {}; });
   built.file.mobile = soc.family.mobile;
   built.file.models.push_back(
       timed("emit", [&] { return emit::emit(std::move(draft), planned, options.plan.overheads); }));
@@ -120,9 +119,13 @@ Built build_from_compiled(const CompileOptions& options, Diagnostics& diagnostic
   return built;
 }
 
-void require_proof(const om::File& file) {
-  const analysis::Verdict verdict = analysis::verify(file);
-  if (verdict.proven()) return;
+// Verifies the file, and returns its summary.
+std::string proven_summary(const om::File& file) {
+  const analysis::Analysis analysis(file.models.front());
+  analysis::Verdict verdict;
+  std::string summary;
+  run_both([&] { verdict = analysis::verify(file, analysis); }, [&] { summary = report::compile_summary(analysis); });
+  if (verdict.proven()) return summary;
   fail("the result did not pass verification, so nothing was written. This is a fault in omc; please report it\n{}",
        verdict.findings.empty() ? verdict.unchecked.front() : verdict.findings.front().message);
 }
@@ -135,11 +138,8 @@ Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& d
   const Path path = output_path(options.output, built.file.mobile);
   OutputFile& output = outputs.open(path);
   std::string summary;
-  run_both([&] { timed("verify", [&] { require_proof(built.file); }); },
-           [&] {
-             timed("write", [&] { om::write_om(built.file, output); });
-             summary = timed("summary", [&] { return report::compile_summary(built.file); });
-           });
+  run_both([&] { summary = timed("verify", [&] { return proven_summary(built.file); }); },
+           [&] { timed("write", [&] { om::write_om(built.file, output); }); });
   if (options.dump) timed("reports", [&] { report::write_reports(built.file, *options.dump, outputs); });
   if (options.dump) timed("deps", [&] { replay::write_deps_files(built.file.models.front(), *options.dump, outputs); });
   if (!built.missing_kernels.empty()) outputs.add(*options.dump / "missing_kernels.json", built.missing_kernels);
@@ -149,7 +149,8 @@ Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& d
   }
   const Path& written = output.close();
   if (built.before) timed("prove", [&] { require_same_dataflow(*built.before, written); });
-  return {written, fmt::format("Wrote {}\n{}{}", printable(path.native()), summary, built.comparison)};
+  return {std::move(built.file), written,
+          fmt::format("Wrote {}\n{}{}", printable(path.native()), summary, built.comparison)};
 }
 
 }  // namespace omc::driver

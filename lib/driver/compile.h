@@ -22,6 +22,7 @@ struct CompileOptions {
 };
 
 struct Compiled {
+  om::File file;
   Path written;  // readable until the outputs are committed
   std::string summary;
 };
