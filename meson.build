@@ -31,9 +31,12 @@ subdir('schemas')
 subdir('lib')
 subdir('app')
 
+# A fifth off the time of a large compile. The sanitizers bring an allocator of their own.
+allocator = get_option('b_sanitize') == 'none' ? cpp.find_library('mimalloc') : []
+
 omc = executable('omc', app_sources,
   cpp_args: '-DOMC_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [omc_lib, dependency('CLI11')],
+  dependencies: [allocator, omc_lib, dependency('CLI11')],
   install: true)
 
 custom_target('omc.1',
