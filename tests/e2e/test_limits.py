@@ -28,9 +28,9 @@ class Limits(OmcTest):
         self.assertFalse((self.folder / "out.om").exists())
 
     def test_file_size(self):
-        for name, start in (("graph.json", b"{"), ("model.onnx", b"\x08\x07")):
+        for name, start, limit in (("graph.json", b"{", "limit is 1.0 GiB"), ("model.onnx", b"\x08\x07", "2 GiB")):
             os.truncate(self.write(name, start), 5 << 30)
-            self.assert_refused(None, "limit", name)
+            self.assert_refused(None, limit, name)
 
     def test_nodes(self):
         self.assert_refused('{"omc_graph": 1, "outputs": [], "nodes": [{}' + ",{}" * 4_000_000 + "]}", "4000000")
