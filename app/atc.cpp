@@ -34,7 +34,10 @@ class Atc : public Command {
     require(om_, "--om");
     if (mode_ == Mode::Json) {
       require(json_, "--json");
-      write_file(json_, om::atc_json(om::read_om(om_)));
+      Outputs outputs;
+      outputs.protect(om_);
+      outputs.add(json_, om::atc_json(om::read_om(om_)));
+      outputs.commit();
     } else {
       print(om::atc_info(om::read_om(om_)));
     }

@@ -23,6 +23,12 @@ std::string suggest(std::string_view typed, const std::vector<std::string>& know
   return did_you_mean(typed, std::vector<std::string_view>(known.begin(), known.end()));
 }
 
+// Scripts written for atc pass an empty value to mean that a flag is off. The hidden flags are all atc's.
+bool may_be_empty(const CLI::Option& option) {
+  constexpr std::array kShown{"input_shape", "input_format", "out_nodes", "output_type"};
+  return option.get_group().empty() || std::find(kShown.begin(), kShown.end(), option.get_lnames()[0]) != kShown.end();
+}
+
 // Rewrites atc's spellings (`-flag`, `--a-b`, `--toggle false`) to CLI11's, and names an unknown flag.
 std::vector<std::string> normalise(const CLI::App& app, const std::vector<std::string>& arguments) {
   const std::vector<std::string> known = flag_names(app);
@@ -43,7 +49,7 @@ std::vector<std::string> normalise(const CLI::App& app, const std::vector<std::s
     std::replace(name.begin(), name.end(), '-', '_');
     name.insert(0, "--");
     if (std::find(known.begin(), known.end(), name) == known.end()) {
-      fail("unknown flag {}{}", quote(word.substr(0, equals)), suggest(name, known));
+      fail("unknown flag {}{}", quote(word.substr(0, equals)), suggest(name == "--o" ? "--output" : name, known));
     }
     const bool is_toggle = app.get_option(name)->get_expected_min() == 0;
     std::optional<std::string> value;
@@ -54,8 +60,7 @@ std::vector<std::string> normalise(const CLI::App& app, const std::vector<std::s
       const bool is_truth = next == "true" || next == "false" || next == "1" || next == "0";
       if (is_toggle ? is_truth : !next.starts_with("--")) value = arguments[++at];
     }
-    // Scripts written for atc pass an empty value to mean that a flag is off.
-    if (value && value->empty() && app.get_option(name)->get_group().empty()) continue;
+    if (value && value->empty() && may_be_empty(*app.get_option(name))) continue;
     if (value ? value->empty() : !is_toggle) fail("{} needs a value", name);
     result.push_back(value ? name + "=" + *value : name);
   }
@@ -165,6 +170,10 @@ Exit dispatch(const std::vector<std::unique_ptr<Command>>& commands, std::vector
   if (arguments[0] == "--version") {
     print("omc " OMC_VERSION "\n");
     return Exit::Done;
+  }
+  if (arguments[0] == "help") {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
   }
   const std::string name = arguments[0].starts_with('-') ? "" : arguments[0];
   if (!name.empty()) arguments.erase(arguments.begin());

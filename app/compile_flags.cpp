@@ -20,7 +20,9 @@ constexpr std::string_view kIgnoredFlags =
     "op_compiler_cache_dir "
     "op_compiler_cache_mode op_debug_config op_debug_level op_precision_mode op_select_implmode "
     "optypelist_for_implmode "
-    "precision_mode precision_mode_v2 sparsity tiling_schedule_optimize topo_sorting_mode";
+    "precision_mode precision_mode_v2 sparsity tiling_schedule_optimize topo_sorting_mode "
+    "atomic_clean_policy check_report export_compile_stat host_env_cpu host_env_os oo_constant_folding oo_level "
+    "quant_dumpable save_original_model status_check virtual_type";
 
 struct Refusal {
   std::string_view flags;

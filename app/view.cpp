@@ -20,10 +20,8 @@ class View : public Command {
   Exit run(Diagnostics& diagnostics) override {
     const om::File file = om::read_om(model_);
     const std::string shown = printable(model_.native());
-    if (std::error_code absent; std::filesystem::equivalent(model_, page_, absent)) {
-      fail("{}: --output names the model itself; choose another name, such as model.html", shown);
-    }
     Outputs outputs;
+    outputs.protect(model_);
     OutputFile& page = outputs.open(page_);
     const analysis::Verdict verdict = analysis::verify(file);
     view::write_page(file, verdict, page);

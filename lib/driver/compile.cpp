@@ -39,7 +39,8 @@ struct Built {
 };
 
 Path output_path(Path output, bool mobile) {
-  if (!output.has_filename()) fail("--output={} names a folder; add the model's name", quote(output.native()));
+  if (!output.has_filename() || output.filename() == "." || output.filename() == "..")
+    fail("--output={} names a folder; add the model's name", quote(output.native()));
   if (output.extension() == ".om" || output.extension() == ".omc") output.replace_extension();
   return output += mobile ? ".omc" : ".om";
 }
@@ -53,17 +54,26 @@ void refuse_pins(const program::Program& program) {
       name_of(pin.role), quote(pin.name));
 }
 
+std::string first_names(const std::vector<std::string>& all) {
+  std::vector<std::string> names;
+  for (size_t at = 0; at < std::min(all.size(), kMostNamesShown); ++at) names.push_back(quote(all[at]));
+  if (all.size() > names.size()) names.emplace_back("...");
+  return join(names, ", ");
+}
+
 void refuse_unlinked(const om::Model& model) {
   if (!model.notes || model.notes->unlinked_kernels.empty()) return;
   const std::vector<std::string>& kernels = model.notes->unlinked_kernels;
-  std::vector<std::string> names;
-  for (size_t at = 0; at < std::min(kernels.size(), kMostNamesShown); ++at) names.push_back(quote(kernels[at]));
-  if (kernels.size() > names.size()) names.emplace_back("...");
+  std::vector<std::string> nodes;
+  for (const om::Op& op : model.ops) {
+    if (op.kernel && op.kernel->bin_id.empty() && !op.parent && !op.declares_launches) nodes.push_back(op.name);
+  }
   fail(
-      "--require_kernels is on, and there is no binary for {}: {}\nomc links kernels and does not compile them. "
-      "Supply them with --kernel_library or in the description, or pass --require_kernels=false for a file that can "
-      "be inspected but not run",
-      count_of(kernels.size(), "kernel"), join(names, ", "));
+      "--require_kernels is on, and there is no binary for {}: {}{}\nomc links kernels and does not compile them. "
+      "With --require_kernels=false it writes a file that can be inspected but not run, and --dump=DIR then gives "
+      "missing_kernels.json to fill in and pass as --kernel_library",
+      count_of(kernels.size(), "kernel"), first_names(kernels),
+      nodes.empty() ? "" : fmt::format("\nunlinked, in {}: {}", count_of(nodes.size(), "node"), first_names(nodes)));
 }
 
 // The flags that concern a draft of any origin.
@@ -119,6 +129,13 @@ Built build_from_compiled(const CompileOptions& options, Diagnostics& diagnostic
   return built;
 }
 
+// The library that is being filled in stays as it is.
+void add_missing_kernels(const CompileOptions& options, std::string_view library, Outputs& outputs) {
+  const Path path = *options.dump / "missing_kernels.json";
+  std::error_code absent;
+  if (!std::filesystem::equivalent(path, options.load.kernel_library.value_or(""), absent)) outputs.add(path, library);
+}
+
 // Verifies the file, and returns its summary.
 std::string proven_summary(const om::File& file) {
   const analysis::Analysis analysis(file.models.front());
@@ -136,13 +153,18 @@ Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& d
   const bool compiled = frontend::source_kind(options.model) == frontend::SourceKind::Compiled;
   Built built = compiled ? build_from_compiled(options, diagnostics) : build_from_graph(options, diagnostics);
   const Path path = output_path(options.output, built.file.mobile);
+  // Only the model may be replaced, and only by the result. The task list to keep may be, by the new one.
+  for (const Path& input : built.files_read) {
+    if (input != options.model) outputs.protect(input);
+  }
   OutputFile& output = outputs.open(path);
+  outputs.protect(options.model);
   std::string summary;
   run_both([&] { summary = timed("verify", [&] { return proven_summary(built.file); }); },
            [&] { timed("write", [&] { om::write_om(built.file, output); }); });
   if (options.dump) timed("reports", [&] { report::write_reports(built.file, *options.dump, outputs); });
   if (options.dump) timed("deps", [&] { replay::write_deps_files(built.file.models.front(), *options.dump, outputs); });
-  if (!built.missing_kernels.empty()) outputs.add(*options.dump / "missing_kernels.json", built.missing_kernels);
+  if (!built.missing_kernels.empty()) add_missing_kernels(options, built.missing_kernels, outputs);
   if (options.depfile) {
     if (options.keep_schedule) built.files_read.push_back(*options.keep_schedule);
     outputs.add(*options.depfile, depfile_text(path, built.files_read));

@@ -3,6 +3,7 @@
 #include "driver/plan.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "memory/cap.h"
 #include "memory/lean_order.h"
@@ -21,9 +22,17 @@ namespace {
 using schedule::Effort;
 using schedule::Problem;
 using schedule::Schedule;
+using timing::Time;
 
 // GE leaves this much of each queue to the runtime.
 constexpr uint32_t kRuntimeEntries = 27;
+
+// Memory counts as wasted beyond this multiple of one stream's peak, unless it is too little for a second planning to
+// pay. Each halving of it may then cost 1 / kTimeSharePerHalving of the modelled time.
+constexpr uint64_t kWasteful = 4;
+constexpr uint64_t kToleratedBytes = 16 << 20;
+constexpr uint64_t kToleratedBytesPerJob = 8 << 10;
+constexpr Time kTimeSharePerHalving = 200;
 
 struct Caps {
   Caps(const Soc& soc, const PlanOptions& options)
@@ -54,19 +63,59 @@ class Planner {
   program::Plan run() const {
     const Problem problem(program_, timing::Machine(soc_, options_.overheads));
     Streams streams = allocate_streams(problem);
-    const log::Pass pass("memory");
-    program::MemoryPlan memory = options_.reuse_memory
-                                     ? memory::plan_memory(program_, streams.schedule, options_.effort)
-                                     : memory::plan_memory_without_reuse(program_, streams.schedule);
-    if (memory.size <= caps_.memory) return {std::move(streams.tasks), std::move(memory)};
-    if (!options_.reuse_memory) refuse_memory(memory.size, "with no reuse");
+    program::MemoryPlan memory = plan_memory(streams.schedule);
+    program::Plan free{std::move(streams.tasks), std::move(memory)};
+    if (free.memory.size <= caps_.memory) return without_waste(problem, streams.schedule, std::move(free));
+    if (!options_.reuse_memory) refuse_memory(free.memory.size, "with no reuse");
 
-    memory::CappedPlan capped = memory::plan_within(program_, problem, streams.schedule, caps_.memory, options_.effort);
-    if (capped.plan.size > caps_.memory) refuse_memory(std::min(capped.plan.size, memory.size), "even on one stream");
+    memory::CappedPlan capped = within(problem, streams.schedule, caps_.memory);
+    if (capped.plan.size > caps_.memory)
+      refuse_memory(std::min(capped.plan.size, free.memory.size), "even on one stream");
     return {allocate_streams(Problem(program_, problem.machine, capped.edges)).tasks, std::move(capped.plan)};
   }
 
  private:
+  program::MemoryPlan plan_memory(const Schedule& schedule) const {
+    const log::Pass pass("memory");
+    return options_.reuse_memory ? memory::plan_memory(program_, schedule, options_.effort)
+                                 : memory::plan_memory_without_reuse(program_, schedule);
+  }
+
+  memory::CappedPlan within(const Problem& problem, const Schedule& schedule, uint64_t cap) const {
+    const log::Pass pass("memory cap");
+    return memory::plan_within(program_, problem, schedule, cap, options_.effort, !options_.kept.empty());
+  }
+
+  // A stream that runs far ahead, or that nothing waits for, keeps buffers from being reused. If that takes many times
+  // the memory that one stream would, this tries a cap, and keeps the result if it costs next to no time.
+  program::Plan without_waste(const Problem& problem, const Schedule& schedule, program::Plan free) const {
+    const uint64_t used = free.memory.size - free.memory.zero_copy_size;
+    const uint64_t tolerated = std::max(kToleratedBytes, kToleratedBytesPerJob * problem.jobs.size());
+    if (!options_.reuse_memory || schedule.pairs().empty() || used <= tolerated) return free;
+    const auto peak = static_cast<uint64_t>(memory::Footprint(program_, problem.jobs.size()).peak(problem.in_order()));
+    if (used <= kWasteful * peak) return free;
+
+    const uint64_t cap = free.memory.zero_copy_size + 2 * peak;
+    memory::CappedPlan capped = within(problem, schedule, cap);
+    if (capped.plan.size > cap) return free;
+    Streams bound =
+        attempt(Problem(program_, problem.machine, capped.edges), schedule.parallel_lanes(), options_.effort);
+    const Time before = modelled_time(problem, free.tasks);
+    const Time after = modelled_time(problem, bound.tasks);
+    const auto halvings =
+        static_cast<Time>(std::bit_width(free.memory.size / std::max<uint64_t>(capped.plan.size, 1)) - 1);
+    const bool pays = after <= before + before / kTimeSharePerHalving * halvings &&
+                      (after <= one_stream_bound(problem) || before > one_stream_bound(problem));
+    return fits(bound) && pays ? program::Plan{std::move(bound.tasks), std::move(capped.plan)} : std::move(free);
+  }
+
+  // No plan with one parallel stream takes less.
+  static Time one_stream_bound(const Problem& problem) {
+    Time unpinned = 0;
+    for (const schedule::Job& job : problem.jobs) unpinned += job.pin ? 0 : job.duration;
+    return unpinned;
+  }
+
   Schedule choose_lanes(const Problem& problem, uint32_t lanes, Effort effort) const {
     if (!options_.kept.empty()) return keep_schedule(problem, lanes, options_.kept);
     if (lanes > 1 || !problem.pins.empty()) return assign_streams(problem, lanes, effort);
@@ -109,10 +158,8 @@ class Planner {
 
   // Parallel streams must buy time.
   Streams or_one_stream(const Problem& problem, Streams parallel) const {
-    timing::Time unpinned = 0;
-    for (const schedule::Job& job : problem.jobs) unpinned += job.pin ? 0 : job.duration;
-    const timing::Time time = modelled_time(problem, parallel.tasks);
-    if (time < unpinned) return parallel;
+    const Time time = modelled_time(problem, parallel.tasks);
+    if (time < one_stream_bound(problem)) return parallel;
     Streams serial = attempt(problem, 1, options_.effort);
     return fits(serial) && modelled_time(problem, serial.tasks) <= time ? std::move(serial) : std::move(parallel);
   }

@@ -43,7 +43,7 @@ struct Packed {
 }  // namespace
 
 CappedPlan plan_within(const program::Program& program, const Problem& problem, const Schedule& parallel, uint64_t cap,
-                       Effort effort) {
+                       Effort effort, bool keep_order) {
   uint64_t ceiling = cap / kBlockAlignment * kBlockAlignment;
   for (const program::Buffer& buffer : program.buffers) {
     if (is_zero_copy(buffer)) ceiling -= std::min(ceiling, aligned_size(buffer));
@@ -66,13 +66,14 @@ CappedPlan plan_within(const program::Program& program, const Problem& problem, 
       best_time = time;
     }
   };
-  consider(lean);
   const size_t tries = effort == Effort::Fast || problem.jobs.size() > kLargeGraph ? 2 : kShares.size();
   for (const double share : std::span(kShares).first(tries)) {
     const auto room = static_cast<int64_t>(share * static_cast<double>(ceiling - lean.top));
     Order order = bounded_order(problem, footprint, parallel.order(), lean.order, footprint.peak(lean.order) + room);
     consider(Packed(program, problem, std::move(order), std::min(effort, Effort::Normal), ceiling));
+    if (keep_order && best_time != INT64_MAX) return best;
   }
+  consider(lean);
   return best;
 }
 

@@ -16,8 +16,8 @@ struct CappedPlan {
 };
 
 // Gives up as little of `parallel` as it can to get within `cap`. If nothing does, the result is the smallest plan
-// found, which is above the cap.
+// found, which is above the cap. With `keep_order`, the order closest to that of `parallel` wins, not the fastest.
 CappedPlan plan_within(const program::Program& program, const schedule::Problem& problem,
-                       const schedule::Schedule& parallel, uint64_t cap, schedule::Effort effort);
+                       const schedule::Schedule& parallel, uint64_t cap, schedule::Effort effort, bool keep_order);
 
 }  // namespace omc::memory

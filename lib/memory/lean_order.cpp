@@ -158,7 +158,7 @@ class Slider {
 }  // namespace
 
 Order lean_order(const Problem& problem, const Footprint& footprint, schedule::Effort effort) {
-  Order best = problem.sorted_by(IdVector<LaunchId, int64_t>(problem.jobs.size()));
+  Order best = problem.in_order();
   int64_t best_peak = footprint.peak(best);
   if (best_peak == 0) return best;
   std::array others{depth_first(problem, best), problem.by_urgency()};

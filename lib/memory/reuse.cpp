@@ -9,6 +9,7 @@ namespace omc::memory {
 namespace {
 
 constexpr uint64_t kMostPairs = 4'000'000;
+constexpr size_t kFewUsers = 8;
 constexpr int kRounds = 4;
 // What an overlap costs is this over the square of the ticks between the two lives: the closer they are, the likelier
 // it is that ordering them costs time.
@@ -64,7 +65,8 @@ Offsets spread(const Blocks& blocks, const schedule::Schedule& parallel, Offsets
   return offsets;
 }
 
-// Only each byte's previous owner needs an edge, and only to the users that follow no other user of their block.
+// Only each byte's previous owner needs an edge, and only to the users that follow no other user of their block. Where
+// a block has many users, the last is ordered after the rest and stands for them all, which keeps the edges linear.
 std::vector<schedule::MemoryEdge> reuse_edges(const program::Program& program, const Blocks& blocks,
                                               const schedule::Problem& problem, const Offsets& offsets) {
   std::vector<schedule::MemoryEdge> edges;
@@ -80,6 +82,7 @@ std::vector<schedule::MemoryEdge> reuse_edges(const program::Program& program, c
                    [&](BlockId a, BlockId b) { return blocks.blocks[a].first_tick < blocks.blocks[b].first_tick; });
   Owners owners;
   IdVector<LaunchId, BlockId> uses(problem.jobs.size());
+  IdVector<BlockId, LaunchId> funnel(blocks.blocks.size());
   std::vector<LaunchId> first_users;
   for (const BlockId id : order) {
     if (blocks.blocks[id].size == 0 || blocks.users[id].empty()) continue;
@@ -95,7 +98,17 @@ std::vector<schedule::MemoryEdge> reuse_edges(const program::Program& program, c
     owners.take(offsets[id], end, [&](BlockId previous) {
       // Pinned blocks may overlap while both are live; they are then as their source had them.
       if (blocks.blocks[previous].last_tick >= blocks.blocks[id].first_tick) return;
-      for (const LaunchId from : blocks.users[previous]) {
+      std::span<const LaunchId> last_users = blocks.users[previous];
+      if (last_users.size() > kFewUsers) {
+        if (!funnel[previous]) {
+          funnel[previous] = *std::max_element(last_users.begin(), last_users.end(), [&](LaunchId a, LaunchId b) {
+            return blocks.last_tick_of[a] < blocks.last_tick_of[b];
+          });
+          for (const LaunchId user : last_users) add(user, funnel[previous]);
+        }
+        last_users = {&funnel[previous], 1};
+      }
+      for (const LaunchId from : last_users) {
         for (const LaunchId to : first_users) add(from, to);
       }
     });

@@ -57,7 +57,7 @@ Problem::Problem(const program::Program& program, const timing::Machine& machine
                     }
                   }};
 
-  const Order order = sorted_by(IdVector<LaunchId, int64_t>(jobs.size()));
+  const Order order = in_order();
   for (auto id = order.rbegin(); id != order.rend(); ++id) {
     Time after = 0;
     for (const LaunchId dependant : dependants[*id]) after = std::max(after, jobs[dependant].bottom_level);

@@ -91,10 +91,13 @@ class Splitter {
   void add(Queue& queue, Entry entry, uint64_t size, uint64_t spare) {
     if (queue.used + size + spare > limit_) {
       if (kWait + size + spare > limit_) {
+        uint32_t largest = 0;
+        for (const Job& job : problem_.jobs) largest = std::max(largest, job.queue_entries);
         fail(
-            "a stream's queue is capped at {} entries, and a task with the events that split a stream around it needs "
-            "{}; raise --max_tasks_per_stream",
-            limit_, kWait + size + spare);
+            "a stream's queue is capped at {} entries, and splitting streams needs {}: a wait, the largest task and a "
+            "record; "
+            "raise --max_tasks_per_stream",
+            limit_, kWait + std::max<uint64_t>(largest, schedule_.pairs().empty() ? 0 : kWait) + kRecord);
       }
       split(queue, entry.launch);
     }

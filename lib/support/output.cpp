@@ -5,7 +5,6 @@
 #include <csignal>
 #include <cstring>
 #include <mutex>
-#include <set>
 #include <thread>
 
 #include "support/error.h"
@@ -92,8 +91,14 @@ void Outputs::make_folder(const Path& folder) {
   }
 }
 
+void Outputs::protect(const Path& input) { inputs_.insert(fs::weakly_canonical(fs::absolute(input))); }
+
 OutputFile& Outputs::open(const Path& destination) {
   make_folder(destination.parent_path());
+  const Path canonical = fs::weakly_canonical(fs::absolute(destination));
+  if (inputs_.contains(canonical))
+    fail("cannot write {}: it is an input; choose another name", quote(destination.native()));
+  if (!destinations_.insert(canonical).second) fail("two outputs are named {}", quote(destination.native()));
   return *files_.emplace_back(std::make_unique<OutputFile>(destination));
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <memory>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -41,6 +42,9 @@ class Outputs {
   Outputs(const Outputs&) = delete;
   Outputs& operator=(const Outputs&) = delete;
 
+  // Files opened from now on must not replace this one.
+  void protect(const Path& input);
+  // Fails if the destination is protected, or already among the outputs.
   OutputFile& open(const Path& destination);
   void add(const Path& destination, std::string_view bytes);
   void commit();
@@ -50,6 +54,8 @@ class Outputs {
 
   std::vector<std::unique_ptr<OutputFile>> files_;
   std::vector<Path> new_folders_;
+  std::set<Path> inputs_;  // these two are canonical
+  std::set<Path> destinations_;
 };
 
 // Replaces one file atomically.

@@ -31,6 +31,7 @@ constexpr std::array kSocs{
     Soc{"Ascend310B1", k310B, 1, 1, 1224, 21, 32 * kGiB},
     Soc{"Ascend310B4", k310B, 1, 1, 500, 4, 32 * kGiB},
     Soc{"Ascend310P3", k310P, 8, 7, 1060, 144, 224 * kGiB / 10},
+    Soc{"Ascend710", k310P, 8, 7, 1060, 144, 224 * kGiB / 10},  // taken to be the 310P3, under its earlier name
     Soc{"Ascend910A", k910A, 32, 0, 1000, 1024, 32 * kGiB},
     Soc{"Ascend910B1", k910B, 24, 48, 1850, 1421, 64 * kGiB},
     Soc{"Ascend910B2", k910B, 24, 48, 1800, 1382, 64 * kGiB},

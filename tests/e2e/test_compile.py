@@ -80,6 +80,24 @@ class Caps(OmcTest):
         self.assertEqual(self.summary(chain(9))["memory_size"], 4 * 1024)
         self.assertEqual(self.summary(chain(9), "--disable_reuse_memory=1")["memory_size"], 10 * 1024)
 
+    def test_side_branches_do_not_keep_every_layer_alive(self):
+        nodes = []
+        for at in range(100):
+            nodes += [node(f"layer{at}", [f"layer{at - 1}" if at else "x"], [1024, 1024], core="aic", cost_us=100),
+                      node(f"head{at}", [f"layer{at}"], core="aiv", cost_us=40)]
+        summary = self.summary(graph(nodes, [f"head{at}" for at in range(100)]))
+        self.assertLess(summary["memory_size"], 10 << 20)
+        self.assertLess(summary["modelled_us"], 0.8 * summary["one_stream_us"])
+
+    def test_a_cap_reuses_a_tensor_that_many_read(self):
+        nodes = [node("table", ["x"], [512, 512]), *(node(f"r{at}", ["table"]) for at in range(30))]
+        nodes += [node(f"s{at}", ["x"], [256, 256]) for at in range(6)]
+        nodes += [node(f"t{at}", [f"s{at}"]) for at in range(6)]
+        cap = self.summary(graph(nodes), "--parallel_streams=1")["memory_size"]
+        summary = self.summary(graph(nodes), f"--max_memory={cap}")
+        self.assertLessEqual(summary["memory_size"], cap)
+        self.assertLess(summary["modelled_us"], summary["one_stream_us"] / 2)
+
     def test_dearer_events_mean_fewer_streams(self):
         self.assertEqual(self.summary(diamonds(3))["stream_num"], 2)
         self.assertEqual(self.summary(diamonds(3), "--event_us=30")["stream_num"], 1)
@@ -118,6 +136,25 @@ class Output(OmcTest):
             self.assertTrue(rebuilds(), tool)
             subprocess.run(["touch", "-d", "1 hour ago", weights], check=True)
 
+    def test_no_output_replaces_an_input_or_another_output(self):
+        source = self.write("reports/summary.json", chain(1))
+        self.omc("compile", source, "--output=m")
+        before = {path: path.read_bytes() for path in (source, self.folder / "m.om")}
+        for flag, cause in (("--dump=reports", "it is an input"), (f"--depfile={source}", "it is an input"),
+                            ("--depfile=./m.om", "two outputs"), ("--output=.", "names a folder")):
+            self.assertIn(cause, self.omc("compile", source, "--output=m", flag, status=2).stderr)
+        self.assertIn("it is an input", self.omc("--mode=1", "--om=m.om", "--json=m.om", status=2).stderr)
+        self.assertEqual({path: path.read_bytes() for path in before}, before)
+
+    def test_a_dump_leaves_the_library_that_is_being_filled(self):
+        self.compile(chain(1))
+        library = self.read_json("model/missing_kernels.json")
+        library["kernels"][0].update(binary=str(self.write("k.o", b"\x7fELF")), kernel="k", core="aiv", block_dim=1)
+        self.write("model/missing_kernels.json", library)
+        self.compile(chain(1), "--kernel_library=model/missing_kernels.json", "--require_kernels",
+                     "--keep_schedule=model/tasks.json")
+        self.assertEqual(self.read_json("model/missing_kernels.json"), library)
+
     def test_a_name_that_make_would_run_is_refused(self):
         source = self.write("a;echo.json", chain(1))
         self.assertIn("';'", self.refusal(source, "--depfile=refused.d"))
@@ -129,7 +166,7 @@ class AtcSpelling(OmcTest):
                         status=status)
 
     def test_it_requires_kernels_unless_told_otherwise(self):
-        self.assertIn("--require_kernels=false", self.atc(status=2).stderr)
+        self.assertRegex(self.atc("--input_shape=", status=2).stderr, "in 31 nodes: .*\n.*--require_kernels=false")
         self.assertFalse((self.folder / "m.om").exists())
         self.atc("--require_kernels=false")
         self.omc("compile", INCEPTION, "--output=same")

@@ -67,7 +67,7 @@ class Command(OmcTest):
         self.write("cut.om", model[:-9])
         page = self.write("page.html", "old")
         self.assertRegex(self.omc("view", "cut.om", "--output=page.html", status=2).stderr, "cut.om.*truncated")
-        self.assertIn("the model itself", self.omc("view", "model.om", "--output=./model.om", status=2).stderr)
+        self.assertIn("it is an input", self.omc("view", "model.om", "--output=./model.om", status=2).stderr)
         self.assertEqual((page.read_text(), (self.folder / "model.om").read_bytes()), ("old", model))
 
 
