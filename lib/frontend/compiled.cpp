@@ -173,6 +173,11 @@ std::string beyond_description(const om::File& file) {
     }
   }
   if (!analysis::verify(file).proven()) return "a file that does not pass `omc verify`";
+  for (const om::Task& task : model.tasks) {
+    if (task.kernel && task.op && !is_node(model.ops[task.op])) {
+      return "the kernel of op " + quote(model.ops[task.op].name);
+    }
+  }
   const analysis::Dataflow flow = analysis::find_actors(model);
   for (const OpId id : model.ops.ids()) {
     const std::string what = beyond_node(model.ops[id], flow.actors_of(id).size());

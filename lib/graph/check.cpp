@@ -1,5 +1,7 @@
 #include "graph/check.h"
 
+#include <set>
+
 #include "graph/name_table.h"
 #include "graph/names.h"
 #include "graph/sort.h"
@@ -8,6 +10,8 @@
 
 namespace omc::graph {
 namespace {
+
+constexpr size_t kMostSuggestions = 10;  // each takes a pass over the scopes
 
 void check_size(const Graph& graph, Problems& problems) {
   size_t launches = 0;
@@ -39,8 +43,9 @@ void check_node_names(const Graph& graph, Problems& problems) {
 }
 
 // A scope needs no entry in `super_kernels`, so a slip in its name would quietly start another, without the options.
-void warn_of_scope_slips(const Graph& graph, Problems& problems) {
-  if (graph.super_kernels.empty()) return;
+// Returns the entries that were meant.
+std::set<std::string_view> warn_of_scope_slips(const Graph& graph, Problems& problems) {
+  std::set<std::string_view> missed;
   std::map<std::string, std::string_view> declared;
   for (const auto& [name, scope] : graph.super_kernels) declared.emplace(lowercase(trim(name)), name);
   for (const Node& node : graph.nodes) {
@@ -49,6 +54,30 @@ void warn_of_scope_slips(const Graph& graph, Problems& problems) {
     if (meant == declared.end()) continue;
     problems.diagnostics().warn("{}: node {}: {} is a SuperKernel scope of its own; did you mean {}?", problems.file(),
                                 quote(node.name), quote(node.super_kernel), quote(meant->second));
+    missed.insert(meant->second);
+  }
+  return missed;
+}
+
+// Options that reach no node are most likely meant for a scope that has none.
+void warn_of_scopes(const Graph& graph, Problems& problems) {
+  if (graph.super_kernels.empty()) return;
+  const std::set<std::string_view> reported = warn_of_scope_slips(graph, problems);
+  if (problems.count() != 0) return;  // a node with an error may lack its scope
+  std::set<std::string_view> named;
+  for (const Node& node : graph.nodes) {
+    if (!node.super_kernel.empty()) named.insert(node.super_kernel);
+  }
+  std::vector<std::string_view> undeclared;
+  for (const std::string_view name : named) {
+    if (!graph.super_kernels.contains(name)) undeclared.push_back(name);
+  }
+  size_t count = 0;
+  for (const auto& [name, scope] : graph.super_kernels) {
+    if (named.contains(name) || reported.contains(name)) continue;
+    problems.diagnostics().warn("{}: no node names the scope {} of 'super_kernels', so its entry has no effect{}",
+                                problems.file(), quote(name),
+                                ++count <= kMostSuggestions ? did_you_mean(name, undeclared) : "");
   }
 }
 
@@ -120,7 +149,7 @@ void check(const Graph& graph, Problems& problems) {
   check_size(graph, problems);
   TensorChecker(graph, problems).run();
   check_node_names(graph, problems);
-  warn_of_scope_slips(graph, problems);
+  warn_of_scopes(graph, problems);
   for (const NodeId id : graph.nodes.ids()) {
     if (!problems.is_incomplete(id)) check_node(graph, id, problems);
   }

@@ -12,8 +12,9 @@ namespace omc::graph {
 namespace {
 
 constexpr auto kReservedOps = std::to_array<std::string_view>(
-    {"Data", "RefData", "AippData", "AnnData", "QueueData", "NetOutput", "Const", "Constant", "ConstPlaceHolder",
-     "FileConstant", "Variable", "SuperKernel", "Case", "LabelSet", "StreamActive", "StreamSwitch"});
+    {"Data",         "RefData",          "AippData",     "AnnData",  "QueueData",   "NetOutput", "Const",
+     "Constant",     "ConstPlaceHolder", "FileConstant", "Variable", "SuperKernel", "Case",      "LabelSet",
+     "StreamActive", "StreamSwitch",     "MemcpyAsync",  "Send",     "Recv",        "SendMem",   "RecvMem"});
 
 constexpr auto kReservedAttrs =
     std::to_array<std::string_view>({"tvm_magic", "op_para_size", "globalworkspace_type", "wspMode",

@@ -1,6 +1,8 @@
 """Plain nodes: arguments, tiling, kernels, weights and aliases."""
 
-from harness import graph, node, tensor
+import json
+
+from harness import ROOT, graph, node, tensor
 from task_list import TaskListTest
 
 
@@ -33,6 +35,15 @@ class Arguments(TaskListTest):
                          + [node("c", ["x"], tiling_key=0)]))
         self.assertEqual({task["type"] for task in self.work}, {"ALL_KERNEL"})
         self.assertEqual((self.folder / "model.om").read_bytes().count(bytes.fromhex("c0ffee00c0ffee")), 1)
+
+
+class OpTypes(TaskListTest):
+    def test_the_types_that_omc_writes_itself_are_reserved_in_the_schema_too(self):
+        schema = json.loads((ROOT / "schemas/graph.schema.json").read_bytes())
+        reserved = schema["$defs"]["node"]["properties"]["op"]["not"]["anyOf"][1]["enum"]
+        self.assertLessEqual({"MemcpyAsync", "Send", "Recv", "SendMem", "RecvMem"}, set(reserved))
+        for op in reserved:
+            self.assertIn(f"the op type '{op}' is reserved", self.refusal(graph([node("a", ["x"], op=op)])))
 
 
 class Linking(TaskListTest):
