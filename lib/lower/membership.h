@@ -19,13 +19,18 @@ struct Scope {
 
 struct Membership {
   IdVector<ScopeId, Scope> scopes;
-  IdVector<graph::NodeId, ScopeId> scope_of;  // none for a view, or a node that cannot fuse
+  IdVector<graph::NodeId, ScopeId> scope_of;  // none for a view, a node that cannot fuse, or a bypassed scope's
 };
 
-// Reads every scope's options, and leaves out the nodes that cannot fuse or would hang a SuperKernel.
+// Reads every scope's options, and leaves out the nodes that cannot fuse or would hang a SuperKernel. Under
+// strict-scope-check, leaving one out is an error or leaves out the whole scope.
 Membership find_members(const graph::Graph& graph, const Soc& soc, Diagnostics& diagnostics);
 
+// What strict-scope-check asks for when a scope cannot be fused whole: a warning for bypass, an error for abort.
+void report_strict(const Scope& scope, const std::string& reason, Diagnostics& diagnostics);
+
 // Why a scope was cut before this piece.
-std::string explain_cut(const graph::Graph& graph, const Precedence& precedence, const Soc& soc, const Piece& piece);
+std::string explain_cut(const graph::Graph& graph, const Precedence& precedence, const Membership& membership,
+                        const Soc& soc, const Piece& piece);
 
 }  // namespace omc::lower

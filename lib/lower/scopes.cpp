@@ -76,7 +76,7 @@ class Former {
     return positions;
   }
 
-  std::string explain(const Piece& piece) const { return explain_cut(graph_, precedence_, soc_, piece); }
+  std::string explain(const Piece& piece) const { return explain_cut(graph_, precedence_, membership_, soc_, piece); }
 
   // Takes apart each scope that was cut and asks for that. True if there was one.
   bool bypass(std::vector<Piece>& pieces, ScopedGraph& scoped) {
@@ -85,21 +85,22 @@ class Former {
     for (const ScopeId id : positions.ids()) {
       const Scope& scope = membership_.scopes[id];
       if (positions[id].size() < 2 || scope.options.scope_check != ScopeCheck::Bypass) continue;
-      diagnostics_.warn("scope {} stays unfused, as strict-scope-check=bypass asks: {}", quote(scope.name),
-                        explain(pieces[positions[id][1]]));
+      report_strict(scope, explain(pieces[positions[id][1]]), diagnostics_);
       for (const size_t at : positions[id]) {
         pieces[at].scope = {};
-        for (const NodeId node : pieces[at].nodes) scoped.scope_of[node] = {};
+        for (const NodeId node : pieces[at].nodes) scoped.scope_of[node] = membership_.scope_of[node] = {};
       }
       any = true;
     }
     return any;
   }
 
-  void report_cut(const Scope& scope, size_t pieces, const std::string& reason) {
+  void report_cut(const Scope& scope, size_t pieces, const Piece& second, const std::string& reason) {
     if (scope.options.scope_check == ScopeCheck::Abort) {
-      diagnostics_.error("scope {} cannot be fused whole, and strict-scope-check=abort forbids splitting it: {}",
-                         quote(scope.name), reason);
+      // A node that was left out of this very scope has had its error.
+      const NodeId through = second.obstacle ? second.obstacle->through : NodeId();
+      if (through && !membership_.scope_of[through] && graph_.nodes[through].super_kernel == scope.name) return;
+      report_strict(scope, reason, diagnostics_);
     } else {
       diagnostics_.warn("scope {} was split into {} SuperKernels: {}{}", quote(scope.name), pieces, reason,
                         pieces > 2 ? "; super_kernels.json gives the other reasons" : "");
@@ -117,7 +118,7 @@ class Former {
         const std::vector<size_t>& all = positions[id];
         // The first piece has no cut before it, so it tells of the one after it.
         const std::string reason = all.size() == 1 ? "" : explain(pieces[std::max(at, all[1])]);
-        if (all.size() > 1 && at == all[0]) report_cut(scope, all.size(), reason);
+        if (all.size() > 1 && at == all[0]) report_cut(scope, all.size(), pieces[all[1]], reason);
         fusion = formed.fusions.add({scope.name, scope.options, reason});
       }
       for (const NodeId node : pieces[at].nodes) {
@@ -164,7 +165,7 @@ class Former {
   const graph::Graph& graph_;
   const Precedence& precedence_;
   const Soc& soc_;
-  const Membership membership_;
+  Membership membership_;
   Diagnostics& diagnostics_;
 };
 

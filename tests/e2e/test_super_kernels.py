@@ -48,8 +48,35 @@ class Forming(SuperKernelTest):
                                             "but must run after member 'a' and before member 'b'")
 
     def test_an_unfusable_node_at_the_edge_splits_nothing(self):
-        self.build(scoped(chain(2) + [member("last", ["m1"], fusable=False)], "strict-scope-check=abort"))
+        self.build(scoped(chain(2) + [member("last", ["m1"], fusable=False)]))
         self.assertEqual(self.groups(), [["m0", "m1"]])
+
+    def test_a_strict_scope_loses_no_node(self):
+        for fields, cause in [({"fusable": False}, "is marked as not fusable"), ({"core": "aicpu"}, "runs on aicpu"),
+                              ({"launches": [{"args": "{o_instance0*}"}]}, "declares launches"),
+                              ({"block_dim": 49}, "has too many blocks: .* deadlock")]:
+            for count, at in ((1, 0), (3, 1), (3, 2)):
+                nodes = chain(count)
+                del nodes[at]["cost_us"]
+                nodes[at].update(fields)
+                message = self.refusal(scoped(nodes, "strict-scope-check=abort"))
+                self.assertRegex(message, f"scope 's' cannot be fused whole.*its node 'm{at}' {cause}")
+                self.assertEqual(message.count("error:"), 1)
+                self.build(scoped(nodes, "strict-scope-check=bypass"))
+                self.assertEqual(self.groups(), [])
+                self.assertRegex(self.warnings, f"scope 's' stays unfused.*its node 'm{at}' {cause}")
+
+    def test_a_bypassed_scope_is_not_called_fused(self):
+        self.build(scoped([member("a", ["x"], "t"), member("b", ["a"]), member("c", ["b"], "t"),
+                           member("d", ["c"], fusable=False)], "strict-scope-check=bypass"))
+        self.assertIn("'b' is in scope 's', which stays unfused", self.warnings)
+
+    def test_an_entry_that_no_node_names(self):
+        self.build(graph([member("a", ["x"], "attn"), member("b", ["a"], "mlp")],
+                         super_kernels={"atn": {"options": "early-start=0"}, "mlp": {}, "leftover": {}}))
+        self.assertRegex(self.warnings, "no node names the scope 'atn' .*; did you mean 'attn'")
+        self.assertRegex(self.warnings, "no node names the scope 'leftover' .* no effect\n")
+        self.assertNotIn("'mlp'", self.warnings)
 
     def crossed(self):
         """Either scope can be fused whole, but not both."""
