@@ -3,8 +3,35 @@
 #include "support/text.h"
 
 namespace omc::lower {
+namespace {
+
+bool is_mobile_dtype(DType dtype) { return dtype <= DType::Float64 || dtype == DType::Float8E4M3Fn; }
+
+// A constant that nothing reads is not written, so its dtype does not matter.
+void check_dtypes(const graph::Graph& graph, const Soc& soc, Diagnostics& diagnostics) {
+  IdVector<graph::TensorId, bool> seen(graph.tensors.size());
+  const auto check = [&](const std::vector<graph::TensorId>& ids) {
+    for (const graph::TensorId id : ids) {
+      if (!id || seen[id] || is_mobile_dtype(graph.tensors[id].type.dtype)) continue;
+      seen[id] = true;
+      diagnostics.error(
+          "tensor {}: it is {}, but a model for the {} has no such dtype; use float16, float32, float64, "
+          "float8_e4m3fn, bool or an integer type of 8 bits or more",
+          quote(graph.tensors[id].name), name_of(graph.tensors[id].type.dtype), soc.name);
+    }
+  };
+  check(graph.inputs);
+  for (const graph::Node& node : graph.nodes) {
+    check(node.inputs);
+    check(node.outputs);
+  }
+  check(graph.outputs);
+}
+
+}  // namespace
 
 void check_mobile(const graph::Graph& graph, const Layout& layout, const Soc& soc, Diagnostics& diagnostics) {
+  check_dtypes(graph, soc, diagnostics);
   for (const graph::Node& node : graph.nodes) {
     if (node.view) continue;
     const auto refuse = [&](std::string_view found, std::string_view rule) {

@@ -7,7 +7,8 @@
 
 namespace omc::lower {
 
-// A Kirin file has one stream that holds nothing but kernel tasks. Reports, by name, whatever needs more.
+// A Kirin file has one stream that holds nothing but kernel tasks, and few dtypes. Reports, by name, whatever needs
+// more.
 void check_mobile(const graph::Graph& graph, const Layout& layout, const Soc& soc, Diagnostics& diagnostics);
 
 }  // namespace omc::lower

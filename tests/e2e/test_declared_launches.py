@@ -1,5 +1,7 @@
 """Declared launches: their rules, and the races and waste of GE that omc avoids."""
 
+import re
+
 from harness import graph, node, tensor
 from task_list import TaskListTest
 
@@ -205,3 +207,15 @@ class Rules(TaskListTest):
             self.assertRegex(self.refusal(description, "--soc_version=KirinX90"), cause)
         self.build(self.model(only), "--soc_version=Kirin9030")
         self.assertTrue((self.folder / "model.omc").exists())
+
+    def test_a_phone_lacks_some_dtypes(self):
+        def using(dtype):
+            return graph([node("n", ["x", "w"], outputs=[tensor("y", dtype=dtype)])], inputs=[tensor("x", dtype=dtype)],
+                         constants=[dict(tensor("w", dtype=dtype), file="w.bin"),
+                                    dict(tensor("idle", dtype="bfloat16"), fill=0)])
+        self.write("w.bin", bytes(4096))
+        for dtype in ("bfloat16", "complex64", "int4", "float8_e5m2", "float8_e8m0fnu"):
+            message = self.refusal(using(dtype), "--soc_version=KirinX90")
+            self.assertEqual(re.findall(f"tensor '(.*)': it is {dtype}, but", message), ["x", "w", "y"])
+        for dtype in ("float64", "float8_e4m3fn"):
+            self.build(using(dtype), "--soc_version=KirinX90")
