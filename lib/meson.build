@@ -1,8 +1,8 @@
 # One folder per job. Each depends only on those before it.
 lib_sources = []
 foreach folder : [
-  'support', 'target', 'timing', 'args', 'superkernel', 'graph', 'plugin', 'om', 'analysis', 'onnx', 'frontend',
-  'program', 'lower', 'lift', 'schedule', 'memory', 'emit', 'report', 'view', 'replay', 'driver',
+  'support', 'target', 'timing', 'args', 'superkernel', 'graph', 'plugin', 'om', 'analysis', 'onnx', 'program',
+  'lower', 'frontend', 'lift', 'schedule', 'memory', 'emit', 'report', 'view', 'replay', 'driver',
 ]
   subdir(folder)
 endforeach

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lower/declared.h"
 #include "support/digest.h"
 #include "support/text.h"
 
@@ -27,7 +28,7 @@ void attempt(const graph::Graph& graph, NodeId id, graph::Problems& problems, co
   try {
     action();
   } catch (const Error& error) {
-    problems.in_node(id, graph.nodes[id], error.what());
+    for (const std::string& message : error.messages()) problems.in_node(id, graph.nodes[id], message);
     problems.mark_incomplete(id);
   }
 }
@@ -43,28 +44,53 @@ plugin::Plugins load_plugins(const std::vector<Path>& paths, Diagnostics& diagno
   }
 }
 
+// Lowering would find the same faults, but it does not know where launches came from.
+void check_declaration(const Node& node, const plugin::Declaration& declaration, const Path& plugin, const Soc& soc) {
+  try {
+    lower::check_plugin_launches({.inputs = node.inputs,
+                                  .outputs = node.outputs,
+                                  .workspaces = declaration.workspaces,
+                                  .launches = declaration.launches,
+                                  .attached_streams = declaration.attached_streams},
+                                 soc);
+  } catch (const Error& error) {
+    throw error.within(
+        fmt::format("plugin {}: DeclareLaunchArgs gave launches that cannot run", quote(plugin.native())));
+  }
+}
+
 }  // namespace
 
 CustomOps::CustomOps(const std::vector<Path>& plugins, const std::optional<Path>& cache, const Soc& soc,
                      Diagnostics& diagnostics)
     : paths_(plugins), plugins_(load_plugins(plugins, diagnostics)), soc_(soc) {
-  if (!cache) return;
   std::error_code ignored;
-  if (!std::filesystem::is_directory(*cache, ignored) &&
+  if (cache && !std::filesystem::is_directory(*cache, ignored) &&
       (plugins.empty() || std::filesystem::exists(*cache, ignored))) {
     fail("--plan_cache: {} is no folder; a compile with --op_plugin makes and fills one", quote(cache->native()));
   }
-  cache_.emplace(*cache, soc, diagnostics);
+  if (cache) cache_.emplace(*cache, soc, diagnostics);
+  add_loaded_ops();
+}
+
+// The cache learns of every op, used by this model or not, or it would go on serving the others from an earlier build.
+void CustomOps::add_loaded_ops() {
+  std::map<Path, std::string> digests;
+  if (cache_) {
+    for (const Path& path : paths_) cache_->keep_build(path.filename(), digests[path] = sha256(Blob::whole_file(path)));
+  }
+  for (const auto& [type, loaded] : plugins_.ops()) {
+    const Provider provider{loaded.plugin.filename(), digests[loaded.plugin], loaded.infer_shape.function != nullptr,
+                            loaded.declare_launch_args.function != nullptr};
+    if (cache_) cache_->keep_provider(type, provider);
+    ops_.emplace(type, Op{&loaded, provider});
+  }
 }
 
 const CustomOps::Op& CustomOps::find_op(const std::string& type) {
   if (const auto known = ops_.find(type); known != ops_.end()) return known->second;
-  Op op{plugins_.find_op(type)};
-  if (op.loaded != nullptr) {
-    op.provider = {op.loaded->plugin.filename(), cache_ ? sha256(Blob::whole_file(op.loaded->plugin)) : "",
-                   op.loaded->infer_shape.function != nullptr, op.loaded->declare_launch_args.function != nullptr};
-    if (cache_) cache_->keep_provider(type, op.provider);
-  } else if (const std::optional<Provider> cached = cache_ ? cache_->find_provider(type) : std::nullopt) {
+  Op op;
+  if (const std::optional<Provider> cached = cache_ ? cache_->find_provider(type) : std::nullopt) {
     // A plugin that is loaded and no longer has the op outranks its earlier build.
     const auto is_its_plugin = [&](const Path& path) { return path.filename() == cached->file_name; };
     if (std::none_of(paths_.begin(), paths_.end(), is_its_plugin)) op.provider = *cached;
@@ -104,13 +130,17 @@ void CustomOps::infer_types(graph::Graph& graph, const std::vector<NodeId>& orde
   }
 }
 
-const plugin::Declaration& CustomOps::declare(const Signature& signature, graph::Graph& graph) {
+const plugin::Declaration& CustomOps::declare(const Node& node, graph::Graph& graph) {
+  const Signature signature = signature_of(graph, node);
   const std::string key = signature_text(signature, soc_.name);
   if (const auto known = declarations_.find(key); known != declarations_.end()) return known->second;
   const Op& op = find_op(signature.op);
   plugin::Declaration declaration =
       op.loaded != nullptr ? op.loaded->declare(signature, soc_) : cache_->restore_declaration(op.provider, signature);
-  if (op.loaded != nullptr && cache_) cache_->keep(op.provider, signature, declaration);
+  if (op.loaded != nullptr) {
+    check_declaration(node, declaration, op.loaded->plugin, soc_);
+    if (cache_) cache_->keep(op.provider, signature, declaration);
+  }
   for (const auto& [name, binary] : std::exchange(declaration.binaries, {})) {
     graph::Kernel& kernel = graph.kernels[name];
     if (!kernel.binary) kernel.binary = binary;
@@ -134,7 +164,7 @@ void CustomOps::declare_launches(graph::Graph& graph, graph::Problems& problems)
     Node& node = graph.nodes[id];
     attempt(graph, id, problems, [&] {
       if (!find_op(node.op).provider.declares) return;
-      const plugin::Declaration& declared = declare(signature_of(graph, node), graph);
+      const plugin::Declaration& declared = declare(node, graph);
       node.call = {};
       node.launches = declared.launches;
       node.workspaces = declared.workspaces;

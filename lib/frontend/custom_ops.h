@@ -38,9 +38,10 @@ class CustomOps {
     Provider provider;  // neither infers nor declares if the op is not a custom one
   };
 
+  void add_loaded_ops();
   const Op& find_op(const std::string& type);
   // The binaries go into `graph`.
-  const plugin::Declaration& declare(const Signature& signature, graph::Graph& graph);
+  const plugin::Declaration& declare(const graph::Node& node, graph::Graph& graph);
 
   std::vector<Path> paths_;
   plugin::Plugins plugins_;

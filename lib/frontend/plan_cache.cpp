@@ -45,10 +45,21 @@ void read_extras(ByteReader& reader, graph::DeclaredLaunch& launch) {
 }  // namespace
 
 std::optional<Provider> PlanCache::find_provider(const std::string& op) {
+  // A lost record would make the op pass for a plain one, so a second entry, written after it, vouches for it.
+  const std::optional<std::string> seen_in = store_.get("seen", op);
   const std::optional<std::string> content = store_.get("op", op);
+  if (!content && seen_in) {
+    fail("the plan cache entry {} is missing; compile with --op_plugin={} to renew it",
+         quote(store_.path_of("op", op).native()), printable(*seen_in));
+  }
   if (!content) return std::nullopt;
   ByteReader reader(*content, "the plan cache's record of the op");
-  return Provider{read_sized(reader), read_sized(reader), reader.number<uint8_t>() != 0, reader.number<uint8_t>() != 0};
+  Provider provider{read_sized(reader), read_sized(reader), reader.number<uint8_t>() != 0,
+                    reader.number<uint8_t>() != 0};
+  // A later build without this op has left the record as it was, and has no answers for the op.
+  const std::optional<std::string> latest = store_.get("plugin", provider.file_name);
+  if (latest && latest->find(provider.digest) == std::string::npos) provider.digest = *latest;
+  return provider;
 }
 
 void PlanCache::save() {
@@ -60,6 +71,10 @@ void PlanCache::save() {
     append_number(bytes, provider.infers);
     append_number(bytes, provider.declares);
     store_.put("op", op, bytes);
+    store_.put("seen", op, provider.file_name);
+  }
+  for (const auto& [file_name, digests] : builds_) {
+    store_.put("plugin", file_name, join(std::vector(digests.begin(), digests.end()), "\n"));
   }
   store_.save();
 }

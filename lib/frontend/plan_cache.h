@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "frontend/cache_store.h"
@@ -19,13 +20,16 @@ struct Provider {
 
 // What plugins answered, kept so that a later compile needs no plugin.
 //
-// An answer's key is the plugin's digest and the node's whole signature, and each op type has one record of the build
-// that served it last. So nothing is restored for another signature, or from a build that has been replaced.
+// An answer's key is the plugin's digest and the node's whole signature, each op type has one record of the build
+// that offered it last, and each plugin's file name has one of its latest build. So nothing is restored for another
+// signature, or from a build that has been replaced, even by one that lacks the op.
 class PlanCache {
  public:
   PlanCache(const Path& folder, const Soc& soc, Diagnostics& diagnostics) : store_(folder, diagnostics), soc_(soc) {}
 
+  // Nothing if no plugin has offered the op. Fails if its record is lost or damaged.
   std::optional<Provider> find_provider(const std::string& op);
+  void keep_build(const std::string& file_name, const std::string& digest) { builds_[file_name].insert(digest); }
   void keep_provider(const std::string& op, const Provider& provider) { providers_.emplace(op, provider); }
 
   // Both fail if the answer is missing or damaged.
@@ -53,7 +57,8 @@ class PlanCache {
   CacheStore store_;
   const Soc& soc_;
   std::map<std::string, Provider> providers_;
-  std::map<std::string, Binary> binaries_;  // the last one seen for each kernel name
+  std::map<std::string, std::set<std::string>> builds_;  // by file name, which several loaded plugins may share
+  std::map<std::string, Binary> binaries_;               // the last one seen for each kernel name
 };
 
 }  // namespace omc::frontend

@@ -30,14 +30,18 @@ args::Signature signature_of(const graph::Node& node) {
   return signature;
 }
 
+size_t count_connected(const graph::Node& node) {
+  return node.inputs.size() - std::count(node.inputs.begin(), node.inputs.end(), graph::TensorId());
+}
+
 void append_each(Arguments& descs, AddrType type, size_t count) {
   for (size_t index = 0; index < count; ++index) descs.push_back({type, static_cast<int32_t>(index)});
 }
 
 // With {ws*} spelled out, since the loader reserves 16 slots for it whatever the number of workspaces.
-Arguments parse_for(const graph::Node& node, std::string_view format) {
+Arguments parse_for(const graph::Node& node, const args::Signature& signature, std::string_view format) {
   Arguments descs;
-  for (const ArgDesc& desc : args::parse(format, signature_of(node))) {
+  for (const ArgDesc& desc : args::parse(format, signature)) {
     if (desc.addr_type != AddrType::Workspace) {
       descs.push_back(desc);
     } else if (desc.ir_idx < 0) {
@@ -59,8 +63,7 @@ Arguments default_arguments(const graph::Node& node, const Soc& soc) {
   Arguments descs;
   descs.reserve(node.inputs.size() + node.outputs.size() + node.workspaces.size() + 2);
   if (needs_sync_address(node.call, soc)) descs.push_back({AddrType::FftsAddr});
-  append_each(descs, AddrType::InputInstance,
-              node.inputs.size() - std::count(node.inputs.begin(), node.inputs.end(), graph::TensorId()));
+  append_each(descs, AddrType::InputInstance, count_connected(node));
   append_each(descs, AddrType::OutputInstance, node.outputs.size());
   append_each(descs, AddrType::Workspace, node.workspaces.size());
   if (!node.call.tiling.empty()) descs.push_back({AddrType::Tiling});
@@ -110,7 +113,7 @@ void warn_about(const graph::Node& node, const Arguments& descs, const Soc& soc,
 
 Arguments call_arguments(const graph::Node& node, const Soc& soc, Diagnostics& diagnostics) {
   if (!node.call.args) return default_arguments(node, soc);
-  Arguments descs = parse_for(node, *node.call.args);
+  Arguments descs = parse_for(node, signature_of(node), *node.call.args);
   for (const ArgDesc& desc : descs) {
     if (const std::string_view objection = objection_to(desc, node.call); !objection.empty()) {
       fail("args has {}, {}", token_of(desc), objection);
@@ -122,9 +125,15 @@ Arguments call_arguments(const graph::Node& node, const Soc& soc, Diagnostics& d
   return descs;
 }
 
-Arguments launch_arguments(const graph::Node& node, const graph::KernelCall& call) {
-  Arguments descs = parse_for(node, call.args.value_or(""));
-  for (const ArgDesc& desc : descs) {
+// A launch names tensors by instance and never by port, so one port can stand for all. Parsing walks the ports.
+LaunchArguments::LaunchArguments(const graph::Node& node) : node_(node) {
+  signature_.inputs.push_back({args::PortKind::Dynamic, std::vector<int32_t>(count_connected(node), -1)});
+  signature_.outputs.push_back({args::PortKind::Dynamic, std::vector<int32_t>(node.outputs.size(), -1)});
+}
+
+Arguments LaunchArguments::of(const graph::KernelCall& call) const {
+  const std::string format = call.args.value_or("");
+  for (const ArgDesc& desc : args::parse_literal(format)) {
     const AddrType type = desc.addr_type;
     const bool allowed = type == AddrType::InputInstance || type == AddrType::OutputInstance ||
                          type == AddrType::Workspace || type == AddrType::CustomValue || type == AddrType::Placeholder;
@@ -134,6 +143,7 @@ Arguments launch_arguments(const graph::Node& node, const graph::KernelCall& cal
           token_of(desc));
     }
   }
+  Arguments descs = parse_for(node_, signature_, format);
   if (descs.empty() || descs.size() > kMostLaunchArguments) {
     fail("args gives {}, but a declared launch takes 1 to {}", count_of(descs.size(), "argument"),
          kMostLaunchArguments);

@@ -15,7 +15,17 @@ using Arguments = std::vector<args::ArgDesc>;
 // The tokens of a node that is one kernel call: its own, or the default ones.
 Arguments call_arguments(const graph::Node& node, const Soc& soc, Diagnostics& diagnostics);
 
-// The tokens of a declared launch, one per slot.
-Arguments launch_arguments(const graph::Node& node, const graph::KernelCall& call);
+// Reads the declared launches of one node, each at a cost that does not depend on how many tensors the node has.
+class LaunchArguments {
+ public:
+  explicit LaunchArguments(const graph::Node& node);
+
+  // One token per slot.
+  Arguments of(const graph::KernelCall& call) const;
+
+ private:
+  const graph::Node& node_;
+  args::Signature signature_;
+};
 
 }  // namespace omc::lower

@@ -12,6 +12,9 @@
 namespace omc::lower {
 namespace {
 
+// Who declared the launches, which decides the words of advice.
+enum class Author : uint8_t { Description, Plugin };
+
 bool contains(const std::vector<uint32_t>& list, uint32_t item) {
   return std::find(list.begin(), list.end(), item) != list.end();
 }
@@ -31,9 +34,7 @@ void check_size(const graph::Node& node, const Soc& soc) {
   }
 }
 
-PlannedLaunch read_accesses(const graph::Node& node, const graph::KernelCall& call,
-                            const std::vector<uint32_t>& connected) {
-  const Arguments descs = launch_arguments(node, call);
+PlannedLaunch read_accesses(const Arguments& descs, const std::vector<uint32_t>& connected) {
   PlannedLaunch launch{.args_format = args::print(descs)};
   for (const args::ArgDesc& desc : descs) {
     if (desc.addr_type == args::AddrType::InputInstance) launch.inputs.push_back(connected[desc.ir_idx]);
@@ -52,12 +53,13 @@ LaunchPlan read_launches(const graph::Node& node) {
   std::map<std::string_view, uint32_t> stream_of_key;
   for (const std::string& key : node.attached_streams) stream_of_key.emplace(key, stream_of_key.size() + 1);
 
+  const LaunchArguments arguments(node);
   LaunchPlan plan{.order = LaunchOrder(stream_of_key.size() + 1)};
   Diagnostics faults;
   for (uint32_t at = 0; at < node.launches.size(); ++at) {
     const graph::DeclaredLaunch& declared = node.launches[at];
     try {
-      plan.launches.push_back(read_accesses(node, declared.call, connected));
+      plan.launches.push_back(read_accesses(arguments.of(declared.call), connected));
     } catch (const Error& error) {
       faults.add(error.within(label_of(node, at)));
       plan.launches.emplace_back();
@@ -101,7 +103,7 @@ std::vector<std::vector<Access>> list_accesses(const graph::Node& node, const La
 
 // A stream runs its launches in order, so only the last reader and the last writer on each need comparing.
 void check_races(const graph::Node& node, const LaunchOrder& order, const std::vector<Access>& accesses,
-                 const std::string& what, Diagnostics& diagnostics) {
+                 const std::string& what, Author author, Diagnostics& diagnostics) {
   std::vector<std::optional<uint32_t>> last_writer(order.streams());
   std::vector<std::optional<uint32_t>> last_reader(order.streams());
   bool warned = false;
@@ -113,8 +115,9 @@ void check_races(const graph::Node& node, const LaunchOrder& order, const std::v
       return found == lasts.end() ? std::nullopt : *found;
     };
     if (const std::optional<uint32_t> other = unordered(writes ? last_reader : last_writer)) {
-      fail("{} reads {} while {} may be writing it; order the two with `after`",
-           label_of(node, writes ? *other : launch), what, label_of(node, writes ? launch : *other));
+      fail("{} reads {} while {} may be writing it; {}", label_of(node, writes ? *other : launch), what,
+           label_of(node, writes ? launch : *other),
+           author == Author::Plugin ? "give the later one the token of the earlier" : "order the two with `after`");
     }
     if (const std::optional<uint32_t> other = unordered(last_writer); other && !warned) {
       diagnostics.warn(
@@ -128,18 +131,21 @@ void check_races(const graph::Node& node, const LaunchOrder& order, const std::v
 }
 
 void check_accesses(const graph::Node& node, const LaunchOrder& order, const std::vector<std::vector<Access>>& accesses,
-                    Diagnostics& diagnostics) {
+                    Author author, Diagnostics& diagnostics) {
   Diagnostics faults;
   for (size_t at = 0; at < accesses.size(); ++at) {
     const bool is_output = at < node.outputs.size();
     const std::string what =
         is_output ? fmt::format("output {}", at) : fmt::format("workspace {}", at - node.outputs.size());
     if (is_output && std::none_of(accesses[at].begin(), accesses[at].end(), [](Access use) { return use.writes; })) {
-      faults.error("no launch writes {}; put {{o_instance{}*}} in the args of one that does not list it under `reads`",
-                   what, at);
+      faults.error(
+          "no launch writes {}; {}", what,
+          author == Author::Plugin
+              ? fmt::format("pass Output({}) to one, without ReadOnly", at)
+              : fmt::format("put {{o_instance{}*}} in the args of one that does not list it under `reads`", at));
     }
     try {
-      check_races(node, order, accesses[at], what, diagnostics);
+      check_races(node, order, accesses[at], what, author, diagnostics);
     } catch (const Error& error) {
       faults.add(error);
     }
@@ -205,7 +211,7 @@ LaunchPlan plan_launches(const graph::Node& node, const Layout& layout, const So
   check_size(node, soc);
   LaunchPlan plan = read_launches(node);
   const std::vector<std::vector<Access>> accesses = list_accesses(node, plan, layout);
-  check_accesses(node, plan.order, accesses, diagnostics);
+  check_accesses(node, plan.order, accesses, Author::Description, diagnostics);
   for (size_t output = 0; output < node.outputs.size(); ++output) {
     std::vector<uint32_t>& users = plan.output_users.emplace_back();
     for (const Access access : accesses[output]) users.push_back(access.launch);
@@ -214,6 +220,13 @@ LaunchPlan plan_launches(const graph::Node& node, const Layout& layout, const So
   warn_of_loose_ends(node, plan.order, diagnostics);
   warn_of_cores(node, soc, diagnostics);
   return plan;
+}
+
+void check_plugin_launches(const graph::Node& node, const Soc& soc) {
+  check_size(node, soc);
+  const LaunchPlan plan = read_launches(node);
+  Diagnostics later;  // plan_launches() gives the warnings
+  check_accesses(node, plan.order, list_accesses(node, plan, Layout()), Author::Plugin, later);
 }
 
 }  // namespace omc::lower

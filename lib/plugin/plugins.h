@@ -63,6 +63,7 @@ class Plugins {
   // Null if no plugin has it.
   const Operator* find_op(std::string_view type) const;
   const HostKernel* find_host_kernel(std::string_view kernel_name) const;
+  const std::map<std::string, Operator, std::less<>>& ops() const { return ops_; }
 
  private:
   class Registration;

@@ -72,6 +72,12 @@ const std::map<std::string, Fault> kFaults = {
        const Token first = c.AddLaunch({"k"}, {Output(0)}, {});
        c.AddLaunch({"k"}, {Output(0)}, {first, first});
      }},
+    {"unwritten", [](auto& c) { c.AddLaunch({"k"}, {ReadOnly(Output(0))}); }},
+    {"race",
+     [](auto& c) {
+       c.AddLaunch({"k"}, {Output(0)});
+       c.AddLaunch({"k", nullptr, 0, 1, c.RequestAttachedStream("a")}, {ReadOnly(Output(0))});
+     }},
     {"attr_type", [](auto& c) { c.template GetAttr<int64_t>("fault"); }},
 };
 

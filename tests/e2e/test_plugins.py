@@ -1,5 +1,6 @@
 """Operator plugins and the plan cache."""
 
+import hashlib
 import json
 import os
 import subprocess
@@ -11,13 +12,18 @@ from onnx import TensorProto, helper
 
 PROBE_FILE = BUILD / "testdata/plugins/libprobe.so"
 PROBE = f"--op_plugin={PROBE_FILE}"
-ATTENTION = f"--op_plugin={BUILD / 'testdata/plugins/libprefix_attention.so'}"
+ATTENTION_FILE = BUILD / "testdata/plugins/libprefix_attention.so"
+ATTENTION = f"--op_plugin={ATTENTION_FILE}"
 EXAMPLE = TESTDATA / "examples/plugin_attention.json"
 CACHE = "--plan_cache=cache"
 
 
 def probing(inputs=("x",), **attrs):
     return graph([{"name": "a", "op": "Probe", "inputs": inputs, "outputs": ["y"], "attrs": attrs}], ["y"])
+
+
+def entry_of(op):
+    return hashlib.sha256(f"omc plan cache 1\n{op}".encode()).hexdigest()[:32]
 
 
 def attention_onnx():
@@ -75,7 +81,8 @@ class Plugins(ExportTest):
                   "many_args": "found 8193", "empty_binary": "binary is empty", "no_blocks": "block_dim",
                   "empty_key": "empty key", "foreign_stream": "stream 5", "all_attached": "main stream",
                   "bad_input": "input 1", "empty_workspace": "MallocWorkSpace", "own_token": "no earlier launch",
-                  "no_token": "without a token", "token_twice": "twice", "attr_type": "another type"}
+                  "no_token": "without a token", "token_twice": "twice", "attr_type": "another type",
+                  "unwritten": r"no launch writes output 0; pass Output\(0\)", "race": "may be writing it; .* token"}
         self.assert_refused(graph([node(name, ["x"], op="Faulty", attrs={"fault": name}) for name in faults]),
                             flags=[PROBE])
         for name, cause in faults.items():
@@ -139,11 +146,37 @@ class PlanCache(ExportTest):
         self.assertEqual(self.files("restored")[restored["kernels"]["probe"]["binary"]], b"new")
         self.assert_refused(probing(scale=2), "latest build", flags=[CACHE])
 
+    def test_a_new_build_replaces_the_old_for_ops_that_the_model_does_not_use(self):
+        rebuilt, without_the_op = PROBE_FILE.read_bytes() + b"\0", ATTENTION_FILE.read_bytes()
+        for name, build in (("libprobe.so", rebuilt), ("renamed.so", rebuilt), ("libprobe.so", without_the_op)):
+            self.export(probing(), PROBE, CACHE)
+            self.export(probing(), CACHE)
+            self.write(name, build)
+            self.export(graph([node("plain", ["x"])]), f"--op_plugin={name}", CACHE)
+            self.assert_refused(probing(), "latest build", f"--op_plugin={name}", flags=[CACHE])
+
+    def test_two_plugins_of_one_file_name_in_one_compile(self):
+        self.write("other/libprobe.so", ATTENTION_FILE.read_bytes())
+        for source in (probing(), EXAMPLE):
+            self.export(source, PROBE, "--op_plugin=other/libprobe.so", CACHE)
+        for source in (probing(), EXAMPLE):
+            self.export(source, CACHE)
+
+    def test_a_lost_record_does_not_make_a_plain_node(self):
+        typed = graph([node("a", ["x"], op="Probe")])
+        clean = self.export(typed, PROBE, CACHE)
+        (self.folder / f"cache/{entry_of('Probe')}.op").unlink()
+        self.assert_refused(typed, "node 'a'", ".op' is missing", "--op_plugin=libprobe.so", flags=[CACHE])
+        self.export(typed, PROBE, CACHE)
+        self.assertEqual(self.export(typed, CACHE), clean)
+
     def test_damage_is_reported_and_mended(self):
         clean = self.export(probing(), PROBE, CACHE)
         entries = self.files("cache")
-        self.assertEqual(sorted(name.split(".")[1] for name in entries), ["kernel", "op", "plan", "shapes"])
-        for name, content in entries.items():
+        used = {name: content for name, content in entries.items() if not name.startswith(entry_of("Faulty"))}
+        self.assertEqual(sorted(name.split(".")[1] for name in used),
+                         ["kernel", "op", "plan", "plugin", "seen", "shapes"])
+        for name, content in used.items():
             for damaged in (b"", content[:-1] + bytes([content[-1] ^ 1])):
                 self.write(f"cache/{name}", damaged)
                 self.assert_refused(probing(), name, "damaged", flags=[CACHE])
