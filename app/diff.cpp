@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "format_flag.h"
 #include "support/parallel.h"
+#include "support/text.h"
 
 namespace omc::app {
 namespace {
@@ -23,10 +24,18 @@ class Diff : public Command {
     flags.toggle("all", fmt::format("show more than {} differences of each kind", kShownPerChange), Flags::set(all_));
   }
 
-  Exit run(Diagnostics&) override {
+  Exit run(Diagnostics& diagnostics) override {
     report::Listing before;
     report::Listing after;
     run_both([&] { before = report::read_listing(old_path_); }, [&] { after = report::read_listing(new_path_); });
+    if ((before.revision < report::kRevision) != (after.revision < report::kRevision)) {
+      diagnostics.warn(
+          "{} is an older dump, so tensor types, views, attributes and task payloads were not compared; dump its model "
+          "again to have them",
+          printable((before.revision < after.revision ? old_path_ : new_path_).native()));
+      report::drop_details(before);
+      report::drop_details(after);
+    }
     const std::vector<report::Difference> differences = report::diff(before, after, options_);
     print(json_ ? report::diff_json(differences) : report::diff_text(differences, all_ ? SIZE_MAX : kShownPerChange));
     return differences.empty() ? Exit::Done : Exit::Found;

@@ -1,5 +1,6 @@
 // ModelTaskDef to tasks and back, one reused message at a time.
 #include "om/codec.h"
+#include "om/task_fields.h"
 #include "om_task.pb.h"
 #include "support/bytes.h"
 #include "support/text.h"
@@ -71,6 +72,10 @@ const std::string& kernel_name(const pb::KernelDef& def, bool mobile) {
   return mobile ? def.stub_func() : def.kernel_name();
 }
 const std::string& kernel_name(const pb::KernelDefWithHandle& def, bool) { return def.dev_func(); }
+
+// These are made of the op's name and of counters.
+void clear_labels(pb::KernelDef& def) { def.clear_stub_func(); }
+void clear_labels(pb::KernelDefWithHandle& def) { def.clear_node_info(); }
 
 class TaskReader {
  public:
@@ -224,6 +229,34 @@ class TaskWriter {
 };
 
 }  // namespace
+
+std::string uninterpreted_fields(const Task& task, bool placed) {
+  if (task.rest.empty()) return {};
+  Task unplaced{.type = task.type, .kernel = task.kernel, .rest = task.rest};
+  const std::vector<HeldRange> ranges = placed ? held_ranges(task) : std::vector<HeldRange>();
+  for (size_t at = 0; at < ranges.size(); ++at) move_held_range(unplaced, at, 0 - ranges[at].address);
+  pb::TaskDef def;
+  parse(def, unplaced.rest, "a task");
+  with_op_index(def, [](auto& payload) { payload.clear_op_index(); });
+  with_kernel(def, [&](auto& kernel) {
+    kernel.mutable_context()->clear_origin_op_index();
+    kernel.mutable_context()->clear_args_format();
+    kernel.clear_block_dim();
+    if (placed) clear_labels(kernel);
+  });
+  if (task.copy && placed) {
+    def.mutable_memcpy_async()->clear_dst();
+    def.mutable_memcpy_async()->clear_src();
+    def.mutable_memcpy_async()->clear_count();
+  }
+  if (task.type == TaskType::Cmo) {
+    def.mutable_cmo_task()->clear_cmo_type();
+    if (placed) def.mutable_cmo_task()->clear_length_inner();
+  }
+  def.clear_type();
+  def.clear_id();
+  return def.SerializeAsString();
+}
 
 void read_tasks(std::string_view bytes, bool mobile, Model& model) {
   pb::ModelTaskDef list;

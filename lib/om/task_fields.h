@@ -7,7 +7,7 @@
 
 #include "om/model.h"
 
-// The fields of atc's tasks that stay encoded in Task::rest, as far as re-planning needs them.
+// The fields of atc's tasks that stay encoded in Task::rest, as far as re-planning and reports need them.
 namespace omc::om {
 
 // A file may hold any number.
@@ -37,6 +37,10 @@ struct HeldRange {
 std::vector<HeldRange> held_ranges(const Task& task);
 // Adds `distance`, modulo 2^64, to the address of one of them.
 void move_held_range(Task& task, size_t position, uint64_t distance);
+
+// The task's encoding less its type, its ids of streams and ops, and what `kernel` and cache_hint()'s action hold. If
+// `placed`, the caller accounts for its copy and its held ranges, whose addresses then go too. For comparing tasks.
+std::string uninterpreted_fields(const Task& task, bool placed);
 
 // Maps the ids of the ops that were fused into the task's kernel.
 void renumber_origins(Task& task, const std::function<uint32_t(uint32_t)>& new_id);

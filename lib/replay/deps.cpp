@@ -10,12 +10,7 @@
 namespace omc::replay {
 namespace {
 
-using analysis::Actor;
-using analysis::ActorId;
-using analysis::Buffer;
-using analysis::BufferId;
-using analysis::BufferKind;
-using analysis::Touches;
+using namespace analysis;
 
 // A buffer, as the format names it.
 struct Tensor {

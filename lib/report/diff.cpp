@@ -73,6 +73,31 @@ void list_unmatched(const Side& side, Change change, std::vector<Difference>& ou
   }
 }
 
+// Markers that carry something, such as cache tasks, have no names. They are matched in file order among those of one
+// type that precede the same work task.
+void compare_markers(const Listing& before, const Listing& after, DiffOptions options, std::vector<Difference>& out) {
+  std::map<std::pair<std::string, om::TaskType>, std::array<std::vector<const ListedTask*>, 2>> groups;
+  for (const size_t side : {0, 1}) {
+    for (const ListedTask& task : (side == 0 ? before : after).tasks) {
+      if (analysis::role_of(task.type) != Role::Marker || (task.payload.empty() && !task.range)) continue;
+      groups[{comparable(task.to), task.type}].at(side).push_back(&task);
+    }
+  }
+  for (const auto& [key, sides] : groups) {
+    const auto& [was, is] = sides;
+    const ListedTask& first = *(is.empty() ? was : is).front();
+    const std::string label =
+        om::name_of(first.type) + (first.to.empty() ? " at a stream's end" : " before " + quote(first.to));
+    for (size_t at = 0; at < std::max(was.size(), is.size()); ++at) {
+      if (at >= std::min(was.size(), is.size())) {
+        out.push_back({at < was.size() ? Change::Removed : Change::Added, label});
+      } else if (const std::vector<std::string> changes = compare_tasks(*was[at], *is[at], options); !changes.empty()) {
+        out.push_back({Change::Changed, label + ": " + join(changes, "; ")});
+      }
+    }
+  }
+}
+
 std::vector<Difference> diff_model(const Listing& old_listing, const Listing& new_listing, DiffOptions options) {
   Side before{old_listing, IdVector<TaskId, TaskId>(old_listing.tasks.size())};
   Side after{new_listing, IdVector<TaskId, TaskId>(new_listing.tasks.size())};
@@ -87,6 +112,7 @@ std::vector<Difference> diff_model(const Listing& old_listing, const Listing& ne
     const std::vector<std::string> changes = compare_tasks(before.task(after.twin[id]), after.task(id), options);
     if (!changes.empty()) out.push_back({Change::Changed, label_of(after.task(id)) + ": " + join(changes, "; ")});
   }
+  compare_markers(old_listing, new_listing, options, out);
   compare_streams(before, after, out);
   compare_orderings(before, after, out);
   return out;

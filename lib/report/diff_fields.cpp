@@ -55,6 +55,7 @@ void compare_members(const std::vector<ListedMember>& before, const std::vector<
     changes.prefix = fmt::format("member {} ", quote(after[at].name));
     compare_kernels(before[at].kernel, after[at].kernel, changes);
     changes.number("early_start_mask", before[at].early_start_mask, after[at].early_start_mask);
+    changes.digest("attrs", before[at].attrs, after[at].attrs);
     changes.prefix.clear();
   }
 }
@@ -69,6 +70,25 @@ std::string to_string(const ListedArg& arg, DiffOptions options) {
 bool same(const ListedArg& a, const ListedArg& b, DiffOptions options) {
   return a.kind == b.kind && same(a.member, b.member) && same(a.tensor, b.tensor) &&
          (a.value == b.value || a.kind == "event") && (a.offset == b.offset || !options.addresses);
+}
+
+// Whether they are the same argument; if so, adds what differs in the tensor. `place` names it when it is needed.
+template <typename Place>
+bool compare_arg(const Place& place, const ListedArg& before, const ListedArg& after, DiffOptions options,
+                 Changes& changes) {
+  const bool kept = same(before, after, options);
+  if (!kept) changes.add(place(), to_string(before, options), to_string(after, options));
+  if (!same(before, after, {})) return false;
+  Changes details;
+  details.text("type", before.type, after.type);
+  details.number("size", before.size.value_or(0), after.size.value_or(0));
+  details.text("view_of", before.view_of, after.view_of);
+  details.number("view_offset", before.view_offset, after.view_offset);
+  details.digest("parts", before.parts, after.parts);
+  for (const std::string& detail : details.list) {
+    changes.list.push_back(fmt::format("{} {} {}", place(), to_string(after, {}), detail));
+  }
+  return kept;
 }
 
 // The format without the op ids of members and the ids of memory events, which shift whenever a node is added.
@@ -86,9 +106,10 @@ void compare_args(const ListedTask& before, const ListedTask& after, DiffOptions
   changes.number("args", before.args.size(), after.args.size());
   for (size_t at = 0; at < std::min(before.args.size(), after.args.size()); ++at) {
     const ListedArg& arg = after.args[at];
-    if (same(before.args[at], arg, options)) continue;
-    changes.add(fmt::format("arg {}{}", at, arg.member.empty() ? "" : " of " + quote(arg.member)),
-                to_string(before.args[at], options), to_string(arg, options));
+    const auto place = [&] {
+      return fmt::format("arg {}{}", at, arg.member.empty() ? "" : " of " + quote(arg.member));
+    };
+    if (compare_arg(place, before.args[at], arg, options, changes)) continue;
     if (before.args.size() != after.args.size()) break;  // the rest have only shifted
   }
   if (changes.list.size() == earlier_changes && without_ids(before.args_format) != without_ids(after.args_format)) {
@@ -118,10 +139,14 @@ std::vector<std::string> compare_tasks(const ListedTask& before, const ListedTas
   Changes changes;
   if (before.type != after.type) changes.add("type", om::name_of(before.type), om::name_of(after.type));
   changes.text("op_type", before.op_type, after.op_type);
+  changes.digest("attrs", before.attrs, after.attrs);
   compare_kernels(before.kernel.value_or(ListedKernel{}), after.kernel.value_or(ListedKernel{}), changes);
   compare_members(before.members, after.members, changes);
   compare_args(before, after, options, changes);
   changes.digest("fingerprint", before.fingerprint, after.fingerprint);
+  changes.text("action", before.action, after.action);
+  if (before.range && after.range) compare_arg([] { return "range"; }, *before.range, *after.range, options, changes);
+  changes.digest("payload", before.payload, after.payload);
   if (const size_t count = changes.list.size(); count > kChangesPerTask) {
     changes.list.resize(kChangesPerTask);
     changes.list.push_back(fmt::format("and {} more", count - kChangesPerTask));
@@ -136,6 +161,9 @@ void compare_interfaces(const Listing& before, const Listing& after, DiffOptions
   compare_tensors("input", before.inputs, after.inputs, options, changes);
   compare_tensors("output", before.outputs, after.outputs, options, changes);
   for (std::string& text : changes.list) out.push_back({Change::Interface, std::move(text)});
+  Changes sections;
+  sections.digest("task_info", before.task_info, after.task_info);
+  for (std::string& text : sections.list) out.push_back({Change::Changed, std::move(text)});
 }
 
 }  // namespace omc::report

@@ -7,6 +7,7 @@
 #include "analysis/verify.h"
 #include "om/args_table.h"
 #include "om/unknown_fields.h"
+#include "report/list_parts.h"
 #include "report/selection.h"
 #include "report/super_kernels.h"
 #include "support/error.h"
@@ -49,6 +50,7 @@ class ModelDump {
         position_(position),
         model_(file.models[position]),
         analysis_(model_),
+        ranges_(list_cache_ranges(analysis_)),
         options_(options),
         sink_(sink),
         plain_(analysis::has_plain_layout(file)) {}
@@ -152,8 +154,16 @@ class ModelDump {
                        blocks == 0 ? "" : fmt::format(" block_dim={}", blocks));
   }
 
+  std::string cache_text(TaskId id) const {
+    const ListedArg& range = ranges_.at(id.index());
+    return fmt::format("{} {} {}{}", cache_action(model_.tasks[id]), range.kind,
+                       to_string(analysis::ByteRange::at(range.offset.value_or(0), range.size.value_or(0))),
+                       range.tensor.empty() ? "" : " of " + printable(range.tensor));
+  }
+
   std::string work_text(TaskId id) const {
     const om::Task& task = model_.tasks[id];
+    if (task.type == om::TaskType::Cmo) return cache_text(id);
     const analysis::ActorId actor = analysis_.flow.actor_of[id];
     if (!actor) {
       if (!task.kernel) return "";
@@ -224,6 +234,7 @@ class ModelDump {
   size_t position_;
   const om::Model& model_;
   Analysis analysis_;
+  std::unordered_map<size_t, ListedArg> ranges_;
   const DumpOptions& options_;
   const Sink& sink_;
   bool plain_;

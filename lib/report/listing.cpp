@@ -6,7 +6,7 @@
 #include "analysis/actors.h"
 #include "analysis/names.h"
 #include "analysis/verify.h"
-#include "om/args_table.h"
+#include "report/list_parts.h"
 #include "support/digest.h"
 #include "support/error.h"
 
@@ -17,30 +17,21 @@ using analysis::Actor;
 using analysis::Analysis;
 using analysis::Role;
 
-ListedArg list_slot(const om::Model& model, const om::Slot& slot) {
-  const om::Op& owner = model.ops[slot.owner];
-  ListedArg arg{std::string(name_of(slot.kind)), owner.parent ? owner.name : "", om::tensor_of(model, slot)};
-  switch (slot.kind) {
-    case om::SlotKind::Input:
-      if (owner.inputs[slot.index].is_const) arg.kind = "constant";
-      arg.offset = owner.inputs[slot.index].offset;
-      break;
-    case om::SlotKind::Output: arg.offset = owner.outputs[slot.index].offset; break;
-    case om::SlotKind::Workspace:
-      arg.tensor = fmt::format("{}:ws{}", owner.name, slot.index);
-      arg.offset = owner.workspaces[slot.index].offset;
-      break;
-    case om::SlotKind::Value: arg.value = slot.value; break;
-    case om::SlotKind::Event: arg.value = slot.index; break;
-    default: break;
-  }
-  return arg;
+// A re-plan makes fusion marks anew, and they carry nothing.
+bool is_telling_marker(om::TaskType type) {
+  return analysis::role_of(type) == Role::Marker && type != om::TaskType::FusionStart &&
+         type != om::TaskType::FusionEnd;
 }
 
 class TaskLister {
  public:
   TaskLister(const Analysis& analysis, bool plain)
-      : analysis_(analysis), model_(analysis.model), plain_(plain), tiling_digests_(model_.tilings.size()) {
+      : analysis_(analysis),
+        model_(analysis.model),
+        plain_(plain),
+        args_(analysis),
+        ranges_(list_cache_ranges(analysis)),
+        tiling_digests_(model_.tilings.size()) {
     for (const om::StoredKernel& kernel : model_.kernels) binaries_.try_emplace(kernel.name, Binary{&kernel.binary});
   }
 
@@ -55,8 +46,11 @@ class TaskLister {
       if (pair.to) listed.to = label_of(analysis_, pair.to);
     } else if (const analysis::ActorId actor = analysis_.flow.actor_of[id]) {
       add_work(analysis_.flow.actors[actor], listed);
-    } else if (task.kernel) {
-      listed.kernel = {.name = task.kernel->name, .block_dim = task.kernel->block_dim};
+    } else if (is_telling_marker(task.type)) {
+      add_marker(id, listed);
+    } else if (role == Role::Work) {
+      if (task.kernel) listed.kernel = {.name = task.kernel->name, .block_dim = task.kernel->block_dim};
+      listed.payload = payload_digest(task, false, stored_args(task));
     }
     return listed;
   }
@@ -67,11 +61,36 @@ class TaskLister {
     std::string digest;
   };
 
+  static std::string_view stored_args(const om::Task& task) {
+    return task.kernel ? task.kernel->args : std::string_view();
+  }
+
+  // On its stream, or on the one that continues it.
+  om::TaskId next_work(om::TaskId id) const {
+    const analysis::Ordering& order = analysis_.order;
+    om::TaskId next = order.work_after(id);
+    const om::TaskId last = order.lanes()[order.lane_of(id)].tasks.back();
+    if (!next && model_.tasks[last].reason == om::Reason::Split) next = ordered_by(analysis_, last).to;
+    return next && model_.tasks[next].type != om::TaskType::EndGraph ? next : om::TaskId();
+  }
+
+  void add_marker(om::TaskId id, ListedTask& listed) const {
+    const om::Task& task = model_.tasks[id];
+    listed.payload = payload_digest(task, true, {});
+    if (task.type == om::TaskType::Cmo) {
+      listed.action = cache_action(task);
+      listed.range = ranges_.at(id.index());
+    }
+    const om::TaskId next = next_work(id);
+    if (next && !listed.payload.empty()) listed.to = label_of(analysis_, next);
+  }
+
   void add_work(const Actor& actor, ListedTask& listed) {
     const om::Task& task = model_.tasks[actor.task];
     const om::Op& op = model_.ops[actor.op];
     listed.op = op.name;
     listed.op_type = op.type;
+    listed.attrs = attrs_digest(model_, op);
     if (op.declares_launches || analysis_.flow.actors_of(actor.op).size() > 1) listed.launch_index = actor.launch;
     if (const om::LaunchInfo* info = analysis::launch_info(model_, actor)) listed.launch = info->name;
     if (task.kernel) {
@@ -81,15 +100,18 @@ class TaskLister {
     if (op.super_kernel) listed.fingerprint = model_.super_kernels[*op.super_kernel].fingerprint;
     for (const Actor& member : analysis_.flow.members_of(actor.task)) {
       const om::Op& inner = model_.ops[member.op];
-      listed.members.push_back(
-          {inner.name, list_kernel(member), inner.member ? model_.members[*inner.member].early_start_mask : 0});
+      listed.members.push_back({inner.name, list_kernel(member),
+                                inner.member ? model_.members[*inner.member].early_start_mask : 0,
+                                attrs_digest(model_, inner)});
     }
-    if (plain_ && om::has_args_table(task)) add_args(task, listed);
+    if (plain_ && om::has_args_table(task)) return add_args(task, listed);
+    listed.payload = payload_digest(task, plain_, stored_args(task));
+    if (plain_ && !task.kernel && !task.copy) listed.args = args_.list_ports(actor.op);
     if (plain_ && task.copy && !op.inputs.empty() && !op.outputs.empty()) {
-      listed.args = {list_slot(model_, {.owner = actor.op,
-                                        .kind = op.inputs[0].source ? om::SlotKind::Input : om::SlotKind::Null}),
-                     list_slot(model_, {.owner = actor.op, .kind = om::SlotKind::Output}),
-                     {.kind = "value", .value = task.copy->count}};
+      listed.args = {
+          args_.list({.owner = actor.op, .kind = op.inputs[0].source ? om::SlotKind::Input : om::SlotKind::Null}),
+          args_.list({.owner = actor.op, .kind = om::SlotKind::Output}),
+          {.kind = "value", .value = task.copy->count}};
     }
   }
 
@@ -104,7 +126,7 @@ class TaskLister {
     }
     if (!actor.is_member) kernel.block_dim = task.kernel->block_dim;
     auto binary = binaries_.find(kernel.name);
-    if (binary == binaries_.end() && !model_.notes) binary = binaries_.find(op.name);
+    if (binary == binaries_.end() && model_.foreign) binary = binaries_.find(op.name);
     if (binary != binaries_.end()) {
       if (binary->second.digest.empty()) binary->second.digest = sha256(*binary->second.blob);
       kernel.binary = binary->second.digest;
@@ -119,7 +141,7 @@ class TaskLister {
     return kernel;
   }
 
-  void add_args(const om::Task& task, ListedTask& listed) const {
+  void add_args(const om::Task& task, ListedTask& listed) {
     om::ArgsTable table;
     try {
       table = om::assemble_args(model_, task);
@@ -127,16 +149,19 @@ class TaskLister {
       // verify says why the loader would refuse it; all its bytes are then extra
     }
     listed.args.reserve(table.slots.size() + table.blocks.size());
-    for (const om::Slot& slot : table.slots) listed.args.push_back(list_slot(model_, slot));
-    for (const om::Slot& slot : table.blocks) listed.args.push_back(list_slot(model_, slot));
+    for (const om::Slot& slot : table.slots) listed.args.push_back(args_.list(slot));
+    for (const om::Slot& slot : table.blocks) listed.args.push_back(args_.list(slot));
     const std::string_view stored = task.kernel->args;
     const size_t used = table.head_bytes + table.slots.size() * sizeof(uint64_t);
     if (stored.size() > used) listed.extra_args = sha256(stored.substr(used));
+    listed.payload = payload_digest(task, true, stored.substr(0, table.head_bytes));
   }
 
   const Analysis& analysis_;
   const om::Model& model_;
   bool plain_;
+  ArgLister args_;
+  std::unordered_map<size_t, ListedArg> ranges_;
   std::unordered_map<std::string_view, Binary> binaries_;
   std::vector<std::string> tiling_digests_;
 };
@@ -173,7 +198,7 @@ std::vector<ListedTensor> list_inputs(const om::Model& model) {
   for (const om::Op* op : ops) {
     const om::Output& output = op->outputs[0];
     inputs.push_back(
-        {model.notes ? analysis::tensor_name(*op, 0) : op->name, to_string(output.desc.type), output.offset});
+        {model.foreign ? op->name : analysis::tensor_name(*op, 0), to_string(output.desc.type), output.offset});
   }
   return inputs;
 }
@@ -184,7 +209,7 @@ std::vector<ListedTensor> list_outputs(const om::Model& model) {
     if (!in_root(op) || op.type != "NetOutput") continue;
     for (const om::Input& input : op.inputs) {
       if (!input.source) continue;
-      const bool stored = !model.notes && outputs.size() < model.output_names.size();
+      const bool stored = model.foreign && outputs.size() < model.output_names.size();
       outputs.push_back(
           {stored ? model.output_names[outputs.size()] : analysis::tensor_name(model.ops[input.source], input.port),
            to_string(input.desc.type), input.offset});
@@ -238,7 +263,28 @@ Listing list_file(const om::File& file) {
   Listing listing = list_model(Analysis(file.models.front()), plain);
   for (size_t at = 1; at < file.models.size(); ++at)
     listing.submodels.push_back(list_model(Analysis(file.models[at]), plain));
+  // Most of its sections are in formats that omc does not know.
+  for (const om::Partition& partition : file.partitions) {
+    if (file.mobile && file.models.front().foreign && partition.name == "TASK_INFO")
+      listing.task_info = sha256(partition.data);
+  }
   return listing;
+}
+
+void drop_details(Listing& listing) {
+  const auto drop = [](Listing& model) {
+    for (ListedTask& task : model.tasks) {
+      task.attrs = task.payload = task.action = "";
+      task.range.reset();
+      if (!task.kernel && task.type != om::TaskType::MemcpyAsync) task.args.clear();
+      for (ListedArg& arg : task.args) arg = {arg.kind, arg.member, arg.tensor, arg.value, arg.offset};
+      for (ListedMember& member : task.members) member.attrs.clear();
+    }
+  };
+  drop(listing);
+  for (Listing& submodel : listing.submodels) drop(submodel);
+  listing.task_info.clear();
+  listing.revision = 1;
 }
 
 }  // namespace omc::report

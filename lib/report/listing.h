@@ -24,6 +24,11 @@ struct ListedArg {
   std::string tensor;
   std::optional<uint64_t> value;   // a custom value, or a memory event's id
   std::optional<uint64_t> offset;  // into memory_size, or into the weights
+  std::string type;                // of a tensor, with its format unless that is ND
+  std::optional<uint64_t> size;    // of a workspace or a cache task's range
+  std::string view_of;             // the buffer that holds a view, or the first part of a concat by layout
+  uint64_t view_offset = 0;        // from the start of its buffer
+  std::string parts;               // the digest of the names and places of a concat's parts
 };
 
 // What runs. Digests are SHA-256 in hex, and empty where there is nothing to digest.
@@ -40,6 +45,7 @@ struct ListedMember {
   std::string name;
   ListedKernel kernel;
   uint32_t early_start_mask = 0;
+  std::string attrs;
 };
 
 struct ListedTask {
@@ -57,8 +63,15 @@ struct ListedTask {
   std::string args_format;
   std::vector<ListedArg> args;
   std::string extra_args;  // the digest of stored bytes that follow the slots
+  std::string attrs;       // the digest of the op's own attributes
+  std::string payload;     // the digest of all else in another tool's task; a marker may have one too
+
+  // For a CMO task. The range's kind is "memory", "weights", or "address" if it lies in neither.
+  std::string action;
+  std::optional<ListedArg> range;
 
   // For a record or a wait: its pair orders `from` before `to`. Either is empty if there is no such task.
+  // A marker with a payload has only `to`, the work task that follows it.
   om::EventId event;
   std::string from;
   std::string to;
@@ -71,6 +84,9 @@ struct ListedStream {
   std::string name;
   om::StreamId continues;  // for a stream made by splitting, the full one before it, which is listed earlier
 };
+
+// Revision 1 of tasks.json lacks what drop_details() removes.
+constexpr uint32_t kRevision = 2;
 
 struct Listing {
   std::string name;
@@ -86,6 +102,8 @@ struct Listing {
   std::vector<ListedTask> tasks;      // in file order
   bool filtered = false;              // some tasks were left out
   std::vector<Listing> submodels;     // the later models of a dynamic-shape file
+  std::string task_info;              // the digest of that partition in another tool's Kirin file
+  uint32_t revision = kRevision;
 };
 
 // Takes an .om or a whole tasks.json, told apart by content. Throws an Error that names the file.
@@ -94,6 +112,9 @@ Listing read_listing(const Path& path);
 Listing list_file(const om::File& file);
 // One model. `plain` is analysis::has_plain_layout(); without it there are no args.
 Listing list_model(const analysis::Analysis& analysis, bool plain);
+
+// Leaves what revision 1 held, so that the listing can be compared with such a dump.
+void drop_details(Listing& listing);
 
 // Parts of list_model().
 std::vector<ListedTensor> list_inputs(const om::Model& model);

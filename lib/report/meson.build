@@ -3,6 +3,8 @@ lib_sources += files(
   'diff_fields.cpp',
   'diff_schedule.cpp',
   'dump.cpp',
+  'list_args.cpp',
+  'list_digests.cpp',
   'listing.cpp',
   'read_listing.cpp',
   'reports.cpp',

@@ -64,12 +64,14 @@ ListedKernel read_kernel(Value value) {
 }
 
 ListedMember read_member(Value value) {
-  return {text_at(value, "name"), read_kernel(value), as_u32(value.at("early_start_mask"))};
+  return {text_at(value, "name"), read_kernel(value), as_u32(value.at("early_start_mask")), text_at(value, "attrs")};
 }
 
 ListedArg read_arg(Value value) {
-  return {text_at(value, "kind"), text_at(value, "member"), text_at(value, "tensor"), number_at(value, "value"),
-          number_at(value, "offset")};
+  return {text_at(value, "kind"),    text_at(value, "member"),   text_at(value, "tensor"),
+          number_at(value, "value"), number_at(value, "offset"), text_at(value, "type"),
+          number_at(value, "size"),  text_at(value, "view_of"),  number_at(value, "view_offset").value_or(0),
+          text_at(value, "parts")};
 }
 
 ListedTask read_task(Value value) {
@@ -92,6 +94,11 @@ ListedTask read_task(Value value) {
   task.args_format = text_at(value, "args_format");
   task.args = list_at(value, "args", read_arg);
   task.extra_args = text_at(value, "extra_args");
+  task.attrs = text_at(value, "attrs");
+  task.payload = text_at(value, "payload");
+  task.action = text_at(value, "action");
+  if (const std::optional<Value> range = value.find("range")) task.range = read_arg(*range);
+  task.to = text_at(value, "to");
   return task;
 }
 
@@ -155,6 +162,8 @@ Listing read_tasks_json(const Path& path) {
   }
   Listing listing = read_model(root);
   listing.submodels = list_at(root, "submodels", read_model);
+  listing.task_info = text_at(root, "task_info");
+  listing.revision = static_cast<uint32_t>(number_at(root, "revision", UINT32_MAX).value_or(1));
   return listing;
 }
 

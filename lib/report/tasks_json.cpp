@@ -24,16 +24,23 @@ void write_kernel_fields(Writer& out, const ListedKernel& kernel) {
   if (kernel.tiling_key != 0) out.field("tiling_key", kernel.tiling_key);
 }
 
+void write_arg(Writer& out, const ListedArg& arg) {
+  out.begin_object().field("kind", arg.kind);
+  optional_field(out, "member", arg.member);
+  optional_field(out, "tensor", arg.tensor);
+  optional_field(out, "type", arg.type);
+  if (arg.size) out.field("size", *arg.size);
+  optional_field(out, "view_of", arg.view_of);
+  if (arg.view_offset != 0) out.field("view_offset", arg.view_offset);
+  optional_field(out, "parts", arg.parts);
+  if (arg.value) out.field("value", *arg.value);
+  if (arg.offset) out.field("offset", *arg.offset);
+  out.end();
+}
+
 void write_args(Writer& out, const std::vector<ListedArg>& args) {
   out.key("args").begin_array();
-  for (const ListedArg& arg : args) {
-    out.begin_object().field("kind", arg.kind);
-    optional_field(out, "member", arg.member);
-    optional_field(out, "tensor", arg.tensor);
-    if (arg.value) out.field("value", *arg.value);
-    if (arg.offset) out.field("offset", *arg.offset);
-    out.end();
-  }
+  for (const ListedArg& arg : args) write_arg(out, arg);
   out.end();
 }
 
@@ -41,6 +48,7 @@ void write_task(Writer& out, const ListedTask& task) {
   out.begin_object().field("type", om::name_of(task.type)).field("stream", task.stream.index());
   optional_field(out, "op", task.op);
   optional_field(out, "op_type", task.op_type);
+  optional_field(out, "attrs", task.attrs);
   optional_field(out, "launch", task.launch);
   if (task.launch_index) out.field("launch_index", *task.launch_index);
   if (task.kernel) write_kernel_fields(out, *task.kernel);
@@ -49,6 +57,7 @@ void write_task(Writer& out, const ListedTask& task) {
     out.key("members").begin_array();
     for (const ListedMember& member : task.members) {
       out.begin_object().field("name", member.name);
+      optional_field(out, "attrs", member.attrs);
       write_kernel_fields(out, member.kernel);
       out.field("early_start_mask", member.early_start_mask).end();
     }
@@ -57,12 +66,17 @@ void write_task(Writer& out, const ListedTask& task) {
   optional_field(out, "args_format", task.args_format);
   if (!task.args.empty()) write_args(out, task.args);
   optional_field(out, "extra_args", task.extra_args);
+  optional_field(out, "action", task.action);
+  if (task.range) write_arg(out.key("range"), *task.range);
+  optional_field(out, "payload", task.payload);
   if (const analysis::Role role = analysis::role_of(task.type);
       role == analysis::Role::Record || role == analysis::Role::Wait) {
     out.field("event", task.event.index());
     optional_field(out, "from", task.from);
     optional_field(out, "to", task.to);
     out.field("reason", name_of(task.reason));
+  } else {
+    optional_field(out, "to", task.to);
   }
   out.end();
 }
@@ -97,8 +111,9 @@ void write_stream_fields(Writer& out, const ListedStream& stream) {
 
 void write_tasks_json(const Listing& listing, const Sink& sink) {
   Writer out;
-  out.begin_object().field("omc_tasks", kFormatVersion);
+  out.begin_object().field("omc_tasks", kFormatVersion).field("revision", listing.revision);
   if (listing.filtered) out.field("filtered", true);
+  optional_field(out, "task_info", listing.task_info);
   write_model_fields(out, listing, sink);
   if (!listing.submodels.empty()) {
     out.key("submodels").begin_array();

@@ -13,12 +13,7 @@
 namespace omc::view {
 namespace {
 
-using analysis::Actor;
-using analysis::ActorId;
-using analysis::Buffer;
-using analysis::BufferId;
-using analysis::BufferKind;
-using analysis::Role;
+using namespace analysis;
 using json::Layout;
 using om::TaskId;
 

@@ -5,8 +5,11 @@ import itertools
 import json
 import random
 import re
+import struct
+import subprocess
 
-from harness import OmcTest, graph, node
+from atc_like import BASE, INVALIDATE, KERNEL_EX, PREFETCH, TASK_INFO, Parsed, chain, container, encode
+from harness import OMC, OmcTest, graph, node, tensor
 
 
 def layered(count, rng):
@@ -32,12 +35,14 @@ def orderings(tasks):
     return pairs
 
 
-class Diff(OmcTest):
+class DiffTest(OmcTest):
     def differences(self, old, new, *flags, status=1):
         document = json.loads(self.omc("diff", old, new, "--format=json", *flags, status=status).stdout)
         self.assert_matches_schema(document, "diff.schema.json")
         return [(entry["change"], entry["text"]) for entry in document["differences"]]
 
+
+class Diff(DiffTest):
     def test_renumbered_streams_and_events_are_no_difference(self):
         self.compile(graph(layered(60, random.Random(1))))
         tasks = self.read_json("model/tasks.json")
@@ -143,3 +148,98 @@ class Diff(OmcTest):
             edit(tasks := self.read_json("model/tasks.json"))
             message = self.omc("diff", self.write("bad.json", tasks), "model.om", status=2).stderr
             self.assertRegex(message, rf"bad\.json:1:\d+.*{expected}")
+
+
+def viewed():
+    return graph([node("a", ["x"], attrs={"axis": 0}, workspaces=[64]), node("twin", ["x"]),
+                  node("v", ["a"], (4, 16), view=True), node("b", ["v", "a", "twin"]),
+                  node("m", ["b"], attrs={"axis": 0}, super_kernel="s")])
+
+
+class Contents(DiffTest):
+    def assert_changes(self, old, new, pattern, *flags):
+        """Whether the old side is the file or its dump."""
+        dump = self.write("dump.json", self.omc("dump", old, "--format=json").stdout)
+        self.assert_matches_schema(self.read_json("dump.json"), "tasks.schema.json")
+        self.omc("diff", dump, old, "--addresses")
+        found = self.differences(dump, new, *flags)
+        self.assertEqual(found, self.differences(old, new, *flags))
+        self.assertRegex("\n".join(text for change, text in found if change == "changed"), pattern)
+
+    def test_types_views_workspaces_and_attributes_count(self):
+        self.compile(viewed(), name="old")
+        for at, fields, pattern in (
+                (0, {"outputs": [tensor("a", dtype="int16")]}, r"output 'a' type 'float16\[16, 16\]' -> 'int16"),
+                (0, {"outputs": [tensor("a", (8, 32))]}, r"input 'a' type .* -> 'float16\[8, 32\]'"),
+                (0, {"workspaces": [128]}, r"^'a': arg 2 workspace 'a:ws0' size 64 -> 128$"),
+                (0, {"attrs": {"axis": 1}}, r"^'a': attrs \w{12} -> \w{12}$"),
+                (0, {"attrs": {}}, r"^'a': attrs \w{12} -> none$"),
+                (2, {"view_offset": 128}, r"^'b': arg 0 input 'v' view_offset 0 -> 128$"),
+                (2, {"inputs": ["twin"]}, r"^'b': arg 0 input 'v' view_of 'a' -> 'twin'$"),
+                (4, {"attrs": {"axis": 1}}, r"member 'm' attrs ")):
+            with self.subTest(fields):
+                (new := viewed())["nodes"][at].update(fields)
+                self.compile(new, name="new")
+                self.assert_changes("old.om", "new.om", pattern)
+
+    def test_another_plan_changes_no_task(self):
+        self.compile(viewed(), "--parallel_streams=1", name="old")
+        self.compile(self.folder / "old.om", "--parallel_streams=4", name="new")
+        self.assertEqual(self.contents_that_differ("old.om", "new.om"), [])
+
+    def contents_that_differ(self, old, new):
+        found = json.loads(subprocess.run([OMC, "diff", old, new, "--format=json"], cwd=self.folder,
+                                          capture_output=True).stdout)["differences"]
+        return [entry for entry in found if entry["change"] in ("interface", "changed", "added", "removed")]
+
+    def test_an_older_dump_is_compared_in_what_it_holds(self):
+        self.compile(viewed())
+        tasks = self.read_json("model/tasks.json")
+        del tasks["revision"]
+        for task in tasks["tasks"]:
+            for holder in [task] + task.get("args", []) + task.get("members", []):
+                for key in ["attrs", "size", "view_of"] + ["type"] * ("kind" in holder):
+                    holder.pop(key, None)
+        self.assertRegex(self.omc("diff", self.write("old.json", tasks), "model.om").stderr, "old.json.*not compared")
+        tasks["tasks"][0]["block_dim"] += 1
+        self.omc("diff", self.write("old.json", tasks), "model.om", status=1)
+
+    def atc_file(self, name, info="Normal", action=INVALIDATE, block=5, skip=0, axis=0):
+        model = chain(8, attrs={"axis": axis, "_session_graph_id": name})
+        model.tasks[2] = {2: KERNEL_EX, 21: {4: model.ops["n2"][21], 14: info}}
+        model.cache(action, 1, BASE + block * model.BLOCK + skip, 64)
+        model.barrier(1)
+        model.attrs["attr_model_out_nodes_name"] = ["y:0:scores"]
+        model.ops["x"][34][0][1] = "x_out"
+        return self.write(name, model.finish(["n7"]))
+
+    def test_a_re_plan_has_the_same_interface_and_tasks(self):
+        self.compile(self.atc_file("atc.om"))
+        self.assertLess(self.read_json("model/tasks.json")["memory_size"], chain(8).memory)
+        self.assertEqual(self.contents_that_differ("atc.om", "model.om"), [])
+        self.assertRegex(self.omc("dump", "model.om").stdout, r"inputs\n  x  .*\n\noutputs\n  y:0:scores  ")
+
+    def test_the_contents_of_atc_tasks_count(self):
+        old = self.atc_file("old.om")
+        self.omc("diff", old, self.atc_file("new.om"), "--addresses")
+        for options, pattern in (({"info": "Random"}, r"^'n2': payload \w{12} -> \w{12}$"),
+                                 ({"axis": 1}, r"^'n1': attrs \w{12} -> \w{12}$"),
+                                 ({"action": PREFETCH}, "^CMO before 'y': action 'invalidate' -> 'prefetch'$"),
+                                 ({"block": 6}, "^CMO before 'y': range memory 'n5:0' -> memory 'n6:0'$"),
+                                 ({"skip": 32}, "^CMO before 'y': range memory 'n5:0' view_offset 0 -> 32$")):
+            with self.subTest(options):
+                self.assert_changes(old, self.atc_file("new.om", **options), pattern)
+
+    def test_the_arguments_of_a_file_older_than_atc_count(self):
+        for name in ("old", "new"):
+            parts = Parsed(chain().finish(["n3"])).partitions
+            parts[TASK_INFO] = encode({10: [{20: {1: {2: 51}, 11: 1, 13: name}}]})
+            self.write(name + ".om", container(parts))
+        self.assert_changes("old.om", "new.om", r"payload \w{12} -> \w{12}$")
+
+    def test_every_section_of_a_foreign_kirin_file_counts(self):
+        self.compile(graph([node("a", ["x"])]), "--soc_version=KirinX90")
+        data = (self.folder / "model.omc").read_bytes().replace(b"_omc_", b"_abc_")
+        platform = struct.pack("<II", 0x5B5B5B5B, 0)
+        self.assert_changes(self.write("old.om", data), self.write("new.om", data.replace(platform, b"[[[[else")),
+                            r"^task_info \w{12} -> \w{12}$")

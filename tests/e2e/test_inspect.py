@@ -4,6 +4,7 @@ import json
 import random
 import subprocess
 
+from atc_like import BASE, INVALIDATE, KERNEL_EX, chain
 from harness import OMC, ROOT, TESTDATA, OmcTest, graph, node
 from task_edits import RECORD, STREAM, TYPE, with_tasks, without_event
 
@@ -96,6 +97,24 @@ class Dump(InspectTest):
         self.assertIn("UNKNOWN_77", text)
         self.assertIn("field 99 of TaskDef, 1 time", text)
         self.omc("diff", path, self.write("dump.json", self.omc("dump", path, "--format=json").stdout))
+
+    def test_an_unknown_partition_is_listed_and_passed_over(self):
+        model = chain()
+        model.extra = {77: b"later"}
+        text = self.omc("dump", self.write("atc.om", model.finish(["n3"]))).stdout
+        self.assertRegex(text, r"(?s)UNKNOWN_77 +5 B\n +TASK_INFO.*KERNEL +n3.*END_GRAPH")
+
+    def test_cache_tasks_and_kernel_ex_show_their_tensors(self):
+        model = chain()
+        model.tasks[1] = {2: KERNEL_EX, 21: {4: model.ops["n1"][21]}}
+        model.cache(INVALIDATE, 1, BASE + model.BLOCK + 64, 100)
+        path = self.write("atc.om", model.finish(["n3"]))
+        self.assertRegex(self.omc("dump", path).stdout, r"CMO +invalidate memory bytes \[4672, 4772\) of n1:0\n")
+        document = json.loads(self.omc("dump", path, "--format=json").stdout)
+        self.assert_matches_schema(document, "tasks.schema.json")
+        self.assertEqual([arg["tensor"] for arg in document["tasks"][1]["args"]], ["n0:0", "n1:0"])
+        self.assertEqual(document["tasks"][4]["range"],
+                         {"kind": "memory", "tensor": "n1:0", "size": 100, "view_offset": 64, "offset": 4672})
 
     def test_names_stay_text_on_a_terminal(self):
         self.compile(FORK | {"nodes": [dict(FORK["nodes"][0], name="EVIL", op="EVIL")] + FORK["nodes"][1:]})
