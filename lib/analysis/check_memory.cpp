@@ -190,14 +190,25 @@ IdVector<BufferId, bool> interface_buffers(const Dataflow& flow) {
   return shown;
 }
 
+// In files older than atc 7 the zero-copy bytes need not be the top ones. These attributes came with the rule.
+bool has_zero_copy_tail(const om::Model& model) {
+  const auto is_marked = [](const auto& port) { return port.desc.zero_copy; };
+  return model.notes || find_attr<std::vector<std::vector<int64_t>>>(model.attrs, "sub_memory_info") != nullptr ||
+         std::any_of(model.ops.begin(), model.ops.end(), [&](const om::Op& op) {
+           return std::any_of(op.outputs.begin(), op.outputs.end(), is_marked) ||
+                  std::any_of(op.inputs.begin(), op.inputs.end(), is_marked);
+         });
+}
+
 void check_placement(const Analysis& analysis, Findings& findings) {
   const om::Model& model = analysis.model;
   const ByteRange tail{model.memory_size - std::min(model.zero_copy_size, model.memory_size), model.memory_size};
+  const bool has_tail = has_zero_copy_tail(model);
   const IdVector<BufferId, bool> is_interface = interface_buffers(analysis.flow);
   for (const BufferId id : analysis.flow.buffers.ids()) {
     const Buffer& buffer = analysis.flow.buffers[id];
     const bool unused = buffer.writers.empty() && buffer.readers.empty() && !is_interface[id];
-    if (buffer.kind == BufferKind::Constant || buffer.bytes.empty() || unused) continue;
+    if (buffer.kind == BufferKind::Constant || unused) continue;
     const auto reject = [&](const std::string& why) {
       findings.add(Check::Memory, [&] {
         Finding finding{.tensors = {name_of(model, buffer)}, .bytes = buffer.bytes};
@@ -206,10 +217,9 @@ void check_placement(const Analysis& analysis, Findings& findings) {
         return finding;
       });
     };
-    // In files older than atc 7 the zero-copy bytes need not be the top ones.
     if (buffer.bytes.end > model.memory_size) {
       reject(fmt::format("ends past the memory_size of {}", model.memory_size));
-    } else if (model.notes && buffer.bytes.overlaps(tail) && !(is_interface[id] && tail.contains(buffer.bytes))) {
+    } else if (has_tail && buffer.bytes.overlaps(tail) && !(is_interface[id] && tail.contains(buffer.bytes))) {
       reject(fmt::format("reaches into the zero-copy region, {}, which the loader swaps for the caller's buffers",
                          to_string(tail)));
     }

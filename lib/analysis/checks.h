@@ -31,9 +31,6 @@ class Findings {
   std::array<size_t, static_cast<size_t>(Check::Memory) + 1> counts_{};
 };
 
-// What keeps the whole schedule from being judged, such as control flow.
-std::vector<std::string> beyond_judgement(const om::File& file);
-
 // These hold whatever the order of tasks.
 void check_ids(const om::Model& model, const Dataflow& flow, Findings& findings);
 void check_offsets(const om::Model& model, Findings& findings);
@@ -46,6 +43,7 @@ void check_events(const Analysis& analysis, Findings& findings);
 void check_joins(const Analysis& analysis, bool needs_end, Findings& findings);
 void check_dependencies(const Analysis& analysis, Findings& findings);
 void check_memory(const Analysis& analysis, Findings& findings);
+void check_cache_tasks(const Analysis& analysis, Findings& findings);
 void note_redundant_events(const Analysis& analysis, Findings& findings);
 
 // How to make `first` end before `second` starts, or nothing if no event can.

@@ -11,11 +11,6 @@ namespace {
 
 using om::Reason;
 
-// These lie outside both memory_size and the weights, and nothing writes them.
-bool is_external_constant(const om::Op& op) {
-  return op.type == "Constant" || op.type == "FileConstant" || op.type == "ConstPlaceHolder";
-}
-
 }  // namespace
 
 Tracer::Tracer(const om::Model& model)
@@ -103,9 +98,11 @@ void Tracer::trace(OpId id) {
   const std::vector<Value> inputs = resolve_inputs(id);
   if (!flow_.actors_of(id).empty()) {
     const std::vector<Touches> touches = start_work(id);
+    const BufferId first_made = flow_.buffers.next_id();
     read_inputs(id, inputs, touches);
     for (uint32_t port = 0; port < op.outputs.size(); ++port) write_output(id, port, inputs, touches);
     add_workspaces(id, touches);
+    if (model_.foreign) check_cleared(id, first_made);
   } else if (op.type == "NetOutput") {
     for (const Value& value : inputs) mark_returned(value);
   } else if (is_graph_input(op) || op.type == "Const") {
@@ -193,6 +190,10 @@ std::span<const BufferId> Dataflow::buffers_of(OpId op, uint32_t port) const {
 
 bool is_graph_input(const om::Op& op) {
   return op.type == "Data" || op.type == "AippData" || op.type == "RefData" || op.type == "AnnData";
+}
+
+bool is_external_constant(const om::Op& op) {
+  return op.type == "Constant" || op.type == "FileConstant" || op.type == "ConstPlaceHolder";
 }
 
 uint64_t data_bytes(const om::TensorDesc& desc) { return desc.type.known_bytes().value_or(desc.size); }

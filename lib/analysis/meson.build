@@ -1,7 +1,9 @@
 lib_sources += files(
   'actors.cpp',
   'bounds.cpp',
+  'cache_tasks.cpp',
   'check_args.cpp',
+  'check_cache.cpp',
   'check_loader.cpp',
   'check_memory.cpp',
   'check_order.cpp',

@@ -18,7 +18,7 @@ enum class Role : uint8_t {
   Record,  // of an event, a notify or a memory event
   Wait,
   End,
-  Marker,  // orders nothing and changes no tensor: fusion and profiler marks, cache hints and their barriers
+  Marker,  // orders nothing and has no op: fusion and profiler marks, cache tasks and their barriers
 };
 
 Role role_of(om::TaskType type);

@@ -1,4 +1,5 @@
 // What the tasks of an op read and write, and whom they must follow.
+#include "analysis/names.h"
 #include "analysis/tracer.h"
 
 namespace omc::analysis {
@@ -14,6 +15,13 @@ bool has_flag(const om::Op& op, std::string_view name) {
   const bool* flag = find_attr<bool>(op.attrs, name);
   return flag != nullptr && *flag;
 }
+
+std::span<const int64_t> listed_ports(const om::Op& op, std::string_view name) {
+  const auto* ports = find_attr<std::vector<int64_t>>(op.attrs, name);
+  return ports != nullptr ? std::span(*ports) : std::span<const int64_t>();
+}
+
+constexpr std::string_view kAtomicOutputs = "atomic_output_index";
 
 // Scanning this many of an op's ports counts as one entry against the limit.
 constexpr size_t kPortsPerEntry = 64;
@@ -148,7 +156,8 @@ void Tracer::add_workspaces(OpId id, const std::vector<Touches>& touches) {
 
 BufferId Tracer::clearer_of(const Buffer& buffer) {
   const om::Op& op = model_.ops[buffer.op];
-  if (op.control_inputs.empty() || !has_flag(op, "is_atomic_node")) return {};
+  if (op.control_inputs.empty()) return {};
+  if (!has_flag(op, "is_atomic_node") && listed_ports(op, kAtomicOutputs).empty()) return {};
   for (const OpId source : op.control_inputs) {
     const Slice run = source && source != buffer.op ? cleared_[source] : Slice{};
     spend(run.count + 1);
@@ -157,6 +166,31 @@ BufferId Tracer::clearer_of(const Buffer& buffer) {
     }
   }
   return {};
+}
+
+// The op's outputs and then its workspaces are the buffers from `first_made` on.
+void Tracer::check_cleared(OpId id, BufferId first_made) {
+  const om::Op& op = model_.ops[id];
+  // An op with several tasks brings its own clean.
+  if (flow_.actors_of(id).size() > 1) return;
+  const auto made = [&](size_t at) -> const Buffer& { return flow_.buffers[BufferId(first_made.index() + at)]; };
+  const std::span<const int64_t> ports = listed_ports(op, kAtomicOutputs);
+  for (const int64_t port : ports) {
+    const auto at = static_cast<size_t>(port);
+    if (at >= op.outputs.size()) {
+      problem(id, "its {} names output {}, but it has {}", kAtomicOutputs, port, count_of(op.outputs.size(), "output"));
+    } else if (!made(at).cleared_by && !made(at).bytes.empty()) {
+      problem(id, "output {} at {} must start as zeros, but the op follows no atomic clean that clears it all", port,
+              to_string(made(at).bytes));
+    }
+  }
+  // An atomic op that names no tensor adds into a workspace.
+  if (!ports.empty() || op.workspaces.empty() || !has_flag(op, "is_atomic_node")) return;
+  if (!listed_ports(op, "atomic_input_index").empty()) return;
+  for (size_t at = 0; at < op.outputs.size() + op.workspaces.size(); ++at) {
+    if (made(at).cleared_by) return;
+  }
+  problem(id, "a workspace must start as zeros, but the op follows no atomic clean that clears it all");
 }
 
 }  // namespace omc::analysis

@@ -46,6 +46,7 @@ class Tracer {
   bool replace(Buffer& buffer, const Value& input, bool alias);
   void add_workspaces(OpId id, const std::vector<Touches>& touches);
   BufferId clearer_of(const Buffer& buffer);
+  void check_cleared(OpId id, BufferId first_made);
 
   // trace_layout.cpp: ops that have none
   void trace_layout(OpId id, const std::vector<Value>& inputs);

@@ -53,6 +53,7 @@ void check_schedule(const om::File& file, const Analysis& analysis, Findings& fi
   check_joins(analysis, !file.mobile, findings);
   check_dependencies(analysis, findings);
   check_memory(analysis, findings);
+  check_cache_tasks(analysis, findings);
   note_redundant_events(analysis, findings);
 }
 

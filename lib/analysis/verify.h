@@ -56,6 +56,9 @@ Verdict verify(const om::File& file, VerifyOptions options = {});
 // The same, for a caller that has analysed that model already.
 Verdict verify(const om::File& file, const Analysis& analysis, VerifyOptions options = {});
 
+// What keeps the whole schedule from being judged, such as control flow.
+std::vector<std::string> beyond_judgement(const om::File& file);
+
 // Whether the file is one static model whose tasks name their ops, and its ops their offsets. Not so for dynamic
 // shapes, for other tools' Kirin files and for files older than atc.
 bool has_plain_layout(const om::File& file);

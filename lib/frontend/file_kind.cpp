@@ -18,7 +18,9 @@ struct Signature {
 constexpr auto kOtherKinds = std::to_array<Signature>({
     {0, "\xFF\xFE", "UTF-16 text; save it as UTF-8"},
     {0, "\xFE\xFF", "UTF-16 text; save it as UTF-8"},
-    {0, "PK\x03\x04", "a zip archive, perhaps a PyTorch or Keras checkpoint; unpack it or export the model to ONNX"},
+    {0, "PK\x03\x04",
+     "a zip archive, perhaps an .om2, which omc does not read, or a PyTorch or Keras checkpoint; unpack it or export "
+     "the model to ONNX"},
     {0, "\x1F\x8B", "a gzip archive; unpack it"},
     {0, "\x80\x02", "a Python pickle; export the model to ONNX"},
     {0, "\x80\x04", "a Python pickle; export the model to ONNX"},

@@ -6,9 +6,9 @@
 #include <tuple>
 
 #include "analysis/costs.h"
+#include "analysis/owners.h"
 #include "lift/blocks.h"
 #include "lift/event_ops.h"
-#include "lift/owners.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -17,6 +17,7 @@ namespace {
 
 using analysis::ActorId;
 using analysis::ByteRange;
+using analysis::Owners;
 using om::OpId;
 using om::Reason;
 using om::TaskId;

@@ -6,7 +6,7 @@
 
 #include "analysis/actors.h"
 #include "analysis/ordering.h"
-#include "lift/owners.h"
+#include "analysis/owners.h"
 #include "lift/side_effects.h"
 #include "lift/understood.h"
 #include "om/payloads.h"
@@ -18,6 +18,7 @@ namespace omc::lift {
 namespace {
 
 using analysis::ByteRange;
+using analysis::Owners;
 using analysis::Touches;
 using om::OpId;
 using om::TaskType;

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "lift/owners.h"
+#include "analysis/cache_tasks.h"
+#include "analysis/owners.h"
 #include "lift/understood.h"
 #include "om/args_table.h"
 #include "om/task_fields.h"
@@ -18,6 +19,7 @@ namespace {
 using analysis::BufferId;
 using analysis::BufferKind;
 using analysis::ByteRange;
+using analysis::Owners;
 using analysis::Role;
 using om::TaskId;
 using om::TaskType;
@@ -30,8 +32,8 @@ class Finder {
       : model_(analysis.model),
         order_(analysis.order),
         flow_(analysis.flow),
-        memory_(ByteRange::at(model_.base_addr, model_.memory_size)),
-        weights_(ByteRange::at(model_.weight_addr, model_.weight_size)),
+        memory_(analysis::memory_addresses(model_)),
+        weights_(analysis::weight_addresses(model_)),
         made_by_(model_.ops.size()) {
     found_.fixed_lanes.resize(order_.lanes().size());
     found_.host.resize(model_.tasks.size());
@@ -40,7 +42,11 @@ class Finder {
   }
 
   SideEffects run() && {
+    found_.layout_needed = unknown_model_part(model_);
     if (!model_.foreign) return std::move(found_);
+    for (const analysis::Invalidation& invalidation : analysis::find_invalidations(model_)) {
+      barrier_of_[invalidation.task] = invalidation.barrier;
+    }
     for (const BufferId id : flow_.buffers.ids()) {
       const analysis::Buffer& buffer = flow_.buffers[id];
       made_by_[buffer.op].push_back(id);
@@ -49,9 +55,6 @@ class Finder {
     for (size_t lane = 0; lane < order_.lanes().size(); ++lane) glue_markers(lane);
     for (const om::OpId op : model_.ops.ids()) read_attrs(op);
     for (const TaskId task : order_.run_order()) follow(task);
-    for (const auto& [id, buffers] : invalidating_) {
-      for (const BufferId buffer : buffers) found_.buffers[buffer].retained = true;
-    }
     for (const auto& [cause, ops] : pins_) {
       found_.notes.push_back(fmt::format("tensors of {} stay where they are: {}", count_of(ops, "op"), cause));
     }
@@ -136,12 +139,6 @@ class Finder {
       follow_held_ranges(id);
     } else if (task.type == TaskType::Cmo) {
       follow_held_ranges(id);
-    } else if (task.type == TaskType::Barrier) {
-      for (const uint32_t awaited : om::awaited_invalidations(task)) {
-        for (const BufferId buffer : std::exchange(invalidating_[{task.stream, awaited}], {})) {
-          found_.buffers[buffer].users.push_back(found_.host[id]);
-        }
-      }
     }
   }
 
@@ -188,7 +185,7 @@ class Finder {
   BufferId use_tensor_at(TaskId id, ByteRange offsets) {
     const om::Task& task = model_.tasks[id];
     const TaskId user = task.kernel ? id : found_.host[id];
-    const om::CacheHint hint = task.kernel ? om::CacheHint() : om::cache_hint(task);
+    const auto invalidation = barrier_of_.find(id);
     const BufferId owner = owners_.at(offsets.begin);
     // The entry could then just as well stand for the next owner of the bytes.
     if (owner && task.kernel && is_dead(flow_.buffers[owner], id)) {
@@ -201,10 +198,14 @@ class Finder {
         fail("task {} ({}) names bytes that are not those of one tensor", id.index(), name_of(task.type));
       }
       found_.buffers[part].users.push_back(user);
-      if (hint.action != om::CacheAction::Invalidate) return;
+      if (invalidation == barrier_of_.end()) return;
       // It would discard what the next owner of the bytes writes, so they are free only after its barrier.
       found_.buffers[part].invalidators.push_back(user);
-      invalidating_[{task.stream, hint.id}].push_back(part);
+      if (const TaskId barrier = invalidation->second) {
+        found_.buffers[part].users.push_back(found_.host[barrier]);
+      } else {
+        found_.buffers[part].retained = true;
+      }
     });
     return owner;
   }
@@ -216,8 +217,8 @@ class Finder {
   ByteRange weights_;
   IdVector<om::OpId, std::vector<BufferId>> made_by_;
   Owners<BufferId> owners_;
-  std::map<std::pair<om::StreamId, uint32_t>, std::vector<BufferId>> invalidating_;
-  std::map<std::string, size_t> pins_;  // how many ops, by cause
+  std::map<TaskId, TaskId> barrier_of_;  // for each invalidation
+  std::map<std::string, size_t> pins_;   // how many ops, by cause
   SideEffects found_;
 };
 

@@ -1,13 +1,17 @@
 #include "lift/understood.h"
 
+#include <google/protobuf/io/coded_stream.h>
+
 #include <algorithm>
 #include <array>
 #include <set>
 
+#include "analysis/cache_tasks.h"
 #include "analysis/verify.h"
 #include "om/container.h"
 #include "om/payloads.h"
 #include "om/task_fields.h"
+#include "om/unknown_fields.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -43,6 +47,15 @@ const Names kKnown = split(
     "offset offsets offset_x offset_w offset_a",
     ' ');
 
+// The same for the attributes of a model or a graph, besides kMustBeBlank.
+const Names kKnownOfModels = split(
+    // They follow the plan.
+    "memory_size zero_copy_memory_size sub_memory_info task_gen_weight_addr "
+    // No plan changes them.
+    "task_gen_base_addr task_gen_variable_addr task_gen_host_base_addr task_gen_host_svm_base_addr "
+    "_mem_release_first_reuse_first",
+    ' ');
+
 // The ops that the loader treats specially, less those that omc handles.
 const Names kRefusedOps = split(
     "RefData AnnData QueueData Constant ConstPlaceHolder FileConstant Variable VariableV2 SuperKernel Case If While "
@@ -74,18 +87,49 @@ bool says_nothing(const AttrValue& value) {
       value);
 }
 
+bool needs_knowing(std::string_view name, const AttrValue& value, const Names& words) {
+  const std::string lower = lowercase(name);
+  const auto is_in_name = [&](std::string_view word) { return lower.find(word) != std::string::npos; };
+  return std::any_of(words.begin(), words.end(), is_in_name) && !lists(kKnown, name) && !says_nothing(value);
+}
+
+std::string unknown_model_attr(const Attrs& attrs) {
+  // A single-op model repeats its op's parameters under this prefix.
+  constexpr std::string_view kOfOp = "ATTR_MODEL_";
+  for (const Attr& attr : attrs) {
+    std::string_view name = attr.name;
+    if (name.starts_with(kOfOp)) name.remove_prefix(kOfOp.size());
+    if (lists(kKnownOfModels, name) || lists(kMustBeBlank, name)) continue;
+    if (needs_knowing(name, attr.value, kMemoryWords)) return attr.name;
+  }
+  return {};
+}
+
+// The field's type is unknown, so a number may start at any byte, as a varint or as 64 bits.
+bool holds_address(const om::Model& model, std::string_view encoded) {
+  using Input = google::protobuf::io::CodedInputStream;
+  constexpr size_t kLongestNumber = 10;
+  const auto is_address = [&](uint64_t number) {
+    const auto byte = analysis::ByteRange::at(number, 1);
+    return analysis::memory_addresses(model).overlaps(byte) || analysis::weight_addresses(model).overlaps(byte);
+  };
+  for (; !encoded.empty(); encoded.remove_prefix(1)) {
+    const auto* bytes = reinterpret_cast<const uint8_t*>(encoded.data());
+    const auto size = static_cast<int>(std::min(encoded.size(), kLongestNumber));
+    uint64_t number = 0;
+    if (Input(bytes, size).ReadVarint64(&number) && is_address(number)) return true;
+    if (Input(bytes, size).ReadLittleEndian64(&number) && is_address(number)) return true;
+  }
+  return false;
+}
+
 std::string unknown_attr(const om::Op& op, const Attrs& attrs, const Names& words) {
   for (const Attr& attr : attrs) {
     std::string_view name = attr.name;
     // Older files put the op's name before the attributes that describe its kernel.
     if (name.starts_with(op.name) && name.substr(op.name.size()).starts_with('_')) name.remove_prefix(op.name.size());
     if (name.ends_with("_kernelname") || name.ends_with("_pattern")) continue;
-    const std::string lower = lowercase(name);
-    const auto is_in_name = [&](std::string_view word) { return lower.find(word) != std::string::npos; };
-    if (std::any_of(words.begin(), words.end(), is_in_name) && !lists(kKnown, name) && !lists(kKnown, attr.name) &&
-        !says_nothing(attr.value)) {
-      return attr.name;
-    }
+    if (needs_knowing(name, attr.value, words) && !lists(kKnown, attr.name)) return attr.name;
   }
   return {};
 }
@@ -131,11 +175,7 @@ bool is_understood(const om::Task& task, bool foreign) {
     case TaskType::FusionStart:
     case TaskType::FusionEnd:
     case TaskType::Barrier: return foreign;
-    case TaskType::Cmo: {
-      const om::CacheHint hint = om::cache_hint(task);
-      return foreign && !hint.strided && hint.action >= om::CacheAction::Invalidate &&
-             hint.action <= om::CacheAction::WriteBack;
-    }
+    case TaskType::Cmo: return foreign && analysis::is_plain_cache_task(task);
     // Only omc's notes say what these read and write.
     case TaskType::SuperKernel:
     case TaskType::CustomKernel: return !foreign;
@@ -146,6 +186,9 @@ bool is_understood(const om::Task& task, bool foreign) {
 void check_tasks(const om::Model& model, Diagnostics& faults) {
   std::set<std::string> kinds;
   for (const om::Task& task : model.tasks) {
+    if (om::has_flow_table(task) && kinds.insert("flow table").second) {
+      faults.error("it has kernels with a flowtable, whose addresses omc cannot move");
+    }
     if (is_understood(task, model.foreign)) continue;
     std::string kind = om::name_of(task.type) + " tasks";
     if (task.type == TaskType::Cmo) kind += " with strides, or with an action that omc does not know";
@@ -192,14 +235,6 @@ std::string objection_to(const om::Model& model, const analysis::Dataflow& flow,
       return "the ranges that it clears are not its workspaces";
     }
   }
-  if (const auto* cleared = find_attr<Numbers>(op.attrs, "atomic_output_index")) {
-    for (const int64_t port : *cleared) {
-      const auto held = flow.buffers_of(id, static_cast<uint32_t>(port));
-      if (held.size() != 1 || !flow.buffers[held[0]].cleared_by) {
-        return fmt::format("its output {} must start as zeros, and omc cannot find the task that clears it", port);
-      }
-    }
-  }
   return {};
 }
 
@@ -241,6 +276,26 @@ std::string unknown_memory_attr(const om::Op& op) {
   for (const om::Input& input : op.inputs) check(input.desc, input.is_const);
   for (const om::Output& output : op.outputs) check(output.desc, op.type == "Const");
   return name;
+}
+
+std::string unknown_model_part(const om::Model& model) {
+  std::string name = unknown_model_attr(model.attrs);
+  if (!name.empty()) return "omc does not know the model's attribute " + quote(name);
+  for (const om::GraphInfo& graph : model.graphs) {
+    name = unknown_model_attr(graph.attrs);
+    if (!name.empty()) return "omc does not know the graph's attribute " + quote(name);
+  }
+  if (!model.foreign) return {};
+  for (const om::TaskId id : model.tasks.ids()) {
+    if (const std::optional<om::UnknownField> field = om::opaque_field(model.tasks[id])) {
+      return fmt::format("omc does not know field {} of the {} in task {}", field->number, field->message, id.index());
+    }
+  }
+  for (const om::UnknownField& field : om::unknown_fields(model)) {
+    if (!holds_address(model, field.encoded)) continue;
+    return fmt::format("omc does not know field {} of {}, which holds an address", field.number, field.message);
+  }
+  return {};
 }
 
 std::string unknown_stream_attr(const om::Op& op) { return unknown_attr(op, op.attrs, kStreamWords); }

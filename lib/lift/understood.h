@@ -16,6 +16,8 @@ void check_liftable(const om::File& file);
 std::string unknown_memory_attr(const om::Op& op);
 // The same for streams and synchronisation.
 std::string unknown_stream_attr(const om::Op& op);
+// Names an attribute or a field that may hold the address of any tensor, so that none may move; empty if there is none.
+std::string unknown_model_part(const om::Model& model);
 
 bool has_flag(const om::Op& op, std::string_view name);
 bool is_event_op(const om::Op& op);

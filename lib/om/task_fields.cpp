@@ -70,12 +70,20 @@ void move_held_range(Task& task, size_t position, uint64_t distance) {
   def.SerializeToString(&task.rest);
 }
 
+bool has_flow_table(const Task& task) {
+  if (!task.kernel || task.rest.empty()) return false;
+  const pb::TaskDef def = decode(task);
+  if (task.type == TaskType::AllKernel) return def.kernel_with_handle().context().is_flowtable();
+  return def.kernel().context().is_flowtable() || !def.kernel().flowtable().empty();
+}
+
 void renumber_origins(Task& task, const std::function<uint32_t(uint32_t)>& new_id) {
   if (!task.kernel || task.rest.empty()) return;
   pb::TaskDef def = decode(task);
   pb::KernelContext& context = *(task.type == TaskType::AllKernel ? def.mutable_kernel_with_handle()->mutable_context()
                                                                   : def.mutable_kernel()->mutable_context());
   for (uint32_t& id : *context.mutable_origin_op_index()) id = new_id(id);
+  if (context.op_id() != 0) context.set_op_id(new_id(context.op_id()));
   def.SerializeToString(&task.rest);
 }
 

@@ -42,7 +42,10 @@ void move_held_range(Task& task, size_t position, uint64_t distance);
 // `placed`, the caller accounts for its copy and its held ranges, whose addresses then go too. For comparing tasks.
 std::string uninterpreted_fields(const Task& task, bool placed);
 
-// Maps the ids of the ops that were fused into the task's kernel.
+// Whether the kernel finds addresses in a flow table, whose layout is its own.
+bool has_flow_table(const Task& task);
+
+// Maps the ids of the ops that were fused into the task's kernel, and its op_id if that is set.
 void renumber_origins(Task& task, const std::function<uint32_t(uint32_t)>& new_id);
 
 }  // namespace omc::om

@@ -77,7 +77,8 @@ std::vector<Port> find_outputs(const om::Model& model, const std::vector<Port>& 
 
 }  // namespace
 
-Callable::Callable(om::Model loaded) : model(std::move(loaded)), analysis(model), queues(load_queues(model, flow)) {
+Callable::Callable(om::Model loaded, bool is_mobile)
+    : model(std::move(loaded)), mobile(is_mobile), analysis(model), queues(load_queues(model, flow)) {
   check_loadable(model, flow);
   reads = Groups<ActorId, Use>(flow.actors.size(), [&](const auto& add) {
     for (const BufferId id : flow.buffers.ids()) {

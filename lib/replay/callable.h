@@ -32,7 +32,7 @@ struct Use {
 // A loaded model: all that stays the same from launch to launch.
 struct Callable {
   // Throws an Error where the load would fail, or the tasks hold control flow.
-  explicit Callable(om::Model loaded);
+  explicit Callable(om::Model loaded, bool is_mobile = false);
   Callable(const Callable&) = delete;
   Callable& operator=(const Callable&) = delete;
 
@@ -43,6 +43,7 @@ struct Callable {
   std::string describe(BufferId buffer) const;
 
   const om::Model model;
+  const bool mobile;                  // a Kirin file has no END_GRAPH: its run ends with its one stream
   const analysis::Analysis analysis;  // execution uses its dataflow only; the order is for time and for reports
   const analysis::Dataflow& flow = analysis.flow;
   const Queues queues;

@@ -48,7 +48,7 @@ Executor::Executor(const Callable& callable, Interleaving interleaving, Baseline
 
 bool Executor::launch(const std::function<void(ActorId)>& compute) {
   tracker_.begin_launch();
-  ended_ = false;
+  ends_ = 0;
   for (const QueueId stream : IdRange<QueueId>(queues_.streams.size())) {
     heads_[stream] = queues_.queues[stream].begin;
     reach_head(stream);
@@ -61,6 +61,7 @@ bool Executor::launch(const std::function<void(ActorId)>& compute) {
   }
   if (!check_drained()) return false;
   tracker_.end_launch();
+  check_ended();
   check_cells_clear();
   return true;
 }
@@ -95,7 +96,7 @@ bool Executor::execute(QueueId queue, uint64_t priority, const std::function<voi
       take(id);
       break;
     case Act::EndGraph:
-      if (!std::exchange(ended_, true)) check_joined(action);
+      if (++ends_ == 1) check_joined(action);
       break;
   }
   return true;
@@ -158,6 +159,12 @@ void Executor::check_joined(const Action& end) {
       break;
     }
   }
+}
+
+void Executor::check_ended() {
+  if (ends_ == 1 || (ends_ == 0 && callable_.mobile && queues_.streams.size() <= 1)) return;
+  mismatches_.add(Fault::Join, {}, 0,
+                  [&] { return fmt::format("the launch reaches {} END_GRAPH tasks, and needs one", ends_); });
 }
 
 void Executor::check_cells_clear() {

@@ -39,6 +39,7 @@ class Executor {
   void record(ActionId id);
   void take(ActionId id);
   void check_joined(const Action& end);
+  void check_ended();
   void check_cells_clear();
   bool check_drained();
   std::string describe(ActionId id) const;
@@ -55,7 +56,7 @@ class Executor {
   IdVector<QueueId, uint32_t> busy_inner_;  // for a stream, how many queues of its running SuperKernel have work left
   Waiting ready_;
   std::set<ActorId> unstarted_members_;
-  bool ended_ = false;
+  size_t ends_ = 0;  // the END_GRAPH tasks reached in this launch
 };
 
 }  // namespace omc::replay

@@ -20,7 +20,7 @@ enum class Fault : uint8_t {
   Graph,      // the ops contradict one another
   Hang,       // no stream can move
   Event,      // a record is lost, left over, or taken by another wait
-  Join,       // END_GRAPH is reached while a stream still has work
+  Join,       // END_GRAPH is reached while a stream still has work, or not exactly once
   Early,      // a task starts before one that it must follow has ended
   Stale,      // a task reads what has not been written yet
   Foreign,    // bytes hold another buffer than the one expected

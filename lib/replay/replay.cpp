@@ -62,12 +62,12 @@ std::unique_ptr<Callable> load_callable(const Path& path, Diagnostics& diagnosti
   try {
     // Only another compiler's file can hold what omc does not understand.
     if (!file.models.front().notes || !analysis::has_plain_layout(file)) {
-      for (const std::string& reason : analysis::verify(file).unchecked) {
+      for (const std::string& reason : analysis::beyond_judgement(file)) {
         if (!analysis::has_plain_layout(file)) fail("it cannot be replayed: {}", reason);
         diagnostics.warn("{}: mismatches may be missed or spurious: {}", printable(path.native()), reason);
       }
     }
-    return std::make_unique<Callable>(std::move(file.models.front()));
+    return std::make_unique<Callable>(std::move(file.models.front()), file.mobile);
   } catch (const Error& error) {
     throw error.within(printable(path.native()));
   }

@@ -125,7 +125,7 @@ void Tracker::check_first_write(ActorId writer, const Use& use) {
                          to_string(piece->bytes), content(piece->stamp), why);
     });
   }
-  if (!use.bytes.empty() && use.bytes.end > callable_.model.memory_size) {
+  if (use.bytes.end > callable_.model.memory_size) {
     mismatches_.add(Fault::Graph, {task_of(writer)}, use.buffer.index(), [&] {
       return fmt::format("{} writes {} to {}, past the memory_size of {}", name(writer), callable_.describe(use.buffer),
                          to_string(use.bytes), callable_.model.memory_size);

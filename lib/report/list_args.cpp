@@ -1,6 +1,6 @@
 // The tensors that a task is given, and where each lies within its buffer.
 #include "analysis/names.h"
-#include "lift/owners.h"
+#include "analysis/owners.h"
 #include "om/task_fields.h"
 #include "report/list_parts.h"
 #include "support/digest.h"
@@ -54,8 +54,8 @@ class Holders {
   const om::Model& model_;
   const analysis::Dataflow& flow_;
   IdVector<om::OpId, std::vector<BufferId>> made_by_;
-  lift::Owners<BufferId> memory_;
-  lift::Owners<BufferId> weights_;
+  analysis::Owners<BufferId> memory_;
+  analysis::Owners<BufferId> weights_;
 };
 
 }  // namespace

@@ -141,6 +141,7 @@ class Model:
         self.tail = blocks * self.BLOCK
         self.memory = self.tail + 2 * self.BLOCK
         self.ops, self.tasks, self.events, self.extra = {}, [], 0, {}
+        self.graph_attrs = {}
         self.attrs = {"memory_size": self.memory, "zero_copy_memory_size": 2 * self.BLOCK, "weight_size": 1024,
                       "soc_version": soc, "task_gen_base_addr": BASE, "task_gen_weight_addr": BASE + self.memory,
                       "sub_memory_info": [[2, 0, self.tail, 0], [2, self.tail, 2 * self.BLOCK, 0]]}
@@ -189,7 +190,7 @@ class Model:
         attrs = {"stream_num": 1 + max(task.get(10, 0) for task in self.tasks), "event_num": self.events,
                  "tasks": tasks, "task_index_op_name": [""] * (len(self.tasks) + 1),
                  "om_info_list": [1024, 17, 0, len(tasks), 0], **self.attrs}
-        graph = {1: "m_0", 6: list(self.ops.values())}
+        graph = {1: "m_0", 6: list(self.ops.values()), 11: attr_entries(self.graph_attrs)}
         return container({MODEL_DEF: encode({1: "m", 2: 2, 7: graph, 11: attr_entries(attrs), 99: "model field"}),
                           WEIGHTS: bytes(512) + bytes(range(256)) * 2,
                           KERNELS: struct.pack("<III", 0x5D776EFD, 1, 4) + b"k\x7fELF",

@@ -129,7 +129,7 @@ class BadInput(ExportTest):
 
     def test_other_files_are_named(self):
         for content, kind in ((b"", "is empty"), (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
-                              (b"PK\3\4", "zip archive"), ("{}".encode("utf-16"), "UTF-16"), (b"\n<html>", "HTML"),
+                              (b"PK\3\4", "an .om2"), ("{}".encode("utf-16"), "UTF-16"), (b"\n<html>", "HTML"),
                               (b"{}", "omc_graph"), (b'{"omc_graph": 2}', "found 2")):
             with self.subTest(kind):
                 self.assert_refused(self.write("model.onnx", content), "model.onnx", kind)

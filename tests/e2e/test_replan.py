@@ -55,7 +55,9 @@ class AtcFiles(OmcTest):
         model = Model(2)
         model.kernel("side", ["x"], 0, stream=1)
         model.kernel("main", ["x"], 1, after=[model.event("side", 1, 0)])
+        model.tasks[-1][20][1][2] = model.ops["main"][21]
         after = self.replan(model.finish(["main", "side"]), ONE_STREAM)
+        self.assertEqual([after.task_of(name).child(20).child(1).number(2) for name in ("main", "y")], [2, 0])
         self.assertEqual((after.count("stream_num"), after.count("event_num")), (1, 0))
         self.assertEqual({name: op.number(21) for name, op in after.ops.items()},
                          {"x": 0, "side": 1, "main": 2, "y": 3, "out": 4})
@@ -163,6 +165,25 @@ class AtcFiles(OmcTest):
         self.assertIn("memory keeps its layout", self.summary)
         self.assert_refused(data, "--max_memory", f"--max_memory={5 * BLOCK}")
 
+    def test_unknown_parts_that_may_hold_any_address_keep_the_whole_layout(self):
+        address = BASE + 3 * BLOCK
+        for change, cause in ((lambda m: m.attrs.update(_fixed_addr=[0]), "model's attribute '_fixed_addr'"),
+                              (lambda m: m.graph_attrs.update(_out_offset=0), "graph's attribute '_out_offset'"),
+                              (lambda m: m.tasks[1][20].update({99: 5}), "field 99 of the KernelDef in task 1"),
+                              (lambda m: m.tasks[1][20][1].update({9: 5}), "field 9 of the KernelContext"),
+                              (lambda m: m.tasks[1].update({34: b"private"}), "field 34 of the TaskDef"),
+                              (lambda m: m.ops["n1"].update({90: {1: address}}), "field 90 of OpDef"),
+                              (lambda m: m.ops["n1"].update({90: struct.pack("<xQ", address)}), "field 90 of OpDef"),
+                              (lambda m: m.ops["n1"].update({90: 5}), None),
+                              (lambda m: m.attrs.update(colour=1, _enable_l1_fusion=False), None)):
+            with self.subTest(cause=cause):
+                change(model := chain(6))
+                after = self.replan(model.finish(["n5"]), ONE_STREAM)
+                self.assertEqual(after.count("memory_size"), model.memory if cause else 4 * BLOCK)
+                if cause:
+                    self.assertEqual([after.offset(f"n{at}") for at in range(6)], [at * BLOCK for at in range(6)])
+                    self.assertIn(cause, self.summary)
+
     def test_a_workspace_filled_at_load_is_never_shared(self):
         model = chain(6, workspace=(5 * BLOCK + 4352, 200))
         model.tasks[1] = {2: KERNEL_EX, 21: {4: model.ops["n1"][21]}}
@@ -210,6 +231,8 @@ class AtcFiles(OmcTest):
         self.assert_refused(changed(lambda m: m.tasks[2].update({10: 1})), "omc verify")
         self.assert_refused(changed(lambda m: m.cache(PREFETCH, 1, 64)), "outside the model")
         self.assert_refused(chain(attrs={"atomic_output_index": [0]}).finish(["n3"]), "clears it")
+        self.assert_refused(chain(payload={15: struct.pack("<Q", BASE)}).finish(["n3"]), "flowtable")
+        self.assert_refused(changed(lambda m: m.tasks[1][20][1].update({5: 1})), "flowtable")
         self.assert_refused(chain().finish(["n3"]), "for the Ascend910B1", "--soc_version=Ascend310P3")
         self.assert_refused(chain().finish(["n3"]), "--input_shape", "--input_shape=x:1")
         self.assertIn("a description cannot say", self.omc("export", "atc.om", "--output=out", status=2).stderr)
@@ -242,6 +265,7 @@ class OwnFiles(OmcTest):
         self.compile(graph([node(f"m{at}", [f"m{at - 1}" if at else "x"], super_kernel="s") for at in range(12)]))
         summary = self.compile(self.folder / "model.om", name="again").stdout
         self.assertRegex(summary, r"memory_size +(\d+) +\1\n")
+        self.assertNotIn("omc does not know", summary)
 
     def test_super_kernels_are_re_planned_but_not_exported(self):
         description = self.read_json(TESTDATA / "examples/attached_streams.json")

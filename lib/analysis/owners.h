@@ -5,13 +5,13 @@
 
 #include "analysis/dataflow.h"
 
-namespace omc::lift {
+namespace omc::analysis {
 
 // Who wrote each byte last. A default Owner stands for nobody.
 template <typename Owner>
 class Owners {
  public:
-  void claim(analysis::ByteRange bytes, const Owner& owner) {
+  void claim(ByteRange bytes, const Owner& owner) {
     if (bytes.empty()) return;
     const Owner after = at(bytes.end);
     pieces_.erase(pieces_.lower_bound(bytes.begin), pieces_.upper_bound(bytes.end));
@@ -23,7 +23,7 @@ class Owners {
 
   // Calls `use(owner, part)` for each part of the range, in order.
   template <typename Use>
-  void visit(analysis::ByteRange bytes, const Use& use) const {
+  void visit(ByteRange bytes, const Use& use) const {
     if (bytes.empty()) return;
     for (auto piece = std::prev(pieces_.upper_bound(bytes.begin)); piece != pieces_.end() && piece->first < bytes.end;
          ++piece) {
@@ -36,4 +36,4 @@ class Owners {
   std::map<uint64_t, Owner> pieces_{{0, Owner()}};  // each holds the bytes from its key to the next
 };
 
-}  // namespace omc::lift
+}  // namespace omc::analysis
