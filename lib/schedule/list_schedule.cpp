@@ -74,7 +74,7 @@ class ListScheduler {
 Layout list_schedule(const Window& window, std::span<const uint8_t> kept) {
   ListScheduler scheduler(window);
   Layout layout;
-  for (uint8_t job = 0; job < window.jobs.size(); ++job) {
+  for (uint8_t job = 0; job < static_cast<uint8_t>(window.jobs.size()); ++job) {
     const Window::Item& item = window.jobs[job];
     const int leader = std::countr_zero(item.group);
     layout.order[job] = job;

@@ -18,7 +18,7 @@ void WindowRun::link(const Layout& layout) {
   records_.fill(0);
   for (size_t lane = 0; lane < window_.lanes.size(); ++lane) lanes_[lane] = {window_.lanes[lane].free_at, kNone, kNone};
   std::array<uint8_t, kWindowJobs> rank{};
-  for (uint8_t at = 0; at < window_.jobs.size(); ++at) {
+  for (uint8_t at = 0; at < static_cast<uint8_t>(window_.jobs.size()); ++at) {
     const uint8_t job = layout.order[at];
     const Members waits = order_.put(job, layout.lane[job]);
     const uint16_t first_wait = wait_count_;
@@ -106,7 +106,7 @@ void WindowRun::run(const Layout& layout) {
   free_ = window_.pools;
   now_ = window_.start;
   intrusion_ = 0;
-  for (uint8_t lane = 0; lane < window_.lanes.size(); ++lane) {
+  for (uint8_t lane = 0; lane < static_cast<uint8_t>(window_.lanes.size()); ++lane) {
     if (const Window::Lane& before = window_.lanes[lane]; before.busy_until > now_) {
       free_ -= before.held;
       running_[running_count_++] = {before.busy_until, before.held};

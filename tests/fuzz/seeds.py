@@ -67,7 +67,7 @@ add("task_plan", task_plan())
 add("options", '"early-start=1: stream-fusion=0:split-mode=4:func-align=512:preload-code=max:debug-aic-num=2"')
 add("options", "strict-scope-check=abort:dcci_before_kernel_start=A,B.*:compile-options=-g,-O2:debug-sync-all=1")
 add("source_scan", (TESTDATA / "examples/super_kernel.asc").read_bytes())
-add("source_scan", '/* c */ R"x(WaitPreTaskEnd();)x" \'"\' 1\'0 Set\\\nNextTaskStart<A<B>, true>(); // WaitPreTaskEnd()')
+add("source_scan", '/* c */ R"x(WaitPreTaskEnd();)x" \'"\' 1\'0 Set\\\nNextTaskStart<A<B>, true>(); // WaitPreTaskEnd')
 add("profile", 'Op Name,Task Type,Task Duration(us),Block Num\r\na/b,AI_CORE,1.5\t,4\r\n"c,""",MIX_AIV,N/A,2\r\n')
 add("profile", '\ufeffsep=;\nTitle\nOp Name;Task Duration(us);Mix Block Dim\nb;"1.234,5";0\n')
 for content in arrays():
