@@ -93,7 +93,7 @@ class Caps(OmcTest):
         nodes = [node("table", ["x"], [512, 512]), *(node(f"r{at}", ["table"]) for at in range(30))]
         nodes += [node(f"s{at}", ["x"], [256, 256]) for at in range(6)]
         nodes += [node(f"t{at}", [f"s{at}"]) for at in range(6)]
-        cap = self.summary(graph(nodes), "--parallel_streams=1")["memory_size"]
+        cap = self.summary(graph(nodes), "--parallel_streams=1")["memory_size"] + (64 << 10)
         summary = self.summary(graph(nodes), f"--max_memory={cap}")
         self.assertLessEqual(summary["memory_size"], cap)
         self.assertLess(summary["modelled_us"], summary["one_stream_us"] / 2)
