@@ -16,7 +16,7 @@ class Install(OmcTest):
 
     def use(self, prefix):
         omc = prefix / "bin/omc"
-        for source in ("examples/inception.json", "examples/prefix_attention.json", "plugins/prefix_attention.cpp"):
+        for source in ("examples/inception.json", "examples/plugin_attention.json", "plugins/prefix_attention.cpp"):
             shutil.copy(TESTDATA / source, self.folder)
         self.shell(omc, "compile", "inception.json", "--output=inception")
         self.shell(omc, "verify", "inception.om")
@@ -24,7 +24,7 @@ class Install(OmcTest):
 
         flags = shlex.split(self.shell("pkg-config", "--cflags", "omc", PKG_CONFIG_LIBDIR=prefix / "share/pkgconfig"))
         self.shell("g++", "-std=c++20", "-shared", "-fPIC", *flags, "prefix_attention.cpp", "-o", "plugin.so")
-        self.shell(omc, "compile", "prefix_attention.json", "--op_plugin=plugin.so", "--output=attention")
+        self.shell(omc, "compile", "plugin_attention.json", "--op_plugin=plugin.so", "--output=attention")
         self.assertIn("CUSTOM_KERNEL", self.shell(omc, "dump", "attention.om"))
 
         self.assertEqual({path.name for path in (prefix / "share/omc/schemas").iterdir()},
