@@ -1,4 +1,4 @@
-#include "frontend/export.h"
+#include "description/export.h"
 
 #include "commands.h"
 #include "load_flags.h"
@@ -21,9 +21,9 @@ class Export : public Command {
   }
 
   Exit run(Diagnostics& diagnostics) override {
-    const graph::Graph graph = frontend::load_graph(model_, options_, diagnostics);
+    const graph::Graph graph = driver::load_graph(model_, options_, diagnostics);
     Outputs outputs;
-    const Path description = frontend::export_graph(graph, folder_, outputs);
+    const Path description = description::export_graph(graph, folder_, outputs);
     outputs.commit();
     print(fmt::format("{}: {} and {} for the {}\n", printable(description.native()),
                       count_of(graph.nodes.size(), "node"), count_of(graph.constants.size(), "constant"),
@@ -34,7 +34,7 @@ class Export : public Command {
  private:
   Path model_;
   Path folder_;
-  frontend::LoadOptions options_;
+  driver::LoadOptions options_;
 };
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 namespace omc::app {
 
-void declare_load_flags(Flags& flags, frontend::LoadOptions& options) {
+void declare_load_flags(Flags& flags, driver::LoadOptions& options) {
   flags.option("soc_version", "CHIP", fmt::format("target chip; default: the input's own, else {}", kDefaultSoc),
                [&options](const std::string& text) { options.soc_version = soc_named(text).name; });
   flags.option("input_shape", "SHAPES", "shapes of an ONNX model's inputs, as in \"x:1,3,224,224;mask:1,128\"",

@@ -21,9 +21,9 @@ class Verify : public Command {
 
   Exit run(Diagnostics&) override {
     const om::File file = om::read_om(path_);
-    analysis::Verdict verdict;
+    verify::Verdict verdict;
     try {
-      verdict = analysis::verify(file, options_);
+      verdict = verify::verify(file, options_);
     } catch (const Error& error) {
       throw error.within(printable(path_.native()));
     }
@@ -35,7 +35,7 @@ class Verify : public Command {
  private:
   Path path_;
   bool json_ = false;
-  analysis::VerifyOptions options_;
+  verify::VerifyOptions options_;
 };
 
 }  // namespace

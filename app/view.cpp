@@ -23,7 +23,7 @@ class View : public Command {
     Outputs outputs;
     outputs.protect(model_);
     OutputFile& page = outputs.open(page_);
-    const analysis::Verdict verdict = analysis::verify(file);
+    const verify::Verdict verdict = verify::verify(file);
     view::write_page(file, verdict, page);
     outputs.commit();
     if (!verdict.findings.empty()) {

@@ -1,8 +1,11 @@
 # One folder per job. Each depends only on those before it.
 lib_sources = []
 foreach folder : [
-  'support', 'target', 'timing', 'args', 'superkernel', 'graph', 'plugin', 'om', 'analysis', 'onnx', 'program',
-  'lower', 'frontend', 'lift', 'schedule', 'memory', 'emit', 'report', 'view', 'replay', 'driver',
+  'support', 'target', 'timing', 'args', 'superkernel', 'tensor',
+  'om', 'graph', 'plugin', 'analysis', 'verify',
+  'profile', 'description', 'onnx', 'lift',
+  'lower', 'plan_cache', 'passes', 'schedule', 'memory', 'emit',
+  'report', 'view', 'replay', 'driver',
 ]
   subdir(folder)
 endforeach

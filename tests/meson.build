@@ -1,10 +1,29 @@
-test_sources = files('helpers.cpp')
-foreach folder : [
-  'support', 'target', 'timing', 'args', 'superkernel', 'graph', 'plugin', 'om', 'analysis', 'onnx', 'frontend',
-  'program', 'lower', 'lift', 'schedule', 'memory', 'emit', 'report', 'view', 'replay', 'driver',
-]
-  subdir(folder)
-endforeach
+test_sources = files(
+  'analysis/compiled.cpp',
+  'analysis/ordering_test.cpp',
+  'analysis/timeline_test.cpp',
+  'args/format_test.cpp',
+  'driver/pairs_test.cpp',
+  'driver/plan_test.cpp',
+  'driver/random_program.cpp',
+  'emit/emit_test.cpp',
+  'helpers.cpp',
+  'lower/lower_test.cpp',
+  'lower/property_test.cpp',
+  'lower/random_graph.cpp',
+  'memory/interval_search_test.cpp',
+  'om/args_table_test.cpp',
+  'om/file_test.cpp',
+  'plan_cache/task_plan_test.cpp',
+  'plugin/plugins_test.cpp',
+  'replay/agreement_test.cpp',
+  'schedule/window_test.cpp',
+  'superkernel/superkernel_test.cpp',
+  'support/support_test.cpp',
+  'target/soc_test.cpp',
+  'timing/timing_test.cpp',
+  'verify/verify_test.cpp',
+)
 
 # Optimising test code costs more build time than it saves in running.
 catch_main = static_library('catch_main', 'main.cpp', override_options: ['optimization=0'], build_by_default: false)

@@ -18,11 +18,9 @@ bool multiplies_matrices(const om::Op& op) {
 }
 
 Core core_of(const om::Op& op, const om::Task& task) {
-  constexpr uint32_t kAiCpu = 6;
-  constexpr uint32_t kCustomAiCpu = 7;
   if (task.type == om::TaskType::KernelEx) return Core::AiCpu;
   if (!task.kernel) return Core::None;
-  if (task.kernel->kernel_type == kAiCpu || task.kernel->kernel_type == kCustomAiCpu) return Core::AiCpu;
+  if (om::is_ai_cpu(task.kernel->kernel_type)) return Core::AiCpu;
   if (const auto* kind = find_attr<std::string>(op.attrs, "_cube_vector_core_type")) {
     if (mentions(*kind, "MIX")) return Core::Mix;
     if (*kind == "AIC" || *kind == "AiCore") return Core::Aic;

@@ -58,7 +58,7 @@ std::vector<Tracer::Value> Tracer::resolve_inputs(OpId id) {
     const om::Input& input = op.inputs[at];
     if (!input.source || input.port >= model_.ops[input.source].outputs.size()) continue;
     const om::Op& source = model_.ops[input.source];
-    if (input.source >= id && !(op.parent && source.type == "Data")) {
+    if (input.source >= id && !(op.parent && source.type == om::op_type::kData)) {
       problem(id, "input {} comes from {}, which is not stored before it", at, quote(source.name));
       continue;
     }
@@ -69,7 +69,7 @@ std::vector<Tracer::Value> Tracer::resolve_inputs(OpId id) {
       if (input.offset == value.bytes.begin && !input.is_const) continue;
       problem(id, "input {} is read at {}offset {}, but {} lies at offset {}", at, input.is_const ? "weight " : "",
               input.offset, name(), value.bytes.begin);
-    } else if (model_.notes && op.type != "NetOutput" && !flow_.actors_of(id).empty() &&
+    } else if (!op.foreign() && op.type != om::op_type::kNetOutput && !flow_.actors_of(id).empty() &&
                !(input.is_const && value.bytes.contains(ByteRange::at(input.offset, 0)))) {
       problem(id, "input {} is not read from the weights at {}, where the constant {} lies", at, to_string(value.bytes),
               name());
@@ -102,12 +102,12 @@ void Tracer::trace(OpId id) {
     read_inputs(id, inputs, touches);
     for (uint32_t port = 0; port < op.outputs.size(); ++port) write_output(id, port, inputs, touches);
     add_workspaces(id, touches);
-    if (model_.foreign) check_cleared(id, first_made);
-  } else if (op.type == "NetOutput") {
+    if (op.foreign()) check_cleared(id, first_made);
+  } else if (op.type == om::op_type::kNetOutput) {
     for (const Value& value : inputs) mark_returned(value);
-  } else if (is_graph_input(op) || op.type == "Const") {
+  } else if (is_graph_input(op) || op.type == om::op_type::kConst) {
     for (uint32_t port = 0; port < op.outputs.size(); ++port) add_given(id, port);
-  } else if (!is_external_constant(op)) {
+  } else if (op.kind() != om::OpKind::ExternalConstant) {
     trace_layout(id, inputs);
   }
 }
@@ -120,15 +120,15 @@ void Tracer::trace_super_kernel(OpId id, size_t end) {
   size_t next_input = 0;
   for (size_t at = id.index() + 1; at < end; ++at) {
     const om::Op& inner = model_.ops[OpId(at)];
-    if (inner.type != "Data" || inner.outputs.empty() || next_input == inputs.size()) continue;
+    if (inner.type != om::op_type::kData || inner.outputs.empty() || next_input == inputs.size()) continue;
     value_of(OpId(at), 0) = inputs[next_input++];
   }
   std::vector<Value> results;
   for (size_t at = id.index() + 1; at < end; ++at) {
     const std::string& type = model_.ops[OpId(at)].type;
-    if (type == "NetOutput") {
+    if (type == om::op_type::kNetOutput) {
       results = resolve_inputs(OpId(at));
-    } else if (type != "Data") {
+    } else if (type != om::op_type::kData) {
       trace(OpId(at));
     }
   }
@@ -166,7 +166,7 @@ void Tracer::add_given(OpId id, uint32_t port) {
   const om::Output& output = model_.ops[id].outputs[port];
   const uint64_t data = data_bytes(output.desc);
   const Buffer buffer =
-      model_.ops[id].type == "Const"
+      model_.ops[id].type == om::op_type::kConst
           ? Buffer{BufferKind::Constant, id, port, ByteRange::at(output.desc.data_offset, data)}
           : Buffer{.kind = BufferKind::Input, .op = id, .port = port, .bytes = extent(output), .holds_input = true};
   set_output(add_buffer(buffer), data, {});
@@ -189,11 +189,7 @@ std::span<const BufferId> Dataflow::buffers_of(OpId op, uint32_t port) const {
 }
 
 bool is_graph_input(const om::Op& op) {
-  return op.type == "Data" || op.type == "AippData" || op.type == "RefData" || op.type == "AnnData";
-}
-
-bool is_external_constant(const om::Op& op) {
-  return op.type == "Constant" || op.type == "FileConstant" || op.type == "ConstPlaceHolder";
+  return op.kind() == om::OpKind::Input || op.kind() == om::OpKind::StatefulInput;
 }
 
 uint64_t data_bytes(const om::TensorDesc& desc) { return desc.type.known_bytes().value_or(desc.size); }

@@ -111,9 +111,6 @@ Dataflow trace_dataflow(const om::Model& model);
 // Data, or one of its variants.
 bool is_graph_input(const om::Op& op);
 
-// These lie outside both memory_size and the weights, and nothing writes them.
-bool is_external_constant(const om::Op& op);
-
 // A tensor's bytes without padding.
 uint64_t data_bytes(const om::TensorDesc& desc);
 

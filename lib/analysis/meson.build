@@ -2,11 +2,6 @@ lib_sources += files(
   'actors.cpp',
   'bounds.cpp',
   'cache_tasks.cpp',
-  'check_args.cpp',
-  'check_cache.cpp',
-  'check_loader.cpp',
-  'check_memory.cpp',
-  'check_order.cpp',
   'costs.cpp',
   'dataflow.cpp',
   'members.cpp',
@@ -16,5 +11,4 @@ lib_sources += files(
   'timeline.cpp',
   'trace_layout.cpp',
   'trace_work.cpp',
-  'verify.cpp',
 )

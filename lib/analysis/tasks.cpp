@@ -2,21 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-
 namespace omc::analysis {
-namespace {
 
 using om::TaskType;
-
-constexpr TaskType kProfilerTrace{12};
-constexpr TaskType kProfilerTraceEx{27};
-constexpr TaskType kVectorKernel{39};
-constexpr TaskType kVectorAllKernel{40};
-constexpr TaskType kNop{42};
-
-}  // namespace
 
 Role role_of(TaskType type) {
   switch (type) {
@@ -31,15 +19,12 @@ Role role_of(TaskType type) {
     case TaskType::FusionEnd:
     case TaskType::Cmo:
     case TaskType::CmoAddr:
+    case TaskType::ProfilerTrace:
+    case TaskType::ProfilerTraceEx:
+    case TaskType::Nop:
     case TaskType::Barrier: return Role::Marker;
-    default: return type == kProfilerTrace || type == kProfilerTraceEx || type == kNop ? Role::Marker : Role::Work;
+    default: return Role::Work;
   }
-}
-
-bool is_loadable(TaskType type) {
-  constexpr std::array<uint32_t, 13> kNoHandler{10, 11, 16, 17, 18, 20, 21, 25, 28, 36, 37, 48, 49};
-  return type <= TaskType::CustomKernel &&
-         std::find(kNoHandler.begin(), kNoHandler.end(), static_cast<uint32_t>(type)) == kNoHandler.end();
 }
 
 bool is_understood(TaskType type) {
@@ -49,8 +34,10 @@ bool is_understood(TaskType type) {
     case TaskType::AllKernel:
     case TaskType::SuperKernel:
     case TaskType::CustomKernel:
+    case TaskType::VectorKernel:
+    case TaskType::VectorAllKernel:
     case TaskType::MemcpyAsync: return true;
-    default: return type == kVectorKernel || type == kVectorAllKernel || role_of(type) != Role::Work;
+    default: return role_of(type) != Role::Work;
   }
 }
 

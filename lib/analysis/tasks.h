@@ -23,8 +23,6 @@ enum class Role : uint8_t {
 
 Role role_of(om::TaskType type);
 
-// Whether the static-model loader has a handler for the type.
-bool is_loadable(om::TaskType type);
 // Whether stream order, events and the op's tensors say all that the task does. Not so for control flow.
 bool is_understood(om::TaskType type);
 

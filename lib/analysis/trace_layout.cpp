@@ -56,7 +56,7 @@ Tracer::Value Tracer::concat(OpId id, uint32_t port, const std::vector<Value>& i
       parts.push_back(held);
     }
   }
-  if (model_.notes ? covered < bytes.size() : parts.empty()) {
+  if (model_.ops[id].foreign() ? parts.empty() : covered < bytes.size()) {
     problem(id, "no task writes output {} at {}, and it is no view of the op's inputs", port, to_string(bytes));
   }
   return {room, bytes.size(), store(std::move(parts), flow_.buffer_lists)};

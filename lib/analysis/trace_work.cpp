@@ -7,10 +7,6 @@ namespace {
 
 using om::Reason;
 
-bool is_atomic_clean(const om::Op& op) {
-  return op.type == "AtomicAddrClean" || op.type == "DynamicAtomicAddrClean" || op.type == "MemSet";
-}
-
 bool has_flag(const om::Op& op, std::string_view name) {
   const bool* flag = find_attr<bool>(op.attrs, name);
   return flag != nullptr && *flag;
@@ -117,8 +113,9 @@ void Tracer::find_replaced(Buffer& buffer, const std::vector<Value>& inputs) {
   }
   const bool by_reference = has_flag(op, "reference");
   for (const om::PortPair pair : op.in_place) {
-    if (pair.output == buffer.port) replace(buffer, inputs[pair.input], model_.foreign && by_reference);
+    if (pair.output == buffer.port) replace(buffer, inputs[pair.input], op.foreign() && by_reference);
   }
+  // omc records every pair in the files that it plans. Elsewhere, equal offsets are the only sign of one.
   if (model_.notes) return;
   for (const Value& input : inputs) replace(buffer, input, by_reference);
 }
@@ -141,7 +138,7 @@ bool Tracer::replace(Buffer& buffer, const Value& input, bool alias) {
 
 void Tracer::add_workspaces(OpId id, const std::vector<Touches>& touches) {
   const om::Op& op = model_.ops[id];
-  const bool clears = !op.workspaces.empty() && is_atomic_clean(op);
+  const bool clears = !op.workspaces.empty() && op.kind() == om::OpKind::Clear;
   if (clears) cleared_[id] = {flow_.buffers.next_id().index(), static_cast<uint32_t>(op.workspaces.size())};
   for (uint32_t port = 0; port < op.workspaces.size(); ++port) {
     Buffer buffer{clears ? BufferKind::Cleared : BufferKind::Workspace, id, port,

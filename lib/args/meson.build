@@ -1,1 +1,4 @@
-lib_sources += files('format.cpp', 'token.cpp')
+lib_sources += files(
+  'format.cpp',
+  'token.cpp',
+)

@@ -3,20 +3,20 @@
 #include <algorithm>
 
 #include "analysis/analysis.h"
-#include "analysis/verify.h"
 #include "driver/depfile.h"
 #include "driver/kept_places.h"
 #include "driver/replan.h"
 #include "emit/emit.h"
-#include "frontend/compiled.h"
-#include "frontend/file_kind.h"
-#include "frontend/kernel_library.h"
+#include "lift/compiled.h"
 #include "lower/lower.h"
+#include "passes/kernel_library.h"
 #include "replay/deps.h"
 #include "report/reports.h"
+#include "support/file_kind.h"
 #include "support/log.h"
 #include "support/parallel.h"
 #include "support/text.h"
+#include "verify/verify.h"
 
 namespace omc::driver {
 namespace {
@@ -92,7 +92,7 @@ PlanOptions plan_options(const program::Draft& draft, const CompileOptions& opti
 }
 
 Built build_from_graph(const CompileOptions& options, Diagnostics& diagnostics) {
-  graph::Graph graph = timed("load", [&] { return frontend::load_graph(options.model, options.load, diagnostics); });
+  graph::Graph graph = timed("load", [&] { return load_graph(options.model, options.load, diagnostics); });
   const Soc& soc = soc_named(graph.soc_version);
   program::Draft draft;
   try {
@@ -101,7 +101,7 @@ Built build_from_graph(const CompileOptions& options, Diagnostics& diagnostics) 
     throw error.within(options.model.native());
   }
   Built built{.files_read = graph.files_read};
-  if (options.dump) built.missing_kernels = frontend::missing_kernels(graph);
+  if (options.dump) built.missing_kernels = passes::missing_kernels(graph);
   program::Plan planned;
   // Freeing a large graph takes about as long as a pass.
   run_both([&] { planned = plan(draft.program, soc, plan_options(draft, options, diagnostics)); }, [&] { graph = {}; });
@@ -114,7 +114,7 @@ Built build_from_graph(const CompileOptions& options, Diagnostics& diagnostics) 
 Built build_from_compiled(const CompileOptions& options, Diagnostics& diagnostics) {
   om::File original = timed("read", [&] { return om::read_om(options.model); });
   // Through its description, so that compiling a file and compiling its export give the same bytes.
-  if (frontend::beyond_description(original).empty()) {
+  if (lift::beyond_description(original).empty()) {
     Built built = build_from_graph(options, diagnostics);
     built.comparison = compare_plans(original.models[0], built.file.models[0], options.plan.overheads);
     return built;
@@ -139,9 +139,9 @@ void add_missing_kernels(const CompileOptions& options, std::string_view library
 // Verifies the file, and returns its summary.
 std::string proven_summary(const om::File& file) {
   const analysis::Analysis analysis(file.models.front());
-  analysis::Verdict verdict;
+  verify::Verdict verdict;
   std::string summary;
-  run_both([&] { verdict = analysis::verify(file, analysis); }, [&] { summary = report::compile_summary(analysis); });
+  run_both([&] { verdict = verify::verify(file, analysis); }, [&] { summary = report::compile_summary(analysis); });
   if (verdict.proven()) return summary;
   fail("the result did not pass verification, so nothing was written. This is a fault in omc; please report it\n{}",
        verdict.findings.empty() ? verdict.unchecked.front() : verdict.findings.front().message);
@@ -150,7 +150,7 @@ std::string proven_summary(const om::File& file) {
 }  // namespace
 
 Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& diagnostics) {
-  const bool compiled = frontend::source_kind(options.model) == frontend::SourceKind::Compiled;
+  const bool compiled = source_kind(options.model) == SourceKind::Compiled;
   Built built = compiled ? build_from_compiled(options, diagnostics) : build_from_graph(options, diagnostics);
   const Path path = output_path(options.output, built.file.mobile);
   // Only the model may be replaced, and only by the result. The task list to keep may be, by the new one.

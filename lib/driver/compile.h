@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "driver/load.h"
 #include "driver/plan.h"
-#include "frontend/load.h"
 #include "om/file.h"
 
 namespace omc::driver {
@@ -12,7 +12,7 @@ namespace omc::driver {
 struct CompileOptions {
   Path model;
   Path output;  // the suffix may be left out
-  frontend::LoadOptions load;
+  LoadOptions load;
   PlanOptions plan;
   bool single_stream = false;  // refuse labels and attached streams
   bool require_kernels = false;

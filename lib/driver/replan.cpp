@@ -1,14 +1,14 @@
 #include "driver/replan.h"
 
 #include "analysis/timeline.h"
-#include "analysis/verify.h"
 #include "emit/emit.h"
-#include "frontend/profile.h"
 #include "lift/patch.h"
 #include "lift/proof.h"
 #include "lift/understood.h"
+#include "profile/profile.h"
 #include "support/log.h"
 #include "support/text.h"
+#include "verify/verify.h"
 
 namespace omc::driver {
 namespace {
@@ -28,7 +28,7 @@ const Soc& choose_soc(const om::Model& model, const std::string& asked, Diagnost
 }
 
 // The kernels fix the interface, and are already linked.
-void refuse_source_flags(const frontend::LoadOptions& options) {
+void refuse_source_flags(const LoadOptions& options) {
   const std::pair<bool, const char*> flags[] = {
       {!options.interface.input_shape.empty(), "--input_shape"},
       {!options.interface.input_format.empty(), "--input_format"},
@@ -43,8 +43,7 @@ void refuse_source_flags(const frontend::LoadOptions& options) {
 }
 
 // An op with several launches shares its measured time among them in proportion.
-void store_measured_costs(om::Model& model, const Soc& soc, const frontend::Profile& profile,
-                          Diagnostics& diagnostics) {
+void store_measured_costs(om::Model& model, const Soc& soc, const profile::Profile& profile, Diagnostics& diagnostics) {
   const analysis::Dataflow flow = analysis::trace_dataflow(model);
   std::vector<std::string_view> unmatched;
   size_t total = 0;
@@ -53,7 +52,7 @@ void store_measured_costs(om::Model& model, const Soc& soc, const frontend::Prof
     const auto actors = flow.actors_of(id);
     if (actors.empty() || op.parent) continue;
     ++total;
-    const frontend::Measured* measured = profile.find(op.name);
+    const profile::Measured* measured = profile.find(op.name);
     if (measured == nullptr) {
       unmatched.push_back(op.name);
       continue;
@@ -135,7 +134,7 @@ class Replanner {
 Replanned replan(om::File original, const CompileOptions& options,
                  const std::function<PlanOptions(const program::Draft&)>& options_for, Diagnostics& diagnostics) {
   const log::Pass pass("re-plan");
-  std::optional<frontend::Profile> profile;
+  std::optional<profile::Profile> profile;
   if (options.load.profile) profile.emplace(*options.load.profile);
   try {
     om::Model& before = original.models[0];
@@ -158,7 +157,7 @@ Replanned replan(om::File original, const CompileOptions& options,
 
 void require_same_dataflow(const om::Model& before, const Path& written) {
   const om::File file = om::read_om(written);
-  const analysis::Verdict verdict = analysis::verify(file);
+  const verify::Verdict verdict = verify::verify(file);
   const std::string difference = !verdict.findings.empty() ? verdict.findings[0].message
                                  : !verdict.proven()       ? verdict.unchecked[0]
                                                            : lift::first_difference(before, file.models[0]);

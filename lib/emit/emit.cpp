@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emit/addresses.h"
+#include "om/payloads.h"
 
 namespace omc::emit {
 namespace {
@@ -22,13 +23,8 @@ void add_offsets(const std::vector<program::Binding>& bindings, const program::M
   }
 }
 
-OpId net_output_of(const om::Model& model) {
-  for (size_t at = model.ops.size(); at-- > 0;) {
-    const om::Op& op = model.ops[OpId(at)];
-    if (op.type == "NetOutput" && !op.parent && op.graph == 0) return OpId(at);
-  }
-  return OpId(0);
-}
+// A model without a NetOutput labels its last events with the first op.
+OpId net_output_of(const om::Model& model) { return om::net_output(model) ? om::net_output(model) : OpId(0); }
 
 // For each launch, the op that stands for it.
 IdVector<program::LaunchId, OpId> ops_of_launches(const program::Draft& draft, OpId fallback) {

@@ -1,1 +1,4 @@
-lib_sources += files('addresses.cpp', 'emit.cpp')
+lib_sources += files(
+  'addresses.cpp',
+  'emit.cpp',
+)

@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "graph/attribute.h"
-#include "graph/tensor_type.h"
 #include "support/blob.h"
 #include "support/id.h"
 #include "target/core.h"
+#include "tensor/attribute.h"
+#include "tensor/tensor_type.h"
 
 // Tensors and nodes as the description has them; docs/description.md gives each field's meaning.
 namespace omc::graph {

@@ -6,15 +6,11 @@
 #include <algorithm>
 #include <array>
 
+#include "om/kinds.h"
 #include "support/limits.h"
 
 namespace omc::graph {
 namespace {
-
-constexpr auto kReservedOps = std::to_array<std::string_view>(
-    {"Data",         "RefData",          "AippData",     "AnnData",  "QueueData",   "NetOutput", "Const",
-     "Constant",     "ConstPlaceHolder", "FileConstant", "Variable", "SuperKernel", "Case",      "LabelSet",
-     "StreamActive", "StreamSwitch",     "MemcpyAsync",  "Send",     "Recv",        "SendMem",   "RecvMem"});
 
 constexpr auto kReservedAttrs =
     std::to_array<std::string_view>({"tvm_magic", "op_para_size", "globalworkspace_type", "wspMode",
@@ -41,8 +37,9 @@ std::optional<std::string> name_fault(std::string_view name) {
 }
 
 bool is_reserved_op(std::string_view op) {
-  return op.starts_with("Hcom") || op.starts_with("Hvd") ||
-         std::find(kReservedOps.begin(), kReservedOps.end(), op) != kReservedOps.end();
+  // A node may be a kernel that clears memory.
+  const om::OpKind kind = om::kind_of_op(op);
+  return kind != om::OpKind::Ordinary && kind != om::OpKind::Clear;
 }
 
 bool is_reserved_attr(std::string_view name) {

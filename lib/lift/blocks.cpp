@@ -53,7 +53,7 @@ void join_ports(const om::Model& model, const analysis::Dataflow& flow, om::OpId
     groups.join(held);
     if (!held.empty()) outputs.push_back(held[0]);
   }
-  if (!model.foreign) return;
+  if (!model.foreign()) return;
   if (has_flag(op, "continuous_output") || has_flag(op, "_no_padding_continuous_output")) groups.join(outputs);
   if (!has_flag(op, "continuous_input") && !has_flag(op, "_no_padding_continuous_input")) return;
   std::vector<BufferId> inputs;
@@ -70,11 +70,11 @@ Groups group_values(const om::Model& model, const analysis::Dataflow& flow) {
   for (const om::OpId op : model.ops.ids()) join_ports(model, flow, op, groups);
   // Not every op that counts on zeros says so, so whatever follows a clean by a control edge and lies in its range
   // stays in it.
-  IdVector<om::OpId, std::vector<BufferId>> cleared(model.foreign ? model.ops.size() : 0);
+  IdVector<om::OpId, std::vector<BufferId>> cleared(model.foreign() ? model.ops.size() : 0);
   for (const BufferId id : flow.buffers.ids()) {
     const analysis::Buffer& buffer = flow.buffers[id];
     for (const BufferId replaced : buffer.replaces) groups.join(id, replaced);
-    if (!model.foreign) continue;
+    if (!model.foreign()) continue;
     if (buffer.kind == Origin::Cleared) cleared[buffer.op].push_back(id);
     for (const om::OpId earlier : model.ops[buffer.op].control_inputs) {
       for (const BufferId zeros : cleared[earlier]) {
@@ -92,7 +92,7 @@ Kind kind_of(const om::Model& model, const analysis::Buffer& value, const SideEf
   if (in_tail && (input || output)) return input ? Kind::Input : Kind::Output;
   // Older loaders redirect every use of an input's or output's address, also below the zero-copy region.
   const bool redirected = value.kind == Origin::Tensor && model.ops[value.op].outputs[value.port].desc.zero_copy;
-  if (input || effects.permanent || (model.foreign && (output || redirected))) return Kind::Permanent;
+  if (input || effects.permanent || (model.foreign() && (output || redirected))) return Kind::Permanent;
   return output || effects.retained ? Kind::Retained : Kind::Temporary;
 }
 

@@ -89,7 +89,7 @@ class Lifter {
         program_.launches.back().listed_after = previous;
       }
       // An op with no output is there for what it does besides, such as printing.
-      if (!model_.foreign || !model_.ops[actor.op].outputs.empty()) continue;
+      if (!model_.foreign() || !model_.ops[actor.op].outputs.empty()) continue;
       if (last_effect) follow(last_effect, id, Reason::Control);
       last_effect = id;
     }
@@ -97,7 +97,7 @@ class Lifter {
 
   // omc's labelled and attached streams stay what they are.
   void place_on_own_streams() {
-    if (model_.foreign || !model_.notes) return;
+    if (model_.foreign() || !model_.notes) return;
     std::vector<PinId> pin_of;
     for (const om::StreamInfo& info : model_.notes->streams) {
       const bool continues = info.continues && info.continues.index() < pin_of.size();
@@ -242,7 +242,7 @@ class Lifter {
         if (input.source) bind(id, PortKind::Input, at, flow_.buffers_of(input.source, input.port), input.offset);
       }
       for (uint32_t at = 0; at < op.outputs.size(); ++at) {
-        const bool repeats = op.type == "NetOutput" && at < op.inputs.size() && op.inputs[at].source;
+        const bool repeats = op.type == om::op_type::kNetOutput && at < op.inputs.size() && op.inputs[at].source;
         const auto held =
             repeats ? flow_.buffers_of(op.inputs[at].source, op.inputs[at].port) : flow_.buffers_of(id, at);
         bind(id, PortKind::Output, at, held, op.outputs[at].offset);
@@ -299,7 +299,7 @@ void note_updates_in_place(om::Model& model) {
 }  // namespace
 
 Lifted lift(om::Model model, const Soc& soc, Memory memory) {
-  if (model.foreign) {
+  if (model.foreign()) {
     model = without_event_ops(std::move(model));
     note_updates_in_place(model);
   }

@@ -99,7 +99,7 @@ program::Draft relocated(Lifted lifted, const program::MemoryPlan& memory) {
 }
 
 om::Model with_patched_attrs(om::Model model, bool needs_fusion_marks) {
-  if (!model.foreign) return model;
+  if (!model.foreign()) return model;
   if (needs_fusion_marks) add_fusion_marks(model);
   for (om::Op& op : model.ops) {
     Numbers* starts = attr_to_patch<Numbers>(op.attrs, kCleanStarts);

@@ -52,14 +52,14 @@ class Tracer {
  public:
   explicit Tracer(const om::Model& model) : model_(model), flow_(analysis::find_actors(model)) {
     uint32_t next = 0;
-    for (const om::Op& op : model.ops) number_.push_back(model.foreign && is_event_op(op) ? next : next++);
+    for (const om::Op& op : model.ops) number_.push_back(is_event_op(op) ? next : next++);
     trace_.steps.resize(flow_.actors.size() + 1);
   }
 
   Trace run() && {
     for (const OpId id : model_.ops.ids()) {
       const om::Op& op = model_.ops[id];
-      if (op.parent || (op.type != "Data" && op.type != "AippData")) continue;
+      if (op.parent || op.kind() != om::OpKind::Input) continue;
       for (uint32_t port = 0; port < op.outputs.size(); ++port) write(id, port, bytes_of(op.outputs[port]));
     }
     const analysis::Ordering order(model_);

@@ -7,13 +7,13 @@
 #include <set>
 
 #include "analysis/cache_tasks.h"
-#include "analysis/verify.h"
 #include "om/container.h"
 #include "om/payloads.h"
 #include "om/task_fields.h"
 #include "om/unknown_fields.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "verify/verify.h"
 
 namespace omc::lift {
 namespace {
@@ -56,11 +56,11 @@ const Names kKnownOfModels = split(
     "_mem_release_first_reuse_first",
     ' ');
 
-// The ops that the loader treats specially, less those that omc handles.
-const Names kRefusedOps = split(
-    "RefData AnnData QueueData Constant ConstPlaceHolder FileConstant Variable VariableV2 SuperKernel Case If While "
-    "PartitionedCall LabelSet StreamActive StreamSwitch SendMem RecvMem SendNotify RecvNotify DynamicAtomicAddrClean",
-    ' ');
+bool can_plan(om::OpKind kind) {
+  using enum om::OpKind;
+  return kind == Ordinary || kind == Input || kind == Const || kind == NetOutput || kind == Copy || kind == Event ||
+         kind == Clear;
+}
 
 // Memory and streams of other kinds than omc plans.
 const Names kMustBeBlank = split(
@@ -163,10 +163,10 @@ void check_model(const om::File& file, Diagnostics& faults) {
 }
 
 bool is_understood(const om::Task& task, bool foreign) {
-  constexpr uint32_t kAiCore = 2;
   switch (task.type) {
     case TaskType::Kernel:
-    case TaskType::AllKernel: return task.kernel && (task.kernel->kernel_type == kAiCore || runs_on_ai_cpu(task));
+    case TaskType::AllKernel:
+      return task.kernel && (task.kernel->kernel_type == om::KernelType::AiCore || runs_on_ai_cpu(task));
     case TaskType::EventRecord:
     case TaskType::EventWait:
     case TaskType::EndGraph:
@@ -189,11 +189,11 @@ void check_tasks(const om::Model& model, Diagnostics& faults) {
     if (om::has_flow_table(task) && kinds.insert("flow table").second) {
       faults.error("it has kernels with a flowtable, whose addresses omc cannot move");
     }
-    if (is_understood(task, model.foreign)) continue;
+    if (is_understood(task, model.foreign())) continue;
     std::string kind = om::name_of(task.type) + " tasks";
     if (task.type == TaskType::Cmo) kind += " with strides, or with an action that omc does not know";
     if (task.kernel && (task.type == TaskType::Kernel || task.type == TaskType::AllKernel)) {
-      kind += fmt::format(" of kernel_type {}", task.kernel->kernel_type);
+      kind += fmt::format(" of kernel_type {}", static_cast<uint32_t>(task.kernel->kernel_type));
     }
     if (kinds.insert(kind).second) faults.error("it has {}, which omc cannot move", kind);
   }
@@ -203,13 +203,13 @@ void check_tasks(const om::Model& model, Diagnostics& faults) {
 std::string objection_to(const om::Model& model, const analysis::Dataflow& flow, om::OpId id) {
   const om::Op& op = model.ops[id];
   const auto actors = flow.actors_of(id);
-  if (lists(kRefusedOps, op.type)) return "omc does not plan ops of type " + op.type;
+  if (!can_plan(op.kind())) return "omc does not plan ops of type " + op.type;
   if (!op.attached_streams.empty()) return "it has attached streams, and the file does not say what runs on them";
   if (actors.size() > 1) return "it has several tasks, and the file does not say what each of them touches";
   for (uint32_t port = 0; port < op.outputs.size(); ++port) {
     // In older files NetOutput repeats its inputs as outputs.
-    const bool repeats =
-        op.type == "NetOutput" && port < op.inputs.size() && op.inputs[port].offset == op.outputs[port].offset;
+    const bool repeats = op.type == om::op_type::kNetOutput && port < op.inputs.size() &&
+                         op.inputs[port].offset == op.outputs[port].offset;
     if (!repeats && flow.buffers_of(id, port).empty())
       return fmt::format("nothing shows what lies in its output {}", port);
   }
@@ -251,17 +251,17 @@ void check_ops(const om::Model& model, Diagnostics& faults) {
 void check_liftable(const om::File& file) {
   const om::Model& model = file.models[0];
   if (om::is_bundle(file)) fail("it is a bundle of models");
-  if (file.mobile && model.foreign) fail("it is a Kirin model that omc did not write, whose tasks name no tensors");
+  if (file.mobile && model.foreign()) fail("it is a Kirin model that omc did not write, whose tasks name no tensors");
   if (file.models.size() > 1) fail("it has dynamic shapes: the host schedules its {} models", file.models.size());
   if (model.graphs.size() > 1) fail("it has control flow or dynamic sizes: the device picks among its subgraphs");
   Diagnostics faults;
   check_tasks(model, faults);
   faults.throw_errors();
 
-  const analysis::Verdict verdict = analysis::verify(file);
+  const verify::Verdict verdict = verify::verify(file);
   if (!verdict.unchecked.empty() && verdict.findings.empty()) fail("omc cannot judge {}", verdict.unchecked[0]);
   if (!verdict.proven()) fail("it does not pass `omc verify` as it is: {}", verdict.findings[0].message);
-  if (!model.foreign) return;
+  if (!model.foreign()) return;
   check_model(file, faults);
   check_ops(model, faults);
   faults.throw_errors();
@@ -274,7 +274,7 @@ std::string unknown_memory_attr(const om::Op& op) {
     if (name.empty() && !in_weights && desc.data_offset != 0) name = "data_offset";
   };
   for (const om::Input& input : op.inputs) check(input.desc, input.is_const);
-  for (const om::Output& output : op.outputs) check(output.desc, op.type == "Const");
+  for (const om::Output& output : op.outputs) check(output.desc, op.type == om::op_type::kConst);
   return name;
 }
 
@@ -285,7 +285,7 @@ std::string unknown_model_part(const om::Model& model) {
     name = unknown_model_attr(graph.attrs);
     if (!name.empty()) return "omc does not know the graph's attribute " + quote(name);
   }
-  if (!model.foreign) return {};
+  if (!model.foreign()) return {};
   for (const om::TaskId id : model.tasks.ids()) {
     if (const std::optional<om::UnknownField> field = om::opaque_field(model.tasks[id])) {
       return fmt::format("omc does not know field {} of the {} in task {}", field->number, field->message, id.index());
@@ -305,13 +305,10 @@ bool has_flag(const om::Op& op, std::string_view name) {
   return flag != nullptr && *flag;
 }
 
-bool is_event_op(const om::Op& op) { return op.type == "Send" || op.type == "Recv"; }
+bool is_event_op(const om::Op& op) { return op.kind() == om::OpKind::Event; }
 
 bool runs_on_ai_cpu(const om::Task& task) {
-  constexpr uint32_t kAiCpu = 6;
-  constexpr uint32_t kCustomAiCpu = 7;
-  return task.type == TaskType::KernelEx ||
-         (task.kernel && (task.kernel->kernel_type == kAiCpu || task.kernel->kernel_type == kCustomAiCpu));
+  return task.type == TaskType::KernelEx || (task.kernel && om::is_ai_cpu(task.kernel->kernel_type));
 }
 
 }  // namespace omc::lift

@@ -28,7 +28,7 @@ Result add_copy(Context& context, TensorId tensor, size_t position) {
   place.padded = padded_size(place.bytes, context.soc);
   place.buffer = context.draft.program.buffers.add({.size = place.padded, .kind = BufferKind::Output});
   const std::string name = fmt::format("{}_copy_{}", context.graph.tensors[tensor].name, position);
-  const om::OpId op = context.ops.add_op(name, "MemcpyAsync");
+  const om::OpId op = context.ops.add_op(name, om::op_type::kCopy);
   context.ops.add_input(op, tensor);
 
   program::LaunchId previous;
@@ -49,18 +49,18 @@ Result add_copy(Context& context, TensorId tensor, size_t position) {
 }  // namespace
 
 void add_sources(Context& context, const Weights& weights) {
-  const auto add = [&](TensorId tensor, const char* type) -> om::Op& {
+  const auto add = [&](TensorId tensor, std::string_view type) -> om::Op& {
     const om::OpId op = context.ops.add_op(context.graph.tensors[tensor].name, type);
     context.ops.source_of(tensor) = context.ops.add_output(op, tensor);
     return context.ops[op];
   };
   int64_t index = 0;
   for (const TensorId input : context.graph.inputs) {
-    om::Op& op = add(input, "Data");
+    om::Op& op = add(input, om::op_type::kData);
     op.attrs.push_back({"index", index++});
     op.outputs[0].desc.zero_copy = true;
   }
-  for (const PlacedConstant& constant : weights.constants) add(constant.tensor, "Const");
+  for (const PlacedConstant& constant : weights.constants) add(constant.tensor, om::op_type::kConst);
 }
 
 void add_outputs(Context& context) {
@@ -71,7 +71,7 @@ void add_outputs(Context& context) {
                           ? add_copy(context, outputs[at], at)
                           : Result{context.layout.places[outputs[at]], context.ops.source_of(outputs[at])});
   }
-  const om::OpId op = context.ops.add_op("Node_Output", "NetOutput");
+  const om::OpId op = context.ops.add_op("Node_Output", om::op_type::kNetOutput);
   for (size_t at = 0; at < outputs.size(); ++at) {
     const auto& [place, source] = results[at];
     context.ops.add_input(op, outputs[at], place, source);

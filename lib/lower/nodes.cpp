@@ -12,9 +12,6 @@ namespace {
 using graph::NodeId;
 using program::LaunchId;
 
-constexpr uint32_t kAiCoreKernel = 2;
-constexpr uint32_t kAiCpuKernel = 6;
-
 void add_call(Context& context, NodeId id, om::OpId op) {
   const graph::Node& node = context.graph.nodes[id];
   const graph::KernelCall& call = node.call;
@@ -22,7 +19,7 @@ void add_call(Context& context, NodeId id, om::OpId op) {
   context.ops[op].kernel = context.linker.link(call.kernel, *call.core);
   context.ops[op].tiling = context.linker.add_tiling(node);
 
-  om::KernelTask kernel{.kernel_type = call.core == Core::AiCpu ? kAiCpuKernel : kAiCoreKernel,
+  om::KernelTask kernel{.kernel_type = call.core == Core::AiCpu ? om::KernelType::AiCpu : om::KernelType::AiCore,
                         .block_dim = *call.block_dim,
                         .name = call.kernel,
                         .args_format = std::move(format)};

@@ -29,10 +29,10 @@ om::OpId OpBuilder::append(std::string name, std::string type, om::OpId parent) 
   return id;
 }
 
-om::OpId OpBuilder::add_op(const std::string& name, std::string type, om::OpId parent) {
+om::OpId OpBuilder::add_op(const std::string& name, std::string_view type, om::OpId parent) {
   std::string unique = name;
   for (uint32_t suffix = 1; !names_.insert(unique).second; ++suffix) unique = fmt::format("{}_{}", name, suffix);
-  return append(std::move(unique), std::move(type), parent);
+  return append(std::move(unique), std::string(type), parent);
 }
 
 om::OpId OpBuilder::add_node(graph::NodeId id, om::OpId parent) {

@@ -24,7 +24,7 @@ class OpBuilder {
   om::Op& operator[](om::OpId op) { return draft_.model.ops[op]; }
 
   // An op that stands for no node. It gets a suffix if a node or another op has its name.
-  om::OpId add_op(const std::string& name, std::string type, om::OpId parent = {});
+  om::OpId add_op(const std::string& name, std::string_view type, om::OpId parent = {});
   // The op of a node, with its edges, ports, workspaces and attributes. Its outputs become their tensors' sources.
   om::OpId add_node(graph::NodeId id, om::OpId parent = {});
 

@@ -11,8 +11,8 @@ using graph::NodeId;
 using om::OpId;
 
 OpId add_event_op(OpBuilder& ops, OpId parent, bool sends, uint32_t event) {
-  const OpId op =
-      ops.add_op(fmt::format("sk_{}_{}", sends ? "send" : "rcv", event), sends ? "SendMem" : "RecvMem", parent);
+  const OpId op = ops.add_op(fmt::format("sk_{}_{}", sends ? "send" : "rcv", event),
+                             sends ? om::op_type::kSendMem : om::op_type::kRecvMem, parent);
   ops[op].attrs.push_back({"event_id", int64_t{event}});
   return op;
 }
@@ -44,7 +44,7 @@ void add_inputs(Context& context, const Fusion& fusion, OpId parent, const std::
       if (!inputs[at] || ops[ops.source_of(inputs[at]).op].parent == parent) continue;
       const auto index = static_cast<int64_t>(ops[parent].inputs.size());
       ops.add_input(parent, inputs[at]);
-      const OpId data = ops.add_op(fmt::format("{}_innerdata_{}", graph_name, index), "Data", parent);
+      const OpId data = ops.add_op(fmt::format("{}_innerdata_{}", graph_name, index), om::op_type::kData, parent);
       ops[data].attrs.push_back({"index", index});
       ops.add_output(data, inputs[at]);
       om::Input& input = ops[ops.op_of(id)].inputs[at];
@@ -57,7 +57,7 @@ void add_inputs(Context& context, const Fusion& fusion, OpId parent, const std::
 void add_results(Context& context, const Formed& formed, const Fusion& fusion, OpId parent,
                  const std::string& graph_name) {
   OpBuilder& ops = context.ops;
-  const OpId net_output = ops.add_op(graph_name + "_inner_netoutput", "NetOutput", parent);
+  const OpId net_output = ops.add_op(graph_name + "_inner_netoutput", om::op_type::kNetOutput, parent);
   for (const NodeId id : fusion.nodes) {
     for (const graph::TensorId output : context.graph.nodes[id].outputs) {
       if (!formed.exported[output]) continue;

@@ -133,7 +133,7 @@ void SuperKernelWriter::add(FusionId id) {
   const OpId op =
       context_.ops.add_op(fmt::format("sk_{}_start_{}_end_{}", fusion.scope, graph.nodes[fusion.members.front()].name,
                                       graph.nodes[fusion.members.back()].name),
-                          "SuperKernel");
+                          om::op_type::kSuperKernel);
   const std::string name = *names_.insert(context_.ops[op].name).first;
   const std::vector<OpId> members = add_sub_graph(context_, formed_, id, op, plan.infos);
   om::LaunchInfo info = fused_launch(graph, fusion, context_.soc);

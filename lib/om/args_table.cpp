@@ -17,8 +17,6 @@ using args::AddrType;
 using args::ArgDesc;
 using args::Token;
 
-constexpr uint32_t kAiCpuKernel = 6;
-constexpr uint32_t kCustomAiCpuKernel = 7;
 constexpr uint32_t kAiCpuHeadBytes = 20;
 constexpr uint64_t kOneTensor = uint64_t{1} << 32;  // the upper half of a descriptor's rank word
 
@@ -99,7 +97,7 @@ class SlotWriter {
     const bool inputs = args::is_input(desc_.addr_type);
     const bool descriptor = args::is_descriptor(desc_.addr_type);
     std::optional<Ports>& ports = inputs ? input_ports_ : output_ports_;
-    if (!ports) ports.emplace(model_, op_, inputs);
+    if (!ports) ports.emplace(op_, inputs);
     const auto [begin, end] = args::named_range(token, ports->size());
     for (size_t port = begin; port < end; ++port) {
       const PortSpan span = (*ports)[port];
@@ -248,7 +246,7 @@ ArgsTable assemble_args(const Model& model, const Task& task) {
   const bool declared = task.type == TaskType::CustomKernel;
   std::string_view format = task.kernel->args_format;
   if (format.empty() && !declared) {
-    const bool cpu = task.kernel->kernel_type == kAiCpuKernel || task.kernel->kernel_type == kCustomAiCpuKernel;
+    const bool cpu = is_ai_cpu(task.kernel->kernel_type);
     table.head_bytes = cpu ? kAiCpuHeadBytes : 0;
     format = cpu ? "{i_instance*}{o_instance*}" : "{i_instance*}{o_instance*}{ws*}";
   }

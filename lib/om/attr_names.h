@@ -10,6 +10,7 @@ constexpr int kNotesVersion = 1;
 constexpr std::string_view kVersion = "_omc_version";
 constexpr std::string_view kModelNotes = "_omc_model";
 constexpr std::string_view kOpNotes = "_omc_op";
+constexpr std::string_view kForeign = "_omc_foreign";  // on an op whose origin is not the model's
 
 // Of a model.
 constexpr std::string_view kSocVersion = "soc_version";

@@ -24,12 +24,13 @@ Encoded write_graph(const Model& model, uint32_t graph, bool mobile);
 // An OpDef each, without SuperKernel members.
 std::vector<std::string> write_mobile_ops(const Model& model, const std::vector<OpId>& ops);
 
-// derived_attrs.cpp. What atc writes on every op and tensor, for the models that omc makes.
+// derived_attrs.cpp. What atc writes on every op and tensor, for the ops that omc makes.
 class DerivedAttrs {
  public:
   DerivedAttrs(const Model& model, bool mobile);
 
   void add(OpId id, AttrWriter& attrs);
+  void add_tiling_id(OpId id, AttrWriter& attrs) const;
   // Encoded fields, to be appended to an OpDef and to a TensorDescriptor.
   const std::string& ports(const Op& op);
   const std::string& origin(const TensorType& type);

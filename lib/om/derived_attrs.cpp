@@ -11,7 +11,6 @@ namespace {
 
 using List = pb::ListValue;
 
-constexpr uint32_t kAiCpuKernel = 6;
 constexpr std::string_view kElfMagic = "RT_DEV_BINARY_MAGIC_ELF";
 
 // Every name that this file writes on an op, besides those under a launch's prefix.
@@ -64,9 +63,9 @@ std::string magic_of(Core core) {
 }
 
 std::string port_name(const Op& op, bool input, size_t at) {
-  if (op.type == "SuperKernel") return fmt::format("{}{}", input ? "args" : "output", at);
-  if (op.type == "NetOutput") return fmt::format("__input{}", at);
-  if (op.type == "Data" || op.type == "Const") return input ? "x" : "y";
+  if (op.type == op_type::kSuperKernel) return fmt::format("{}{}", input ? "args" : "output", at);
+  if (op.type == op_type::kNetOutput) return fmt::format("__input{}", at);
+  if (op.type == op_type::kData || op.type == op_type::kConst) return input ? "x" : "y";
   return fmt::format("{}{}", input ? "x" : "y", at);
 }
 
@@ -76,7 +75,7 @@ std::string encode_ports(const Op& op) {
   AttrWriter attrs(def.mutable_attr());
   std::vector<std::string> optional;
   for (const bool input : {true, false}) {
-    const size_t count = !input ? op.outputs.size() : op.type == "Data" ? 1 : op.inputs.size();
+    const size_t count = !input ? op.outputs.size() : op.type == op_type::kData ? 1 : op.inputs.size();
     if (count == 0) continue;
     std::vector<std::string> names;
     std::vector<int64_t> kinds;
@@ -88,7 +87,7 @@ std::string encode_ports(const Op& op) {
       positions.push_back(static_cast<int64_t>(at));
       if (absent) optional.push_back(names.back());
     }
-    if (op.type != "NetOutput") {
+    if (op.type != op_type::kNetOutput) {
       attrs.value(input ? "_ir_inputs_key" : "_ir_outputs_key", names);
       attrs.value(input ? "_ir_inputs_value" : "_ir_outputs_value", kinds);
     }
@@ -132,9 +131,8 @@ void add_appended_workspaces(const Op& op, AttrWriter& attrs) {
   if (op.declares_launches) attrs.flag("_custom_omc_append_ws", true);
 }
 
-bool is_runtime_op(std::string_view type) {
-  return type == "NetOutput" || type == "MemcpyAsync" || type == "Send" || type == "Recv" || type == "SendMem" ||
-         type == "RecvMem";
+bool is_runtime_op(OpKind kind) {
+  return kind == OpKind::NetOutput || kind == OpKind::Copy || kind == OpKind::MemoryEvent;
 }
 
 }  // namespace
@@ -160,22 +158,25 @@ DerivedAttrs::DerivedAttrs(const Model& model, bool mobile)
 void DerivedAttrs::add(OpId id, AttrWriter& attrs) {
   const Op& op = model_.ops[id];
   const TaskId task = first_kernel_task_[id];
-  if (task && model_.tasks[task].kernel->kernel_type == kAiCpuKernel) {
+  if (task && model_.tasks[task].kernel->kernel_type == KernelType::AiCpu) {
     attrs.text(attr::kEngine, "aicpu_ascend_kernel");
   } else if (task || op.kernel) {
     attrs.text(attr::kEngine, "AIcoreEngine");
     attrs.number(attr::kImplyType, 1);
     attrs.number("_fe_imply_type", 6);
   } else {
-    attrs.text(attr::kEngine, is_runtime_op(op.type) ? "DNN_VM_RTS_OP_STORE" : "DNN_VM_GE_LOCAL_OP_STORE");
+    attrs.text(attr::kEngine, is_runtime_op(op.kind()) ? "DNN_VM_RTS_OP_STORE" : "DNN_VM_GE_LOCAL_OP_STORE");
   }
   if (op.kernel) add_kernel(id, attrs);
   if (op.declares_launches) add_declared_launches(id, attrs);
-  if (op.declares_launches || op.type == "SuperKernel") add_appended_workspaces(op, attrs);
-  if (op.tiling) attrs.list(attr::kTilingIds, List::VT_LIST_INT).add_i(tiling_id_[id]);
-  if (op.type == "RecvMem") attrs.number("_node_sqe_num", queue_entries(TaskType::MemEventWait));
+  if (op.declares_launches || op.type == op_type::kSuperKernel) add_appended_workspaces(op, attrs);
+  if (op.type == op_type::kRecvMem) attrs.number("_node_sqe_num", queue_entries(TaskType::MemEventWait));
   if (op.parent) add_member(op, attrs);
   add_attached_streams(op, attrs);
+}
+
+void DerivedAttrs::add_tiling_id(OpId id, AttrWriter& attrs) const {
+  attrs.list(attr::kTilingIds, List::VT_LIST_INT).add_i(tiling_id_[id]);
 }
 
 const std::string& DerivedAttrs::origin(const TensorType& type) {
@@ -229,7 +230,7 @@ void DerivedAttrs::add_declared_launches(OpId id, AttrWriter& attrs) const {
 
 void DerivedAttrs::add_member(const Op& op, AttrWriter& attrs) {
   if (std::exchange(current_parent_, op.parent) != op.parent) inner_inputs_ = 0;
-  if (op.type == "Data") attrs.number(attr::kParentIndex, inner_inputs_++);
+  if (op.type == op_type::kData) attrs.number(attr::kParentIndex, inner_inputs_++);
   if (!op.member) return;
   const MemberInfo& member = model_.members.at(*op.member);
   attrs.text("sk_parent_node_name", model_.ops[op.parent].name);

@@ -144,7 +144,7 @@ std::vector<Blob> write_mobile_target(const Model& model) {
 Encoded wrap_mobile_graph(const Model& model, uint64_t task_bytes) {
   Model outer{.name = model.name};
   Op call = graph_op(model, task_bytes);
-  Op sink{.name = "Node_Output", .type = "NetOutput", .id = call.id + 1};
+  Op sink{.name = "Node_Output", .type = std::string(op_type::kNetOutput), .id = call.id + 1};
   for (const OpId input : graph_inputs(model)) {
     const Output& tensor = model.ops[input].outputs[0];
     call.inputs.push_back({outer.ops.add(model.ops[input]), 0, tensor.desc, tensor.offset});

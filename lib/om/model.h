@@ -5,23 +5,32 @@
 #include <string>
 #include <vector>
 
-#include "graph/attribute.h"
-#include "graph/tensor_type.h"
+#include "om/kinds.h"
 #include "om/schedule_notes.h"
-#include "om/task_type.h"
 #include "support/blob.h"
 #include "support/id.h"
 #include "target/core.h"
+#include "tensor/attribute.h"
+#include "tensor/tensor_type.h"
 #include "timing/machine.h"
 
 // A typed, lossless image of an .om. What omc understands has a field; other attributes are in `attrs`; whatever
-// else a message held stays encoded in `rest`. Unless the model is `foreign`, the writer adds what atc always writes
-// and the typed fields determine (port names, origin formats, engine names and so on), and the reader drops it again.
+// else a message held stays encoded in `rest`.
 namespace omc::om {
 
 // A position in Model::ops. In omc's own files it equals Op::id.
 using OpId = Id<struct OpTag>;
 using TaskId = Id<struct TaskTag>;
+
+// Who made an op, a task, or the model's own attributes. One file may hold both kinds side by side.
+enum class Origin : uint8_t {
+  // The typed fields say everything. The writer adds the attributes that follow from them (port names, origin formats,
+  // engine names and so on), and the reader drops those again.
+  Omc,
+  // Another compiler, usually atc. `attrs` and `rest` hold all that it wrote, and the writer adds nothing. Op::kernel,
+  // Op::tiling and Op::attached_streams are only read from those, so a change to them does not reach the file.
+  Foreign,
+};
 
 struct TensorDesc {
   std::string name;
@@ -118,10 +127,14 @@ struct Op {
   std::optional<uint32_t> member;        // a position in Model::members
   Attrs attrs;
   std::string rest;
+  Origin origin = Origin::Omc;
+
+  bool foreign() const { return origin == Origin::Foreign; }
+  OpKind kind() const { return kind_of_op(type); }
 };
 
 struct KernelTask {
-  uint32_t kernel_type = 2;
+  KernelType kernel_type = KernelType::AiCore;
   uint32_t block_dim = 0;
   std::string name;
   std::string args;
@@ -144,6 +157,9 @@ struct Task {
   std::optional<KernelTask> kernel;
   std::optional<CopyTask> copy;
   std::string rest;
+  Origin origin = Origin::Omc;
+
+  bool foreign() const { return origin == Origin::Foreign; }
 };
 
 struct Tiling {
@@ -171,7 +187,7 @@ struct GraphInfo {
   std::string rest;
 };
 
-// Present in files that omc wrote.
+// Present if omc planned the streams and the memory, whoever made the ops.
 struct CompileNotes {
   timing::Overheads overheads;
   std::vector<StreamInfo> streams;
@@ -202,14 +218,14 @@ struct Model {
   std::vector<MemberInfo> members;
   std::optional<CompileNotes> notes;
 
-  // Another compiler made its ops. Then `attrs` everywhere also hold what Op::kernel, Op::tiling,
-  // Op::attached_streams and the counts above were read from; of those only the counts are written back.
-  bool foreign = false;
+  Origin origin = Origin::Omc;  // of the attributes of the model and its graphs. Ops and tasks have their own
   Attrs attrs;
   std::string rest;
   std::string task_list_rest;
   // What the reader could read past but the loader would reject, such as an edge from an unknown op.
   std::vector<std::string> defects;
+
+  bool foreign() const { return origin == Origin::Foreign; }
 };
 
 }  // namespace omc::om

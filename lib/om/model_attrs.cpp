@@ -107,7 +107,7 @@ void read_model_attrs(const AttrEntries& entries, bool mobile, Model& model) {
   }
   check_lists(model);
   if (Attr* copy = find(model.attrs, attr::kTaskListCopy)) copy->value = OpaqueAttr{};  // the writer makes it anew
-  if (model.foreign) return;
+  if (model.foreign()) return;
   if (mobile) model.stream_num = 1;
   for (const Attrs& written : {typed_attrs(model), derived_attrs(model, mobile)}) {
     for (const Attr& known : written) std::erase_if(model.attrs, [&](const Attr& a) { return a.name == known.name; });
@@ -120,11 +120,11 @@ void write_model_attrs(const Model& model, bool mobile, const PartitionSizes& si
     if (mobile && typed.name == "stream_num") typed.value = int64_t{0};  // the task list has the count
     if (Attr* old = find(attrs, typed.name)) {
       old->value = std::move(typed.value);
-    } else if (!model.foreign || !is_blank(typed.value)) {
+    } else if (!model.foreign() || !is_blank(typed.value)) {
       attrs.push_back(std::move(typed));
     }
   }
-  for (Attr& derived : model.foreign ? Attrs() : derived_attrs(model, mobile)) {
+  for (Attr& derived : model.foreign() ? Attrs() : derived_attrs(model, mobile)) {
     if (find(attrs, derived.name) == nullptr) attrs.push_back(std::move(derived));
   }
   if (Attr* copy = find(attrs, attr::kTaskListCopy)) {

@@ -132,7 +132,7 @@ void read_op_notes(std::string_view bytes, const Model& model, Op& op) try {
 
 std::string write_model_notes(const Model& model) {
   pb::ModelNotes def;
-  def.set_foreign(model.foreign);
+  def.set_foreign(model.foreign());
   if (model.notes) write_compile_notes(*model.notes, def);
   for (const SuperKernelInfo& info : model.super_kernels) {
     pb::ModelNotes::SuperKernel& kernel = *def.add_super_kernels();
@@ -162,7 +162,7 @@ std::string write_model_notes(const Model& model) {
 StoredReasons read_model_notes(std::string_view bytes, Model& model) {
   pb::ModelNotes def;
   parse(def, bytes, "attribute _omc_model");
-  model.foreign = def.foreign();
+  model.origin = def.foreign() ? Origin::Foreign : Origin::Omc;
   if (def.planned()) model.notes = read_compile_notes(def);
   for (const pb::ModelNotes::SuperKernel& kernel : def.super_kernels()) {
     model.super_kernels.push_back(

@@ -149,7 +149,7 @@ std::vector<Blob> write_weights(const Model& model) {
     pieces.push_back(piece.data);
     end = piece.offset + piece.data.size();
   }
-  if (!model.foreign && end < model.weight_size) pieces.push_back(zeros.slice(0, model.weight_size - end));
+  if (!model.foreign() && end < model.weight_size) pieces.push_back(zeros.slice(0, model.weight_size - end));
   return pieces;
 }
 
@@ -177,7 +177,7 @@ std::vector<OpId> graph_inputs(const Model& model) {
   std::vector<std::pair<int64_t, OpId>> found;
   for (const OpId id : model.ops.ids()) {
     const Op& op = model.ops[id];
-    if (op.type != "Data" || op.graph != 0 || op.parent || op.outputs.empty()) continue;
+    if (op.type != op_type::kData || op.graph != 0 || op.parent || op.outputs.empty()) continue;
     const auto* index = find_attr<int64_t>(op.attrs, "index");
     found.emplace_back(index != nullptr ? *index : static_cast<int64_t>(found.size()), id);
   }
@@ -190,7 +190,7 @@ std::vector<OpId> graph_inputs(const Model& model) {
 OpId net_output(const Model& model) {
   for (size_t at = model.ops.size(); at-- > 0;) {
     const Op& op = model.ops[OpId(at)];
-    if (op.type == "NetOutput" && op.graph == 0 && !op.parent) return OpId(at);
+    if (op.type == op_type::kNetOutput && op.graph == 0 && !op.parent) return OpId(at);
   }
   return {};
 }

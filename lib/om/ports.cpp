@@ -48,12 +48,12 @@ std::unordered_map<std::string_view, size_t> positions_by_name(const Op& op, con
 
 // Ports take the tensors in order: a required port the next one, an optional port the next one if that bears its
 // name, and a dynamic port `b` those named b0, b1 and so on.
-Ports::Ports(const Model& model, const Op& op, bool inputs) {
+Ports::Ports(const Op& op, bool inputs) {
   const PortAttrs& attrs = inputs ? kInputAttrs : kOutputAttrs;
   const size_t tensors = inputs ? op.inputs.size() : op.outputs.size();
   const auto* names = find_attr<Names>(op.attrs, attrs.ports);
   if (!names || names->empty()) {
-    if (model.notes || op.rest.empty()) size_ = tensors;
+    if (!op.foreign()) size_ = tensors;
     return;
   }
   const Numbers& kinds = numbers_for(op, *names, attrs.ports, attrs.kinds);

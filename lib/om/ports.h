@@ -19,7 +19,7 @@ struct PortSpan {
 class Ports {
  public:
   // Throws Error if the attributes contradict each other or the op.
-  Ports(const Model& model, const Op& op, bool inputs);
+  Ports(const Op& op, bool inputs);
 
   size_t size() const { return size_; }
   PortSpan operator[](size_t port) const {

@@ -60,7 +60,7 @@ class ModelReader {
   }
 
   void read_notes(AttrEntries& attrs, Model& model) {
-    model.foreign = true;
+    model.origin = Origin::Foreign;
     reasons_ = {};
     const pb::AttrDef* version = find_entry(attrs, attr::kVersion);
     const pb::AttrDef* notes = find_entry(attrs, attr::kModelNotes);
@@ -82,9 +82,9 @@ class ModelReader {
     read_model_attrs(def.attr(), mobile_, model);
     def.clear_name();
     def.clear_attr();
-    if (model.foreign) model.rest = def.SerializeAsString();
+    if (model.foreign()) model.rest = def.SerializeAsString();
     std::string inner;
-    if (mobile_ && !model.foreign) {
+    if (mobile_ && !model.foreign()) {
       inner = unwrap_mobile_graph(graphs[0]);
       graphs = {inner};
     }
@@ -98,7 +98,7 @@ class ModelReader {
       model.kernels.insert(model.kernels.end(), target.kernels.begin(), target.kernels.end());
     }
     // The variant stores no end, since the last kernel is the end.
-    if (!model.foreign) model.tasks.push_back({.type = TaskType::EndGraph, .stream = StreamId(0)});
+    if (!model.foreign()) model.tasks.push_back({.type = TaskType::EndGraph, .stream = StreamId(0)});
   }
 
   bool mobile_;
@@ -115,7 +115,7 @@ void read_models(const File& container, std::vector<Model>& models) {
         std::find_if(first, container.partitions.end(), [&](const Partition& p) { return p.model != first->model; });
     Model& model = models.emplace_back(reader.read({first, last}));
     // Phones and dynamic models have loaders of their own, with other rules.
-    if ((container.mobile && model.foreign) || container.partitions.back().model > 0) model.defects.clear();
+    if ((container.mobile && model.foreign()) || container.partitions.back().model > 0) model.defects.clear();
     first = last;
   }
 }

@@ -36,7 +36,7 @@ class OpReader {
     GraphInfo graph{.name = def.name(), .attrs = decode_attrs(def.attr())};
     def.clear_name();
     def.clear_attr();
-    if (model_.foreign) graph.rest = def.SerializeAsString();
+    if (model_.foreign()) graph.rest = def.SerializeAsString();
     if (model_.ops.empty()) model_.ops.reserve(std::min(ops.size(), bytes.size() / 64));
     read_scope(ops, {});
     model_.graphs.push_back(std::move(graph));
@@ -80,7 +80,8 @@ class OpReader {
                                       .id = def_.id(),
                                       .stream_id = def_.stream_id(),
                                       .graph = static_cast<uint32_t>(model_.graphs.size()),
-                                      .parent = parent});
+                                      .parent = parent,
+                                      .origin = origin_of_op()});
       scope.ops.push_back(id);
       if (!dictionary_.expand(def_)) defect(model_.ops[id], "a compressed attribute is not in the model's dictionary");
       std::string sub_graph;
@@ -91,9 +92,14 @@ class OpReader {
     scopes_.push_back(std::move(scope));
   }
 
+  Origin origin_of_op() const {
+    const pb::AttrDef* foreign = model_.notes ? find_entry(def_.attr(), attr::kForeign) : nullptr;
+    return foreign == nullptr ? model_.origin : foreign->b() ? Origin::Foreign : Origin::Omc;
+  }
+
   // Leaves the sub-graph without its ops, which then lie in `storage`.
   std::vector<std::string_view> take_members(std::string& storage) {
-    if (def_.type() != "SuperKernel") return {};
+    if (def_.type() != op_type::kSuperKernel) return {};
     for (pb::AttrEntry& entry : *def_.mutable_attr()) {
       if (entry.key() != attr::kSubGraph || !entry.value().has_g()) continue;
       storage = entry.value().g();
@@ -107,7 +113,7 @@ class OpReader {
 
   void read_op(OpId id, Scope& scope) {
     Op& op = model_.ops[id];
-    if (op.type != "Data") read_inputs(id, scope);
+    if (op.type != op_type::kData) read_inputs(id, scope);
     for (const std::string& edge : def_.input()) {
       if (is_control(edge)) scope.edges.push_back({id, kControl, edge});
     }
@@ -121,14 +127,14 @@ class OpReader {
     }
     check_lengths(op);
     read_attrs(op);
-    if (!model_.foreign) return;
+    if (!op.foreign()) return;
     def_.clear_name();
     def_.clear_type();
     def_.clear_id();
     def_.clear_stream_id();
     def_.clear_attr();
     def_.clear_output_desc();
-    if (op.type != "Data") def_.clear_input_desc();
+    if (op.type != op_type::kData) def_.clear_input_desc();
     op.rest = def_.SerializeAsString();
   }
 
@@ -142,30 +148,30 @@ class OpReader {
       Input& input = op.inputs.emplace_back();
       if (!edge.empty() && connected++ < def_.input_i_size()) input.offset = def_.input_i(connected - 1);
     }
-    if (op.type == "NetOutput" && op.graph == 0 && !op.parent &&
+    if (op.type == op_type::kNetOutput && op.graph == 0 && !op.parent &&
         std::min({def_.input_i_size(), def_.src_name_size(), def_.src_index_size()}) < connected) {
       defect(op, "it lacks an offset, a src_name or a src_index for one of its inputs");
     }
     op.inputs.resize(std::max<size_t>(op.inputs.size(), def_.input_desc_size()));
     for (int at = 0; at < static_cast<int>(op.inputs.size()); ++at) {
-      if (at < def_.input_desc_size()) read_desc(def_.input_desc(at), false, op.inputs[at].desc);
+      if (at < def_.input_desc_size()) read_desc(op, def_.input_desc(at), op.inputs[at].desc);
       op.inputs[at].is_const = at < def_.is_input_const_size() && def_.is_input_const(at);
     }
   }
 
   void read_outputs(Op& op) {
-    const pb::AttrDef* value = op.type == "Const" ? find_entry(def_.attr(), attr::kValue) : nullptr;
+    const pb::AttrDef* value = op.type == op_type::kConst ? find_entry(def_.attr(), attr::kValue) : nullptr;
     op.outputs.resize(def_.output_desc_size());
     for (int at = 0; at < def_.output_desc_size(); ++at) {
       Output& output = op.outputs[at];
-      read_desc(def_.output_desc(at), op.type == "Const", output.desc);
+      read_desc(op, def_.output_desc(at), output.desc);
       if (at < def_.output_i_size()) output.offset = def_.output_i(at);
       if (value != nullptr) output.desc.data_offset = value->t().desc().data_offset();
     }
   }
 
   // A Const's data_offset is in its `value`, so any in its descriptor stays in `rest`.
-  void read_desc(std::string_view bytes, bool of_const, TensorDesc& desc) {
+  void read_desc(const Op& op, std::string_view bytes, TensorDesc& desc) {
     pb::TensorDescriptor& def = tensor_;
     parse(def, bytes, "a tensor");
     desc.name = def.name();
@@ -177,24 +183,24 @@ class OpReader {
     for (const pb::AttrEntry& entry : def.attr()) {
       if (entry.key() == attr::kZeroCopy && entry.value().b()) {
         desc.zero_copy = true;
-      } else if (model_.foreign || !is_derived_tensor_attr(entry.key())) {
+      } else if (op.foreign() || !is_derived_tensor_attr(entry.key())) {
         desc.attrs.push_back({entry.key(), decode_attr(entry.value())});
       }
     }
-    if (!model_.foreign) return;
+    if (!op.foreign()) return;
     def.clear_name();
     def.clear_dtype();
     if (def.has_shape()) def.mutable_shape()->clear_dim();
     def.clear_layout();
     def.clear_attr();
     def.clear_size();
-    if (!of_const) def.clear_data_offset();
+    if (op.type != op_type::kConst) def.clear_data_offset();
     desc.rest = def.SerializeAsString();
   }
 
   void check_lengths(const Op& op) {
     // Ops without memory of their own, such as those of a dynamic graph, have no offsets at all.
-    if (def_.output_i_size() != def_.output_desc_size() && (def_.output_i_size() > 0 || !model_.foreign)) {
+    if (def_.output_i_size() != def_.output_desc_size() && (def_.output_i_size() > 0 || !op.foreign())) {
       defect(op, fmt::format("it has {} and {}", count_of(def_.output_desc_size(), "output"),
                              count_of(def_.output_i_size(), "output offset")));
     }
@@ -205,12 +211,13 @@ class OpReader {
   }
 
   void read_attrs(Op& op) {
-    if (model_.foreign) op.attrs.reserve(def_.attr_size());
+    if (op.foreign()) op.attrs.reserve(def_.attr_size());
     for (const pb::AttrEntry& entry : def_.attr()) {
       const std::string& name = entry.key();
-      if (name == attr::kOpNotes && entry.value().has_bt() && (!model_.foreign || model_.notes)) {
+      if (name == attr::kForeign && model_.notes) continue;
+      if (name == attr::kOpNotes && entry.value().has_bt() && (!model_.foreign() || model_.notes)) {
         read_op_notes(entry.value().bt(), model_, op);
-      } else if (model_.foreign || !(is_derived_op_attr(name) || (name == attr::kValue && op.type == "Const"))) {
+      } else if (op.foreign() || !(is_derived_op_attr(name) || (name == attr::kValue && op.type == op_type::kConst))) {
         op.attrs.push_back({name, decode_attr(entry.value())});
       }
     }
@@ -227,7 +234,7 @@ class OpReader {
   void read_kernel(Op& op) const {
     KernelRef kernel{text(attr::kStoreName), text(attr::kSymbol), text(attr::kMagic), text(attr::kBinId)};
     if (kernel.name.empty()) kernel.name = kernel.symbol;
-    if (model_.foreign) {
+    if (op.foreign()) {
       const pb::AttrDef* imply_type = find_entry(def_.attr(), attr::kImplyType);
       const pb::AttrDef* no_task = find_entry(def_.attr(), "_no_task");
       if (no_task != nullptr && no_task->b()) return;

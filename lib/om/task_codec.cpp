@@ -8,11 +8,7 @@
 namespace omc::om {
 namespace {
 
-constexpr uint32_t kAiCoreKernel = 2;
-constexpr uint32_t kAiCpuKernel = 6;  // also what GE writes for every Kirin kernel
 constexpr uint32_t kDeviceToDevice = 3;
-constexpr uint32_t kVectorAllKernel = 40;
-constexpr uint32_t kMemcpyAddrAsync = 22;
 
 bool is_notify(TaskType type) { return type == TaskType::NotifyRecord || type == TaskType::NotifyWait; }
 
@@ -24,15 +20,14 @@ bool is_event(TaskType type) {
 // Calls `use` with the kernel payload that the task's type selects, if it has one.
 template <typename Use>
 void with_kernel(pb::TaskDef& def, const Use& use) {
-  switch (def.type()) {
-    case static_cast<uint32_t>(TaskType::AllKernel):
-    case kVectorAllKernel: return use(*def.mutable_kernel_with_handle());
-    case static_cast<uint32_t>(TaskType::Kernel):
-    case static_cast<uint32_t>(TaskType::SuperKernel):
-    case static_cast<uint32_t>(TaskType::CustomKernel):
-    case 39:  // VECTOR_KERNEL
-    case 43:  // PREPROCESS_KERNEL
-      return use(*def.mutable_kernel());
+  switch (TaskType{def.type()}) {
+    case TaskType::AllKernel:
+    case TaskType::VectorAllKernel: return use(*def.mutable_kernel_with_handle());
+    case TaskType::Kernel:
+    case TaskType::SuperKernel:
+    case TaskType::CustomKernel:
+    case TaskType::VectorKernel:
+    case TaskType::PreprocessKernel: return use(*def.mutable_kernel());
     default: return;
   }
 }
@@ -42,28 +37,28 @@ template <typename Use>
 void with_op_index(pb::TaskDef& def, const Use& use) {
   with_kernel(def, [&](auto& kernel) { use(*kernel.mutable_context()); });
   if (is_event(static_cast<TaskType>(def.type()))) return use(*def.mutable_event_ex());
-  switch (def.type()) {
-    case 5: return use(*def.mutable_kernel_ex());
-    case 6: return use(*def.mutable_kernel_hccl());
-    case 7: return use(*def.mutable_stream_switch());
-    case 8: return use(*def.mutable_stream_active());
-    case 9: return use(*def.mutable_label_set());
-    case 13:
-    case kMemcpyAddrAsync: return use(*def.mutable_memcpy_async());
-    case 20: return use(*def.mutable_stream_switch_n());
-    case 23: return use(*def.mutable_label_switch_by_index());
-    case 24: return use(*def.mutable_label_goto_ex());
-    case 28: return use(*def.mutable_ffts_task());
-    case 29: return use(*def.mutable_ffts_plus_task());
-    case 30: return use(*def.mutable_dsa_task());
-    case 33: return use(*def.mutable_npu_get_float_status());
-    case 34: return use(*def.mutable_npu_clear_float_status());
-    case 35: return use(*def.mutable_dvpp_task());
-    case 36: return use(*def.mutable_npu_get_float_debug_status());
-    case 37: return use(*def.mutable_npu_clear_float_debug_status());
-    case 38: return use(*def.mutable_cmo_addr_task());
-    case 41: return use(*def.mutable_update_pc_task());
-    case 47: return use(*def.mutable_fusion_task());
+  switch (TaskType{def.type()}) {
+    case TaskType::KernelEx: return use(*def.mutable_kernel_ex());
+    case TaskType::Hccl: return use(*def.mutable_kernel_hccl());
+    case TaskType::StreamSwitch: return use(*def.mutable_stream_switch());
+    case TaskType::StreamActive: return use(*def.mutable_stream_active());
+    case TaskType::LabelSet: return use(*def.mutable_label_set());
+    case TaskType::MemcpyAsync:
+    case TaskType::MemcpyAddrAsync: return use(*def.mutable_memcpy_async());
+    case TaskType::StreamSwitchN: return use(*def.mutable_stream_switch_n());
+    case TaskType::StreamLabelSwitchByIndex: return use(*def.mutable_label_switch_by_index());
+    case TaskType::StreamLabelGoto: return use(*def.mutable_label_goto_ex());
+    case TaskType::Ffts: return use(*def.mutable_ffts_task());
+    case TaskType::FftsPlus: return use(*def.mutable_ffts_plus_task());
+    case TaskType::Dsa: return use(*def.mutable_dsa_task());
+    case TaskType::NpuGetFloatStatus: return use(*def.mutable_npu_get_float_status());
+    case TaskType::NpuClearFloatStatus: return use(*def.mutable_npu_clear_float_status());
+    case TaskType::Dvpp: return use(*def.mutable_dvpp_task());
+    case TaskType::NpuGetDebugFloatStatus: return use(*def.mutable_npu_get_float_debug_status());
+    case TaskType::NpuClearDebugFloatStatus: return use(*def.mutable_npu_clear_float_debug_status());
+    case TaskType::CmoAddr: return use(*def.mutable_cmo_addr_task());
+    case TaskType::Update: return use(*def.mutable_update_pc_task());
+    case TaskType::FusionKernel: return use(*def.mutable_fusion_task());
     default: return;
   }
 }
@@ -91,7 +86,7 @@ class TaskReader {
     if (is_event(task.type)) task.event = EventId(def_.event_id());
     if (is_notify(task.type)) task.event = EventId(def_.notify_id());
     // A foreign Kirin file's tasks name ops inside its GraphOp, which stay encoded.
-    if (!mobile_ || !model_.foreign) {
+    if (!mobile_ || !model_.foreign()) {
       if (is_notify(task.type)) task.op = find_op(def_.id());
       with_op_index(def_, [&](const auto& payload) { task.op = find_op(payload.op_index()); });
     }
@@ -99,14 +94,15 @@ class TaskReader {
     if (task.type == TaskType::MemcpyAsync) {
       task.copy = CopyTask{def_.memcpy_async().dst(), def_.memcpy_async().src(), def_.memcpy_async().count()};
     }
-    if (model_.foreign) {
+    task.origin = task.op && !is_event(task.type) ? model_.ops[task.op].origin : origin_without_op(task.type);
+    if (task.foreign()) {
       def_.clear_stream_id();
       task.rest = def_.SerializeAsString();
     } else if (mobile_ && task.kernel && task.op) {
       const Op& op = model_.ops[task.op];
       if (op.declares_launches) task.type = TaskType::CustomKernel;
       if (op.declares_launches || op.launches.empty() || op.launches[0].core != Core::AiCpu) {
-        task.kernel->kernel_type = kAiCoreKernel;
+        task.kernel->kernel_type = KernelType::AiCore;
       }
     }
     model_.tasks.push_back(std::move(task));
@@ -115,6 +111,11 @@ class TaskReader {
  private:
   void defect(std::string_view what) {
     add_defect(model_, fmt::format("task {} ({}): {}", model_.tasks.size(), name_of(TaskType{def_.type()}), what));
+  }
+
+  // Of the tasks that do no op's work, omc makes only events and the end.
+  Origin origin_without_op(TaskType type) const {
+    return is_event(type) || type == TaskType::EndGraph ? model_.origin : Origin::Foreign;
   }
 
   OpId find_op(uint32_t id) {
@@ -127,9 +128,9 @@ class TaskReader {
   template <typename Kernel>
   void read_kernel(Kernel& def, Task& task) {
     const pb::KernelContext& context = def.context();
-    task.kernel = {context.kernel_type(), def.block_dim(), kernel_name(def, mobile_), def.args(),
+    task.kernel = {KernelType{context.kernel_type()}, def.block_dim(), kernel_name(def, mobile_), def.args(),
                    context.args_format()};
-    if (task.type != TaskType::CustomKernel && context.kernel_type() == kAiCoreKernel && !mobile_) {
+    if (task.type != TaskType::CustomKernel && task.kernel->kernel_type == KernelType::AiCore && !mobile_) {
       if (context.args_offset().size() < 2) {
         defect("its args_offset is shorter than 2 bytes");
       } else if (ByteReader(context.args_offset(), "").number<uint16_t>() > def.args().size()) {
@@ -150,7 +151,7 @@ class TaskWriter {
   TaskWriter(const Model& model, bool mobile) : model_(model), mobile_(mobile) {}
 
   const std::string& encode(const Task& task) {
-    const bool fresh = task.rest.empty();
+    const bool fresh = !task.foreign();
     def_.Clear();
     if (!fresh) parse(def_, task.rest, "a task");
     def_.set_type(static_cast<uint32_t>(mobile_ && fresh ? TaskType::Kernel : task.type));
@@ -182,14 +183,14 @@ class TaskWriter {
   void write_kernel(const Task& task, Kernel& def) {
     const KernelTask& kernel = *task.kernel;
     pb::KernelContext& context = *def.mutable_context();
-    context.set_kernel_type(kernel.kernel_type);
+    context.set_kernel_type(static_cast<uint32_t>(kernel.kernel_type));
     context.set_args_format(kernel.args_format);
     def.set_block_dim(kernel.block_dim);
     def.set_args(kernel.args);
-    if (!task.rest.empty()) return;
+    if (task.foreign()) return;
 
     def.set_args_size(static_cast<uint32_t>(kernel.args.size()));
-    if (mobile_) context.set_kernel_type(kAiCpuKernel);
+    if (mobile_) context.set_kernel_type(static_cast<uint32_t>(KernelType::AiCpu));
     const bool declared = task.type == TaskType::CustomKernel;
     const size_t offsets = declared || mobile_ ? kernel.args.size() / 8 : 1;
     context.set_args_count(static_cast<uint32_t>(offsets));
@@ -208,7 +209,7 @@ class TaskWriter {
     if (!mobile_) def.set_kernel_name(name);
     if (mobile_ || task.type == TaskType::CustomKernel) {
       def.set_stub_func(name);
-    } else if (task.kernel->kernel_type == kAiCpuKernel) {
+    } else if (task.kernel->kernel_type == KernelType::AiCpu) {
       def.set_so_name("libcpu_kernels.so");
     } else {
       def.mutable_stub_func()->append(std::to_string(++stubs_)).append("_-1_0_").append(op_name(task));
@@ -231,8 +232,8 @@ class TaskWriter {
 }  // namespace
 
 std::string uninterpreted_fields(const Task& task, bool placed) {
-  if (task.rest.empty()) return {};
-  Task unplaced{.type = task.type, .kernel = task.kernel, .rest = task.rest};
+  if (!task.foreign()) return {};
+  Task unplaced{.type = task.type, .kernel = task.kernel, .rest = task.rest, .origin = task.origin};
   const std::vector<HeldRange> ranges = placed ? held_ranges(task) : std::vector<HeldRange>();
   for (size_t at = 0; at < ranges.size(); ++at) move_held_range(unplaced, at, 0 - ranges[at].address);
   pb::TaskDef def;
@@ -261,7 +262,7 @@ std::string uninterpreted_fields(const Task& task, bool placed) {
 void read_tasks(std::string_view bytes, bool mobile, Model& model) {
   pb::ModelTaskDef list;
   const auto tasks = parse_around(list, pb::ModelTaskDef::kTaskFieldNumber, bytes, "the task list");
-  if (model.foreign) model.task_list_rest = list.SerializeAsString();
+  if (model.foreign()) model.task_list_rest = list.SerializeAsString();
   if (model.tasks.empty()) model.tasks.reserve(std::min(tasks.size(), bytes.size() / 16));
   TaskReader reader(mobile, model);
   for (const std::string_view task : tasks) reader.read(task);

@@ -40,7 +40,7 @@ std::vector<uint32_t> awaited_invalidations(const Task& barrier) {
 }
 
 std::string l2_table(const Task& task) {
-  if (!task.kernel || task.rest.empty()) return {};
+  if (!task.kernel || !task.foreign()) return {};
   pb::TaskDef def = decode(task);
   return l2_table_in(def, task.type);
 }
@@ -71,14 +71,14 @@ void move_held_range(Task& task, size_t position, uint64_t distance) {
 }
 
 bool has_flow_table(const Task& task) {
-  if (!task.kernel || task.rest.empty()) return false;
+  if (!task.kernel || !task.foreign()) return false;
   const pb::TaskDef def = decode(task);
   if (task.type == TaskType::AllKernel) return def.kernel_with_handle().context().is_flowtable();
   return def.kernel().context().is_flowtable() || !def.kernel().flowtable().empty();
 }
 
 void renumber_origins(Task& task, const std::function<uint32_t(uint32_t)>& new_id) {
-  if (!task.kernel || task.rest.empty()) return;
+  if (!task.kernel || !task.foreign()) return;
   pb::TaskDef def = decode(task);
   pb::KernelContext& context = *(task.type == TaskType::AllKernel ? def.mutable_kernel_with_handle()->mutable_context()
                                                                   : def.mutable_kernel()->mutable_context());

@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/attribute.h"
 #include "om_graph.pb.h"
 #include "support/blob.h"
+#include "tensor/attribute.h"
 
 // Protobuf helpers shared by the readers and writers of lib/om. Heavy: include it only there.
 namespace omc::om {

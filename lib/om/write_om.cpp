@@ -25,7 +25,7 @@ std::vector<Blob> write_definition(const Model& model, bool mobile, std::vector<
   pb::ModelDef tail;
   AttrWriter attrs(tail.mutable_attr());
   write_model_attrs(model, mobile, sizes, attrs);
-  if (!model.foreign || model.notes) {
+  if (!model.foreign() || model.notes) {
     attrs.number(attr::kVersion, attr::kNotesVersion);
     attrs.add(attr::kModelNotes).set_bt(write_model_notes(model));
   }
@@ -34,7 +34,7 @@ std::vector<Blob> write_definition(const Model& model, bool mobile, std::vector<
 }
 
 std::vector<Payload> mobile_payloads(const Model& model) {
-  if (model.foreign) fail("omc cannot rewrite a Kirin file that another compiler made");
+  if (model.foreign()) fail("omc cannot rewrite a Kirin file that another compiler made");
   Payload weights{kWeightsData, write_weights(model)};
   Payload tasks{kTaskInfo, write_mobile_target(model)};
   std::vector<Blob> definition = write_definition(model, true, {wrap_mobile_graph(model, tasks.size())},
@@ -58,7 +58,7 @@ std::vector<Payload> ascend_payloads(const Model& model) {
   const PartitionSizes sizes{weights.size(), kernels.size(), tasks.size()};
 
   std::vector<Payload> payloads;
-  if (!model.foreign) {
+  if (!model.foreign()) {
     payloads.push_back({kTilingData, {Blob(write_tilings(model))}});
     payloads.push_back({kModelInoutInfo, {Blob(write_inout_info(model))}});
   }

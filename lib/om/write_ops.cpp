@@ -1,4 +1,4 @@
-// Ops to GraphDef, through one reused message. An op that was read from a foreign file starts from its `rest`, whose
+// Ops to GraphDef, through one reused message. A foreign op starts from its `rest`, whose
 // lists keep their lengths: older compilers leave some of them out.
 #include <algorithm>
 
@@ -22,9 +22,7 @@ void put(List* list, size_t at, T value, bool grow) {
 
 class OpWriter {
  public:
-  OpWriter(const Model& model, bool mobile) : model_(model) {
-    if (!model.foreign) derived_.emplace(model, mobile);
-  }
+  OpWriter(const Model& model, bool mobile) : model_(model), derived_(model, mobile) {}
 
   Encoded graph(uint32_t index) {
     pb::GraphDef head;
@@ -35,7 +33,7 @@ class OpWriter {
       head.set_name(info.name);
       AttrWriter(head.mutable_attr()).all(info.attrs);
     }
-    if (index == 0 && derived_) {
+    if (index == 0 && !model_.foreign()) {
       for (const OpId input : graph_inputs(model_)) head.add_input(model_.ops[input].name + ":0");
     }
     Encoded encoded;
@@ -49,27 +47,39 @@ class OpWriter {
 
   const std::string& encode(OpId id, const std::optional<std::string>& members = {}) {
     const Op& op = model_.ops[id];
+    own_ = !op.foreign();
     def_.Clear();
-    if (!op.rest.empty()) parse(def_, op.rest, "an op");
+    if (!own_) parse(def_, op.rest, "an op");
     def_.set_name(op.name);
     def_.set_type(op.type);
     def_.set_id(op.id);
     def_.set_stream_id(op.stream_id);
-    if (op.rest.empty()) def_.set_has_out_attr(true);
+    if (own_) def_.set_has_out_attr(true);
     write_edges(op);
     write_ports(op);
-    AttrWriter attrs(def_.mutable_attr());
-    attrs.all(op.attrs);
-    if (derived_) derived_->add(id, attrs);
-    if (derived_ && op.type == "Const" && !op.outputs.empty()) write_value(op.outputs[0].desc, attrs);
-    if (std::string notes = write_op_notes(op); !notes.empty()) attrs.add(attr::kOpNotes).set_bt(std::move(notes));
+    write_attrs(id);
     if (members) attach(*members);
     def_.SerializeToString(&encoded_);
-    if (derived_) encoded_ += derived_->ports(op);
+    if (own_) encoded_ += derived_.ports(op);
     return encoded_;
   }
 
  private:
+  void write_attrs(OpId id) {
+    const Op& op = model_.ops[id];
+    AttrWriter attrs(def_.mutable_attr());
+    // In omc's model, omc numbers the tiling records, also those of foreign ops.
+    const bool numbers_tiling = op.tiling && !model_.foreign();
+    for (const Attr& attr : op.attrs) {
+      if (!numbers_tiling || attr.name != attr::kTilingIds) attrs.value(attr.name, attr.value);
+    }
+    if (own_) derived_.add(id, attrs);
+    if (numbers_tiling) derived_.add_tiling_id(id, attrs);
+    if (own_ && op.type == op_type::kConst && !op.outputs.empty()) write_value(op.outputs[0].desc, attrs);
+    if (op.origin != model_.origin) attrs.flag(attr::kForeign, op.foreign());
+    if (std::string notes = write_op_notes(op); !notes.empty()) attrs.add(attr::kOpNotes).set_bt(std::move(notes));
+  }
+
   // The members of a SuperKernel, which follow it, as a GraphDef with only ops and inputs.
   std::optional<std::string> sub_graph(OpId parent) {
     std::optional<pb::GraphDef> graph;
@@ -78,8 +88,8 @@ class OpWriter {
       if (!graph) graph.emplace();
       graph->add_op(encode(id));
       const Op& op = model_.ops[id];
-      if (derived_ && op.type == "Data") graph->add_input(op.name + ":0");
-      if (derived_ && op.type == "NetOutput") graph->set_name(op.name.substr(0, op.name.rfind(kInnerOutput)));
+      if (own_ && op.type == op_type::kData) graph->add_input(op.name + ":0");
+      if (own_ && op.type == op_type::kNetOutput) graph->set_name(op.name.substr(0, op.name.rfind(kInnerOutput)));
     }
     if (!graph) return std::nullopt;
     return graph->SerializeAsString();
@@ -95,8 +105,8 @@ class OpWriter {
   }
 
   void write_edges(const Op& op) {
-    size_t count = op.type == "Data" ? 1 : op.inputs.size();
-    if (!op.rest.empty()) {
+    size_t count = op.type == op_type::kData ? 1 : op.inputs.size();
+    if (!own_) {
       // Unconnected inputs at the end may have had a descriptor and no entry.
       count = std::count_if(def_.input().begin(), def_.input().end(),
                             [](const std::string& edge) { return !edge.ends_with(":-1"); });
@@ -109,7 +119,7 @@ class OpWriter {
       const Input& input = op.inputs[at];
       const std::string& source = model_.ops[input.source].name;
       edge.append(source).append(":").append(std::to_string(input.port));
-      if (op.type == "NetOutput" && op.rest.empty()) {
+      if (op.type == op_type::kNetOutput && own_) {
         def_.add_src_name(source);
         def_.add_src_index(input.port);
       }
@@ -118,27 +128,26 @@ class OpWriter {
   }
 
   void write_ports(const Op& op) {
-    const bool fresh = op.rest.empty();
     size_t connected = 0;
     for (size_t at = 0; at < op.inputs.size(); ++at) {
       const Input& input = op.inputs[at];
       pb::TensorDescriptor& desc = describe(input.desc);
-      if (derived_ && !input.source && input.desc.type.dtype == DType::Undefined) desc.set_layout("FORMAT_RESERVED");
-      if (derived_ && op.parent && op.type == "NetOutput")
+      if (own_ && !input.source && input.desc.type.dtype == DType::Undefined) desc.set_layout("FORMAT_RESERVED");
+      if (own_ && op.parent && op.type == op_type::kNetOutput)
         AttrWriter(desc.mutable_attr()).number(attr::kParentIndex, at);
       encode_tensor(input.desc.type, *def_.add_input_desc());
-      if (input.source) put(def_.mutable_input_i(), connected++, input.offset, fresh);
-      put(def_.mutable_is_input_const(), at, input.is_const, fresh);
+      if (input.source) put(def_.mutable_input_i(), connected++, input.offset, own_);
+      put(def_.mutable_is_input_const(), at, input.is_const, own_);
     }
-    if (fresh && op.type == "Data" && op.inputs.empty() && !op.outputs.empty()) {
+    if (own_ && op.type == op_type::kData && op.inputs.empty() && !op.outputs.empty()) {
       const TensorType& type = op.outputs[0].desc.type;
       describe({.type = type, .size = type.known_bytes().value_or(0)});
       encode_tensor(type, *def_.add_input_desc());
     }
     for (size_t at = 0; at < op.outputs.size(); ++at) {
-      describe(op.outputs[at].desc, op.type == "Const");
+      describe(op.outputs[at].desc, op.type == op_type::kConst);
       encode_tensor(op.outputs[at].desc.type, *def_.add_output_desc());
-      put(def_.mutable_output_i(), at, op.outputs[at].offset, fresh);
+      put(def_.mutable_output_i(), at, op.outputs[at].offset, own_);
     }
     for (size_t at = 0; at < op.workspaces.size(); ++at) {
       put(def_.mutable_workspace(), at, op.workspaces[at].offset, true);
@@ -150,11 +159,11 @@ class OpWriter {
   pb::TensorDescriptor& describe(const TensorDesc& desc, bool of_const = false) {
     pb::TensorDescriptor& def = tensor_;
     def.Clear();
-    if (!desc.rest.empty()) parse(def, desc.rest, "a tensor");
+    if (!own_) parse(def, desc.rest, "a tensor");
     const TensorType& type = desc.type;
     def.set_name(desc.name);
     def.set_dtype(static_cast<int32_t>(type.dtype));
-    if (derived_ || !type.shape.empty()) def.mutable_shape()->mutable_dim()->Add(type.shape.begin(), type.shape.end());
+    if (own_ || !type.shape.empty()) def.mutable_shape()->mutable_dim()->Add(type.shape.begin(), type.shape.end());
     def.set_layout(type.format);
     def.set_size(static_cast<int64_t>(desc.size));
     if (!of_const) def.set_data_offset(static_cast<int64_t>(desc.data_offset));
@@ -166,19 +175,20 @@ class OpWriter {
 
   void encode_tensor(const TensorType& type, std::string& bytes) {
     tensor_.SerializeToString(&bytes);
-    if (derived_) bytes += derived_->origin(type);
+    if (own_) bytes += derived_.origin(type);
   }
 
   // A tensor without data, whose descriptor says where in the weights the data lies.
   void write_value(const TensorDesc& desc, AttrWriter& attrs) {
     pb::TensorDescriptor& def = *attrs.add(attr::kValue).mutable_t()->mutable_desc();
     def = describe({.type = desc.type, .data_offset = desc.data_offset});
-    def.MergeFromString(derived_->origin(desc.type));
+    def.MergeFromString(derived_.origin(desc.type));
     def.set_weight_size(static_cast<int64_t>(desc.type.known_bytes().value_or(0)));
   }
 
   const Model& model_;
-  std::optional<DerivedAttrs> derived_;
+  DerivedAttrs derived_;
+  bool own_ = true;  // omc made the op that is being written
   pb::OpDef def_;
   pb::TensorDescriptor tensor_;
   std::string encoded_;

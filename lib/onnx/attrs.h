@@ -1,7 +1,7 @@
 #pragma once
 
-#include "graph/attribute.h"
 #include "onnx/call.h"
+#include "tensor/attribute.h"
 
 namespace omc::onnx_import {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "graph/tensor_type.h"
+#include "tensor/tensor_type.h"
 
 namespace omc::onnx_import {
 

@@ -9,8 +9,8 @@
 #include <variant>
 #include <vector>
 
-#include "graph/tensor_type.h"
 #include "support/blob.h"
+#include "tensor/tensor_type.h"
 
 // An ONNX file as plain values, so that little of the front end sees protobuf's headers.
 namespace omc::onnx_import {

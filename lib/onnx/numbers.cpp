@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
-#include "graph/float_codes.h"
 #include "support/bytes.h"
+#include "tensor/float_codes.h"
 
 namespace omc::onnx_import {
 namespace {

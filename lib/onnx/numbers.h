@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "graph/tensor_type.h"
 #include "support/blob.h"
+#include "tensor/tensor_type.h"
 
 // The elements of constants as numbers to compute with.
 namespace omc::onnx_import {

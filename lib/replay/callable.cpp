@@ -14,7 +14,7 @@ using analysis::Buffer;
 using analysis::BufferKind;
 
 void check_loadable(const om::Model& model, const analysis::Dataflow& flow) {
-  if (model.tasks.empty() && !model.notes) {
+  if (model.tasks.empty() && model.foreign()) {
     fail("it has no task list to replay; the runtime builds one only when it loads such a model");
   }
   Diagnostics problems;
@@ -63,7 +63,7 @@ std::vector<Port> find_outputs(const om::Model& model, const std::vector<Port>& 
     if (names.insert(port.name).second) outputs.push_back(port);
   };
   for (const om::Op& op : model.ops) {
-    if (op.type != "NetOutput" || op.parent || op.graph != 0) continue;
+    if (op.type != om::op_type::kNetOutput || op.parent || op.graph != 0) continue;
     for (size_t at = 0; at < op.inputs.size(); ++at) {
       const om::Input& input = op.inputs[at];
       if (input.source) add({output_name(model, input, at), input.desc.type, input.offset, input.is_const});
@@ -101,7 +101,8 @@ Callable::Callable(om::Model loaded, bool is_mobile)
 
 ByteRange Callable::extent(BufferId id) const {
   const Buffer& buffer = flow.buffers[id];
-  if (model.notes || (buffer.kind != BufferKind::Tensor && buffer.kind != BufferKind::Input)) return buffer.bytes;
+  if (!model.ops[buffer.op].foreign() || (buffer.kind != BufferKind::Tensor && buffer.kind != BufferKind::Input))
+    return buffer.bytes;
   const uint64_t data = analysis::data_bytes(model.ops[buffer.op].outputs[buffer.port].desc);
   return buffer.bytes.shared_with(ByteRange::at(buffer.bytes.begin, data));
 }

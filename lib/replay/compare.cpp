@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "graph/float_codes.h"
 #include "replay/npy.h"
+#include "tensor/float_codes.h"
 
 namespace omc::replay {
 namespace {

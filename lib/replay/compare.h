@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "graph/tensor_type.h"
+#include "tensor/tensor_type.h"
 
 namespace omc::replay {
 

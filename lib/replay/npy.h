@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "graph/tensor_type.h"
 #include "support/input.h"
+#include "tensor/tensor_type.h"
 
 // NumPy's .npy format.
 namespace omc::replay {

@@ -2,9 +2,8 @@
 
 #include <deque>
 
-#include "analysis/verify.h"
-#include "frontend/profile.h"
 #include "om/file.h"
+#include "profile/profile.h"
 #include "replay/deps.h"
 #include "replay/npy.h"
 #include "replay/records.h"
@@ -14,6 +13,7 @@
 #include "support/log.h"
 #include "support/parallel.h"
 #include "support/text.h"
+#include "verify/verify.h"
 
 namespace omc::replay {
 namespace {
@@ -36,14 +36,14 @@ Window checked_window(const ReplayOptions& options) {
   return window;
 }
 
-void apply_profile(const frontend::Profile& profile, Callable& callable, Diagnostics& diagnostics) {
+void apply_profile(const profile::Profile& profile, Callable& callable, Diagnostics& diagnostics) {
   analysis::TimelineOptions options;
   std::vector<std::string_view> unmatched;
   size_t total = 0;
   for (const analysis::Actor& actor : callable.flow.actors) {
     if (actor.launch > 0) continue;
     const om::Op& op = callable.model.ops[actor.op];
-    const frontend::Measured* measured = profile.find(op.name);
+    const profile::Measured* measured = profile.find(op.name);
     const std::optional<double> cost =
         measured != nullptr ? measured->median_total(callable.flow.actors_of(actor.op).size()) : std::nullopt;
     if (cost) options.cost_us[op.name] = *cost;
@@ -61,9 +61,9 @@ std::unique_ptr<Callable> load_callable(const Path& path, Diagnostics& diagnosti
   om::File file = om::read_om(path);
   try {
     // Only another compiler's file can hold what omc does not understand.
-    if (!file.models.front().notes || !analysis::has_plain_layout(file)) {
-      for (const std::string& reason : analysis::beyond_judgement(file)) {
-        if (!analysis::has_plain_layout(file)) fail("it cannot be replayed: {}", reason);
+    if (!file.models.front().notes || !verify::has_plain_layout(file)) {
+      for (const std::string& reason : verify::beyond_judgement(file)) {
+        if (!verify::has_plain_layout(file)) fail("it cannot be replayed: {}", reason);
         diagnostics.warn("{}: mismatches may be missed or spurious: {}", printable(path.native()), reason);
       }
     }
@@ -85,7 +85,7 @@ Callables load_callables(const ReplayOptions& options, Diagnostics& diagnostics)
   }
   diagnostics.throw_errors();
   if (options.profile) {
-    const frontend::Profile profile(*options.profile);
+    const profile::Profile profile(*options.profile);
     for (const auto& callable : callables) apply_profile(profile, *callable, diagnostics);
   }
   return callables;

@@ -4,7 +4,6 @@
 
 #include "analysis/actors.h"
 #include "analysis/names.h"
-#include "analysis/verify.h"
 #include "om/args_table.h"
 #include "om/unknown_fields.h"
 #include "report/list_parts.h"
@@ -12,6 +11,7 @@
 #include "report/super_kernels.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "verify/verify.h"
 
 namespace omc::report {
 namespace {
@@ -36,7 +36,7 @@ std::string stream_title(const ListedStream& stream) {
 }
 
 std::string writer_of(const om::File& file, const om::Model& model) {
-  if (!model.foreign) return "omc";
+  if (!model.foreign()) return "omc";
   const std::string planner = model.notes ? ", planned again by omc" : "";
   if (const auto* version = find_attr<std::string>(model.attrs, "atc_version"))
     return "atc " + printable(*version) + planner;
@@ -53,7 +53,7 @@ class ModelDump {
         ranges_(list_cache_ranges(analysis_)),
         options_(options),
         sink_(sink),
-        plain_(analysis::has_plain_layout(file)) {}
+        plain_(verify::has_plain_layout(file)) {}
 
   void write() {
     if (file_.models.size() > 1) line("{}model {} of {}", position_ == 0 ? "" : "\n", position_, file_.models.size());

@@ -17,8 +17,8 @@ constexpr std::array<std::string_view, 7> kPlanAttrs{
     "is_first_node",          "is_last_node", "true_branch_stream"};
 
 // atc's private attributes start with an underscore, which older files put after the op's name.
-bool is_own(const om::Model& model, const om::Op& op, std::string_view name) {
-  if (!model.foreign) return name != om::attr::kSubGraph;
+bool is_own(const om::Op& op, std::string_view name) {
+  if (!op.foreign()) return name != om::attr::kSubGraph;
   const bool prefixed = name.starts_with(op.name) && name.substr(op.name.size()).starts_with('_');
   return !name.starts_with('_') && !prefixed &&
          std::find(kPlanAttrs.begin(), kPlanAttrs.end(), name) == kPlanAttrs.end();
@@ -42,10 +42,10 @@ void encode(std::string& bytes, const T& value) {
 
 }  // namespace
 
-std::string attrs_digest(const om::Model& model, const om::Op& op) {
+std::string attrs_digest(const om::Op& op) {
   std::vector<const Attr*> own;
   for (const Attr& attr : op.attrs) {
-    if (is_own(model, op, attr.name)) own.push_back(&attr);
+    if (is_own(op, attr.name)) own.push_back(&attr);
   }
   std::stable_sort(own.begin(), own.end(), [](const Attr* a, const Attr* b) { return a->name < b->name; });
   std::string bytes;
@@ -58,7 +58,7 @@ std::string attrs_digest(const om::Model& model, const om::Op& op) {
 }
 
 std::string payload_digest(const om::Task& task, bool plain, std::string_view unread_args) {
-  if (task.rest.empty()) return {};
+  if (!task.foreign()) return {};
   std::string bytes = om::uninterpreted_fields(task, plain);
   if (bytes.empty() && unread_args.empty()) return {};
   encode(bytes, std::string(unread_args));

@@ -32,7 +32,7 @@ std::string cache_action(const om::Task& cmo);
 std::unordered_map<size_t, ListedArg> list_cache_ranges(const analysis::Analysis& analysis);
 
 // Each is empty where there is nothing to digest.
-std::string attrs_digest(const om::Model& model, const om::Op& op);
+std::string attrs_digest(const om::Op& op);
 // `unread_args` are the stored argument bytes that nothing else lists.
 std::string payload_digest(const om::Task& task, bool plain, std::string_view unread_args);
 

@@ -5,10 +5,10 @@
 
 #include "analysis/actors.h"
 #include "analysis/names.h"
-#include "analysis/verify.h"
 #include "report/list_parts.h"
 #include "support/digest.h"
 #include "support/error.h"
+#include "verify/verify.h"
 
 namespace omc::report {
 namespace {
@@ -90,7 +90,7 @@ class TaskLister {
     const om::Op& op = model_.ops[actor.op];
     listed.op = op.name;
     listed.op_type = op.type;
-    listed.attrs = attrs_digest(model_, op);
+    listed.attrs = attrs_digest(op);
     if (op.declares_launches || analysis_.flow.actors_of(actor.op).size() > 1) listed.launch_index = actor.launch;
     if (const om::LaunchInfo* info = analysis::launch_info(model_, actor)) listed.launch = info->name;
     if (task.kernel) {
@@ -102,7 +102,7 @@ class TaskLister {
       const om::Op& inner = model_.ops[member.op];
       listed.members.push_back({inner.name, list_kernel(member),
                                 inner.member ? model_.members[*inner.member].early_start_mask : 0,
-                                attrs_digest(model_, inner)});
+                                attrs_digest(inner)});
     }
     if (plain_ && om::has_args_table(task)) return add_args(task, listed);
     listed.payload = payload_digest(task, plain_, stored_args(task));
@@ -126,7 +126,7 @@ class TaskLister {
     }
     if (!actor.is_member) kernel.block_dim = task.kernel->block_dim;
     auto binary = binaries_.find(kernel.name);
-    if (binary == binaries_.end() && model_.foreign) binary = binaries_.find(op.name);
+    if (binary == binaries_.end() && op.foreign()) binary = binaries_.find(op.name);
     if (binary != binaries_.end()) {
       if (binary->second.digest.empty()) binary->second.digest = sha256(*binary->second.blob);
       kernel.binary = binary->second.digest;
@@ -198,7 +198,7 @@ std::vector<ListedTensor> list_inputs(const om::Model& model) {
   for (const om::Op* op : ops) {
     const om::Output& output = op->outputs[0];
     inputs.push_back(
-        {model.foreign ? op->name : analysis::tensor_name(*op, 0), to_string(output.desc.type), output.offset});
+        {op->foreign() ? op->name : analysis::tensor_name(*op, 0), to_string(output.desc.type), output.offset});
   }
   return inputs;
 }
@@ -206,10 +206,10 @@ std::vector<ListedTensor> list_inputs(const om::Model& model) {
 std::vector<ListedTensor> list_outputs(const om::Model& model) {
   std::vector<ListedTensor> outputs;
   for (const om::Op& op : model.ops) {
-    if (!in_root(op) || op.type != "NetOutput") continue;
+    if (!in_root(op) || op.type != om::op_type::kNetOutput) continue;
     for (const om::Input& input : op.inputs) {
       if (!input.source) continue;
-      const bool stored = model.foreign && outputs.size() < model.output_names.size();
+      const bool stored = op.foreign() && outputs.size() < model.output_names.size();
       outputs.push_back(
           {stored ? model.output_names[outputs.size()] : analysis::tensor_name(model.ops[input.source], input.port),
            to_string(input.desc.type), input.offset});
@@ -259,13 +259,13 @@ Listing list_model(const Analysis& analysis, bool plain) {
 }
 
 Listing list_file(const om::File& file) {
-  const bool plain = analysis::has_plain_layout(file);
+  const bool plain = verify::has_plain_layout(file);
   Listing listing = list_model(Analysis(file.models.front()), plain);
   for (size_t at = 1; at < file.models.size(); ++at)
     listing.submodels.push_back(list_model(Analysis(file.models[at]), plain));
   // Most of its sections are in formats that omc does not know.
   for (const om::Partition& partition : file.partitions) {
-    if (file.mobile && file.models.front().foreign && partition.name == "TASK_INFO")
+    if (file.mobile && file.models.front().foreign() && partition.name == "TASK_INFO")
       listing.task_info = sha256(partition.data);
   }
   return listing;

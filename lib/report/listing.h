@@ -110,7 +110,7 @@ struct Listing {
 Listing read_listing(const Path& path);
 
 Listing list_file(const om::File& file);
-// One model. `plain` is analysis::has_plain_layout(); without it there are no args.
+// One model. `plain` is verify::has_plain_layout(); without it there are no args.
 Listing list_model(const analysis::Analysis& analysis, bool plain);
 
 // Leaves what revision 1 held, so that the listing can be compared with such a dump.

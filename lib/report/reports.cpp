@@ -1,8 +1,8 @@
 #include "report/reports.h"
 
 #include "analysis/names.h"
-#include "analysis/verify.h"
 #include "report/json_parts.h"
+#include "verify/verify.h"
 
 namespace omc::report {
 namespace {
@@ -59,7 +59,7 @@ void write_reports(const om::File& file, const Path& folder, Outputs& outputs) {
   };
   const Analysis analysis(file.models.front());
   write_summary_json(analysis, into("summary.json"));
-  write_tasks_json(list_model(analysis, analysis::has_plain_layout(file)), into("tasks.json"));
+  write_tasks_json(list_model(analysis, verify::has_plain_layout(file)), into("tasks.json"));
   write_memory_json(analysis, into("memory.json"));
   write_super_kernels_json(analysis, into("super_kernels.json"));
 }

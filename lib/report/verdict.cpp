@@ -9,9 +9,9 @@
 namespace omc::report {
 namespace {
 
-using analysis::Finding;
 using analysis::Role;
-using analysis::Verdict;
+using verify::Finding;
+using verify::Verdict;
 
 std::string closing_line(const Verdict& verdict, const om::Model& model) {
   if (!verdict.findings.empty()) {

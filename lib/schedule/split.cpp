@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "om/task_type.h"
+#include "om/kinds.h"
 #include "support/error.h"
 
 namespace omc::schedule {

@@ -1,1 +1,6 @@
-lib_sources += files('code_text.cpp', 'early_start.cpp', 'options.cpp', 'source_scan.cpp')
+lib_sources += files(
+  'code_text.cpp',
+  'early_start.cpp',
+  'options.cpp',
+  'source_scan.cpp',
+)

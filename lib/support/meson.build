@@ -2,6 +2,7 @@ lib_sources += files(
   'blob.cpp',
   'digest.cpp',
   'error.cpp',
+  'file_kind.cpp',
   'input.cpp',
   'json.cpp',
   'json_writer.cpp',

@@ -1,1 +1,4 @@
-lib_sources += files('core.cpp', 'soc.cpp')
+lib_sources += files(
+  'core.cpp',
+  'soc.cpp',
+)

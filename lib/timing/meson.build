@@ -1,1 +1,5 @@
-lib_sources += files('machine.cpp', 'roofline.cpp', 'simulate.cpp')
+lib_sources += files(
+  'machine.cpp',
+  'roofline.cpp',
+  'simulate.cpp',
+)

@@ -10,7 +10,11 @@ endforeach
 page_halves = fs.read('page/page.html').replace('/* style */', fs.read('page/page.css')).replace(
   '/* script */', page_script).split('"data goes here"')
 
-lib_sources += files('page.cpp', 'rows.cpp', 'model_json.cpp')
+lib_sources += files(
+  'model_json.cpp',
+  'page.cpp',
+  'rows.cpp',
+)
 lib_sources += configure_file(
   input: 'frame.cpp.in',
   output: 'frame.cpp',

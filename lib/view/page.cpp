@@ -10,9 +10,9 @@ namespace {
 
 using json::Layout;
 
-void write_verdict(const analysis::Verdict& verdict, json::Writer& out) {
+void write_verdict(const verify::Verdict& verdict, json::Writer& out) {
   out.begin_object().key("findings").begin_array(Layout::Lines);
-  for (const analysis::Finding& finding : verdict.findings) {
+  for (const verify::Finding& finding : verdict.findings) {
     out.begin_object().field("check", name_of(finding.check)).field("message", finding.message);
     out.field("fix", finding.fix).key("tasks").begin_array();
     for (const om::TaskId task : finding.tasks) out.value(task.index());
@@ -35,7 +35,7 @@ void write_in_script(std::string_view json, OutputFile& output) {
 
 }  // namespace
 
-void write_page(const om::File& file, const analysis::Verdict& verdict, OutputFile& output) {
+void write_page(const om::File& file, const verify::Verdict& verdict, OutputFile& output) {
   json::Writer out;
   out.begin_object().key("verdict");
   write_verdict(verdict, out);

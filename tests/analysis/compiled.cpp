@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "description/description.h"
 #include "emit/emit.h"
-#include "frontend/description.h"
 #include "graph/complete.h"
 #include "lower/lower.h"
 #include "support/text.h"
@@ -40,7 +40,7 @@ om::File compiled(const std::vector<std::string>& nodes, std::string_view more_f
       fmt::format(R"({{"omc_graph": 1, "name": "test", {} "inputs": {}, "nodes": [{}], "outputs": ["{}"]}})",
                   more_fields, tensor("x"), join(described, ","), name);
   Diagnostics diagnostics;
-  return compiled(frontend::parse_description(text, "test.json", ".", diagnostics),
+  return compiled(description::parse_description(text, "test.json", ".", diagnostics),
                   {.parallel_streams = 1, .reuse_memory = false, .effort = schedule::Effort::Fast});
 }
 

@@ -1,7 +1,6 @@
 #include <catch2/catch.hpp>
 #include <map>
 
-#include "analysis/verify.h"
 #include "driver/plan.h"
 #include "emit/emit.h"
 #include "graph/complete.h"
@@ -9,6 +8,7 @@
 #include "lower/lower.h"
 #include "lower/random_graph.h"
 #include "support/random.h"
+#include "verify/verify.h"
 
 namespace omc::driver {
 namespace {
@@ -50,14 +50,14 @@ TEST_CASE("under random caps the result verifies, and fails without any one depe
     }
     om::File file;
     const om::Model& model = file.models.emplace_back(emit::emit(std::move(draft), planned, {}));
-    REQUIRE(analysis::verify(file).proven());
+    REQUIRE(verify::verify(file).proven());
     for (const om::TaskId id : model.tasks.ids()) {
       const om::Task& task = model.tasks[id];
       if (task.type != om::TaskType::EventRecord || task.reason == om::Reason::Split) continue;
       // These order whole blocks under a cap, and whole nodes before an alias, which can be more than safety needs.
       if (task.reason == om::Reason::Memory) continue;
       CAPTURE(id.index(), name_of(task.reason));
-      CHECK_FALSE(analysis::verify(without_pair(file, id.index())).findings.empty());
+      CHECK_FALSE(verify::verify(without_pair(file, id.index())).findings.empty());
       ++removed[task.reason];
     }
   }

@@ -6,24 +6,24 @@
 #include <cstdlib>
 #include <map>
 
-#include "analysis/verify.h"
 #include "args/format.h"
+#include "description/description.h"
 #include "driver/plan.h"
 #include "driver/replan.h"
 #include "emit/emit.h"
-#include "frontend/description.h"
-#include "frontend/profile.h"
-#include "frontend/task_plan.h"
 #include "graph/complete.h"
 #include "lower/lower.h"
 #include "om/atc_views.h"
 #include "onnx/read_onnx.h"
+#include "plan_cache/task_plan.h"
+#include "profile/profile.h"
 #include "replay/npy.h"
 #include "report/dump.h"
 #include "report/listing.h"
 #include "report/reports.h"
 #include "superkernel/options.h"
 #include "superkernel/source_scan.h"
+#include "verify/verify.h"
 
 namespace omc {
 namespace {
@@ -43,7 +43,7 @@ Path as_file(std::string_view bytes) {
 void fuzz_om(std::string_view bytes) {
   om::File file = om::read_om(Blob(std::string(bytes)));
   const report::Sink discard = [](std::string_view /*text*/) {};
-  analysis::verify(file);
+  verify::verify(file);
   report::dump_text(file, {}, discard);
   report::dump_json(file, {}, discard);
   report::compile_summary(file);
@@ -56,13 +56,14 @@ void fuzz_om(std::string_view bytes) {
 // Whatever is accepted must compile to something that verifies.
 void fuzz_description(std::string_view bytes) {
   Diagnostics diagnostics;
-  graph::Graph parsed = frontend::parse_description(std::string(bytes), "graph.json", "description/files", diagnostics);
+  graph::Graph parsed =
+      description::parse_description(std::string(bytes), "graph.json", "description/files", diagnostics);
   const Soc& soc = soc_named(parsed.soc_version.empty() ? kDefaultSoc : parsed.soc_version);
   program::Draft draft = lower::lower(graph::complete(std::move(parsed), soc, diagnostics), soc, diagnostics);
   const program::Plan plan = driver::plan(draft.program, soc, {.effort = schedule::Effort::Fast});
   om::File file{.mobile = soc.family.mobile};
   file.models.push_back(emit::emit(std::move(draft), plan, {}));
-  const analysis::Verdict verdict = analysis::verify(file);
+  const verify::Verdict verdict = verify::verify(file);
   expect(verdict.proven(), verdict.findings.empty() ? "all is checked" : verdict.findings.front().message);
 }
 
@@ -78,9 +79,9 @@ void fuzz_args_format(std::string_view text) {
 }
 
 void fuzz_task_plan(std::string_view bytes) {
-  const frontend::TaskPlan plan = frontend::parse_task_plan(bytes);
-  expect(frontend::serialise(plan) == bytes, "a plan is written as it was read");
-  frontend::launches_of(plan, {"first", "second"});
+  const plan_cache::TaskPlan plan = plan_cache::parse_task_plan(bytes);
+  expect(plan_cache::serialise(plan) == bytes, "a plan is written as it was read");
+  plan_cache::launches_of(plan, {"first", "second"});
 }
 
 void fuzz_options(std::string_view text) {
@@ -110,7 +111,7 @@ Parser chosen_parser() {
       {"task_plan", fuzz_task_plan},
       {"options", fuzz_options},
       {"source_scan", fuzz_source_scan},
-      {"profile", [](std::string_view bytes) { frontend::Profile(as_file(bytes)).find("a/b"); }},
+      {"profile", [](std::string_view bytes) { profile::Profile(as_file(bytes)).find("a/b"); }},
       {"npy", [](std::string_view bytes) { replay::parse_npy(bytes); }},
       {"tasks_json", [](std::string_view bytes) { report::read_listing(as_file(bytes)); }},
       {"onnx", fuzz_onnx},

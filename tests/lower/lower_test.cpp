@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <catch2/catch.hpp>
 
-#include "frontend/description.h"
+#include "description/description.h"
 #include "graph/complete.h"
 #include "lower/weights.h"
 
@@ -32,7 +32,7 @@ Draft draft_of(const std::vector<std::string>& nodes, std::string_view outputs, 
       R"({{"omc_graph": 1, "inputs": [{{"name": "x", "dtype": "uint8", "shape": [{}]}}], "nodes": [{}], "outputs": [{}]}})",
       input_bytes, list, outputs);
   const graph::Graph graph =
-      graph::complete(frontend::parse_description(text, "test", ".", diagnostics), soc, diagnostics);
+      graph::complete(description::parse_description(text, "test", ".", diagnostics), soc, diagnostics);
   return lower(graph, soc, diagnostics);
 }
 

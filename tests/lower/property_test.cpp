@@ -2,7 +2,6 @@
 #include <catch2/catch.hpp>
 #include <map>
 
-#include "analysis/verify.h"
 #include "driver/plan.h"
 #include "emit/emit.h"
 #include "graph/complete.h"
@@ -11,6 +10,7 @@
 #include "lower/lower.h"
 #include "random_graph.h"
 #include "support/random.h"
+#include "verify/verify.h"
 
 namespace omc::lower {
 namespace {
@@ -68,7 +68,7 @@ TEST_CASE("random graphs with every feature verify, under any queue limit") {
     om::File file;
     const om::Model& model = file.models.emplace_back(emit::emit(std::move(draft), plan, {}));
 
-    const analysis::Verdict verdict = analysis::verify(file);
+    const verify::Verdict verdict = verify::verify(file);
     CHECK((verdict.findings.empty() ? "" : verdict.findings[0].message) == "");
     CHECK(verdict.unchecked.empty());
     CHECK(deepest_queue(model) <= options.max_tasks_per_stream.value_or(soc.family.queue_entries));

@@ -69,7 +69,8 @@ TEST_CASE("a plain kernel's args table") {
 }
 
 TEST_CASE("an AI CPU task's addresses follow its head") {
-  const ArgsTable table = assemble_args(sample(), {.op = kSubject, .kernel = KernelTask{.kernel_type = 6}});
+  const ArgsTable table =
+      assemble_args(sample(), {.op = kSubject, .kernel = KernelTask{.kernel_type = KernelType::AiCpu}});
   CHECK(table.head_bytes == 20);
   CHECK(summary(table.slots) == "input0=1010 input2=9020 output0=1030");
 }
@@ -89,7 +90,7 @@ TEST_CASE("a declared launch takes only instances, workspaces and values") {
 TEST_CASE("port attributes decide what a port token names") {
   Model model = sample();
   Op& op = model.ops[kSubject];
-  op.rest = "from another compiler";
+  op.origin = Origin::Foreign;
   CHECK(slots_of(model, "{i*}").empty());
   CHECK_THAT(refusal(model, "{i0*}"), Contains("has 0 inputs"));
 

@@ -105,7 +105,7 @@ TEST_CASE("what is read back is written to the same bytes") {
 
   const Model& model = back.models[0];
   const Model& original = file.models[0];
-  CHECK_FALSE(model.foreign);
+  CHECK_FALSE(model.foreign());
   CHECK(model.attrs.empty());
   CHECK(model.notes->overheads == original.notes->overheads);
   CHECK(model.notes->streams == original.notes->streams);
@@ -125,7 +125,8 @@ TEST_CASE("what is read back is written to the same bytes") {
     const Task& a = model.tasks[id];
     const Task& b = original.tasks[id];
     CHECK((a.type == b.type && a.stream == b.stream && a.op == b.op && a.event == b.event && a.reason == b.reason));
-    if (b.kernel) CHECK((a.kernel->name == "k" && a.kernel->args == b.kernel->args && a.kernel->kernel_type == 2));
+    if (b.kernel)
+      CHECK((a.kernel->name == "k" && a.kernel->args == b.kernel->args && a.kernel->kernel_type == KernelType::AiCore));
   }
 }
 
@@ -133,7 +134,7 @@ TEST_CASE("another compiler's file loses nothing by being read and written") {
   std::string bytes = written({.models = {full_model()}});
   bytes.replace(bytes.find("_omc_version"), 4, "_xyz");
   const File first = read_om(Blob(bytes));
-  REQUIRE(first.models[0].foreign);
+  REQUIRE(first.models[0].foreign());
   const File second = read_om(Blob(written(first)));
   CHECK(written(second) == written(first));
   CHECK(written(first).size() == bytes.size());

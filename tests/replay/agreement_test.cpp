@@ -3,11 +3,11 @@
 
 #include "../analysis/compiled.h"
 #include "../lower/random_graph.h"
-#include "analysis/verify.h"
 #include "emit/addresses.h"
 #include "helpers.h"
 #include "replay/interleaving.h"
 #include "replay/session.h"
+#include "verify/verify.h"
 
 namespace omc::replay {
 namespace {
@@ -103,8 +103,8 @@ std::string replay_finding(const om::Model& model, uint64_t seed) {
 
 // What the loader checks is no matter for a run.
 std::string verify_finding(const om::File& file) {
-  for (const analysis::Finding& finding : analysis::verify(file).findings) {
-    if (finding.check != analysis::Check::Loader) return finding.message;
+  for (const verify::Finding& finding : verify::verify(file).findings) {
+    if (finding.check != verify::Check::Loader) return finding.message;
   }
   return "";
 }

@@ -1,0 +1,301 @@
+#include "description/description.h"
+
+#include <map>
+
+#include "description/elements.h"
+#include "description/fields.h"
+#include "description/launches_json.h"
+#include "graph/complete.h"
+#include "graph/name_table.h"
+#include "graph/names.h"
+#include "support/file_kind.h"
+#include "support/limits.h"
+#include "support/text.h"
+
+namespace omc::description {
+namespace {
+
+using graph::Node;
+using graph::NodeId;
+using graph::TensorId;
+using json::Value;
+
+std::vector<graph::PortPair> read_pairs(Value list) {
+  std::vector<graph::PortPair> pairs;
+  for (const Value pair : list.elements()) {
+    if (pair.kind() != json::Kind::Array || pair.elements().size() != 2) {
+      list.fail("expected a list of [output, input] pairs, such as [[0, 1]]");
+    }
+    std::vector<uint32_t> ports;
+    for (const Value port : pair.elements()) ports.push_back(static_cast<uint32_t>(port.as_unsigned(UINT32_MAX)));
+    pairs.push_back({ports[0], ports[1]});
+  }
+  return pairs;
+}
+
+bool is_remark(Value member) { return member.key() == "comment" && member.kind() == json::Kind::String; }
+
+size_t count_nodes(Value root) {
+  const std::optional<Value> nodes = root.find("nodes");
+  const size_t count = nodes && nodes->kind() == json::Kind::Array ? nodes->elements().size() : 0;
+  if (count > limits::kNodes) nodes->fail(fmt::format("{} nodes are beyond the limit of {}", count, limits::kNodes));
+  return count;
+}
+
+// Two passes, since keys and nodes come in any order: the first defines every name, the second resolves the uses.
+class DescriptionReader {
+ public:
+  DescriptionReader(Value root, const Path& folder, graph::Problems& problems)
+      : root_(root), reader_(folder, problems), tensors_(count_nodes(root)), nodes_(count_nodes(root)) {}
+
+  graph::Graph read() && {
+    graph_.nodes.reserve(count_nodes(root_));
+    graph_.tensors.reserve(count_nodes(root_));
+    reader_.read(root_, {},
+                 {{"omc_graph"},
+                  {"name", [&](Value value) { graph_.name = read_name(value); }},
+                  {"soc_version", [&](Value value) { graph_.soc_version = soc_named(value.as_string()).name; }},
+                  {"inputs", [&](Value value) { read_inputs(value); }},
+                  {"constants", [&](Value value) { read_constants(value); }},
+                  {"nodes", [&](Value value) { read_nodes(value); }},
+                  {"outputs"},
+                  {"kernels", [&](Value value) { read_kernels(value); }},
+                  {"super_kernels", [&](Value value) { read_scopes(value); }}});
+    for (const NodeId id : graph_.nodes.ids()) link_node(id);
+    if (const std::optional<Value> outputs = root_.find("outputs")) resolve(outputs, {}, graph_.outputs, false);
+    graph_.files_read = reader_.files_read();
+    reader_.problems().locate_nodes([objects = std::move(objects_)](NodeId id) { return objects[id].place(); });
+    return std::move(graph_);
+  }
+
+ private:
+  // A tensor whose type could not be read keeps its name, so that its uses raise no errors of their own.
+  TensorId define(const Subject& subject, TensorType type, bool sound) {
+    if (subject.name.empty()) return {};
+    const TensorId id = graph_.tensors.add({std::string(subject.name), sound ? std::move(type) : TensorType()});
+    tensors_.add(subject.name, id);
+    return id;
+  }
+
+  // A node's output may be a name alone, for a plugin to give it a type.
+  TensorId read_tensor(Value object, Subject subject) {
+    if (object.kind() == json::Kind::String && subject.within != nullptr) {
+      subject.name = read_name(object);
+      return define(subject, {}, false);
+    }
+    TensorType type;
+    const auto field = [&](Value value) { read_type_field(value, type); };
+    const bool sound = reader_.read(object, subject,
+                                    {{"name", [](Value value) { read_name(value); }, Field::Required},
+                                     {"dtype", field, Field::Required},
+                                     {"shape", field, Field::Required},
+                                     {"format", field}}) &&
+                       reader_.attempt(object, subject, [&] { type.elements(); });
+    return define(subject, std::move(type), sound);
+  }
+
+  void read_inputs(Value list) {
+    size_t position = 0;
+    for (const Value object : list.elements()) {
+      if (const TensorId id = read_tensor(object, subject_of("input", object, position++))) graph_.inputs.push_back(id);
+    }
+  }
+
+  void read_constants(Value list) {
+    size_t position = 0;
+    for (const Value object : list.elements()) {
+      const Subject subject = subject_of("constant", object, position++);
+      TensorType type;
+      Blob data;
+      const auto field = [&](Value value) { read_type_field(value, type); };
+      const bool sound = reader_.read(object, subject,
+                                      {{"name", [](Value value) { read_name(value); }, Field::Required},
+                                       {"dtype", field, Field::Required},
+                                       {"shape", field, Field::Required},
+                                       {"format", field},
+                                       {"values"},
+                                       {"fill"},
+                                       {"file"},
+                                       {"offset"}}) &&
+                         reader_.attempt(object, subject, [&] { data = read_data(object, subject, type); });
+      if (const TensorId id = define(subject, std::move(type), sound)) graph_.constants.push_back({id, data});
+    }
+  }
+
+  Blob read_data(Value object, const Subject& subject, const TensorType& type) {
+    const uint64_t bytes = type.bytes();
+    const std::optional<Value> values = object.find("values");
+    const std::optional<Value> fill = object.find("fill");
+    const std::optional<Value> file = object.find("file");
+    const std::optional<Value> offset = object.find("offset");
+    const int given = (values ? 1 : 0) + (fill ? 1 : 0) + (file ? 1 : 0);
+    if (given != 1) fail("expected one of 'values', 'fill' and 'file', found {}", given);
+    if (offset && !file) offset->fail("it needs 'file'");
+    if (!file) return values ? read_values(*values, type) : read_fill(*fill, type);
+
+    const Path path = reader_.file(*file);
+    if (bytes != 0) refuse_stand_in(path);
+    const Blob data = Blob::in_file(path, offset ? offset->as_unsigned() : 0, bytes);
+    if (const InputFile whole(path); !offset && whole.size() > bytes) {
+      if (whole.read(0, std::min<uint64_t>(whole.size(), 6)) == "\x93NUMPY") {
+        file->fail("this is a .npy file, which opens with a header; give raw bytes, or the 'offset' of the data");
+      }
+      reader_.problems().diagnostics().warn(
+          "{}: constant {} takes only the first {} of the {} bytes in {}; if that is meant, add \"offset\": 0",
+          reader_.problems().file(), quote(subject.name), bytes, whole.size(), quote(path.native()));
+    }
+    return data;
+  }
+
+  void read_nodes(Value list) {
+    for (const Value object : list.elements()) {
+      const NodeId id = objects_.add(object);
+      const Subject subject = subject_of("node", object, id.index());
+      Node& node = graph_.nodes.emplace_back();
+      node.name = subject.name;
+      if (!subject.name.empty()) nodes_.add(subject.name, id);
+      if (!read_node(object, subject, node, uses_.emplace_back())) reader_.problems().mark_incomplete(id);
+    }
+  }
+
+  struct Uses {
+    std::optional<Value> inputs;
+    std::optional<Value> after;
+  };
+
+  bool read_node(Value object, const Subject& subject, Node& node, Uses& uses) {
+    const auto call = [&](Value value) { read_call_field(reader_, value, node.call); };
+    const auto outputs = [&](Value list) {
+      size_t position = 0;
+      for (const Value output : list.elements()) {
+        const TensorId id = read_tensor(output, subject_of("output", output, position++, &subject));
+        if (id) node.outputs.push_back(id);
+      }
+    };
+    return reader_.read(object, subject,
+                        {{"name", [](Value value) { read_name(value); }, Field::Required},
+                         {"op", [&](Value value) { node.op = read_name(value); }, Field::Required},
+                         {"inputs", [&](Value value) { uses.inputs = value; }},
+                         {"outputs", outputs},
+                         {"core", call},
+                         {"block_dim", call},
+                         {"cost_us", call},
+                         {"kernel", call},
+                         {"args", call},
+                         {"tiling", call},
+                         {"tiling_key", call},
+                         {"attrs", [&](Value value) { node.attrs = read_attrs(reader_, value, subject); }},
+                         {"after", [&](Value value) { uses.after = value; }},
+                         {"stream", [&](Value value) { node.stream = read_name(value); }},
+                         {"view", [&](Value value) { node.view = value.as_bool(); }},
+                         {"view_offset", [&](Value value) { node.view_offset = value.as_unsigned(); }},
+                         {"in_place", [&](Value value) { node.in_place = read_pairs(value); }},
+                         {"alias", [&](Value value) { node.alias = read_pairs(value); }},
+                         {"workspaces", [&](Value value) { node.workspaces = read_workspaces(value); }},
+                         {"super_kernel", [&](Value value) { node.super_kernel = read_name(value); }},
+                         {"fusable", [&](Value value) { node.fusable = value.as_bool(); }},
+                         {"launches", [&](Value value) { node.launches = read_launches(reader_, value, subject); }},
+                         {"attached_streams", [&](Value value) { node.attached_streams = read_strings(value); }}});
+  }
+
+  void read_kernels(Value object) {
+    for (const Value member : object.members()) {
+      if (is_remark(member)) continue;
+      const Subject subject{"kernel", member.key()};
+      if (const auto fault = graph::name_fault(member.key())) member.fail("a kernel's name " + *fault);
+      reader_.read(member, subject, {{"binary"}, {"meta"}, {"symbol"}, {"magic"}, {"source"}, {"fingerprint"}});
+      if (member.kind() != json::Kind::Object) continue;
+      const KernelEntry& entry = kernels_[member.key()] = read_kernel_fields(reader_, member, subject);
+      graph_.kernels.emplace(member.key(), entry.kernel);
+    }
+  }
+
+  void read_scopes(Value object) {
+    for (const Value member : object.members()) {
+      if (is_remark(member)) continue;
+      graph::Scope& scope = graph_.super_kernels[std::string(member.key())];
+      const auto path = [&](Value value) {
+        scope.aclgraph = value.as_string() == "aclgraph";
+        if (!scope.aclgraph && value.as_string() != "ge") value.fail_expecting(R"("ge" or "aclgraph")");
+      };
+      reader_.read(member, {"SuperKernel scope", member.key()},
+                   {{"options", [&](Value value) { scope.options = value.as_string(); }}, {"path", path}});
+    }
+  }
+
+  // Turns a list of names into ids.
+  template <typename IdType>
+  void resolve(const std::optional<Value>& list, const Subject& subject, std::vector<IdType>& ids, bool may_be_absent) {
+    if (!list || !reader_.attempt(*list, subject, [&] { ids.reserve(list->elements().size()); })) return;
+    for (const Value item : list->elements()) {
+      reader_.attempt(item, subject, [&] {
+        const std::string_view name = item.as_string();
+        ids.push_back(name.empty() && may_be_absent ? IdType() : look_up(name, list->key(), IdType()));
+      });
+    }
+  }
+
+  TensorId look_up(std::string_view name, std::string_view key, TensorId /*kind*/) const {
+    if (const TensorId id = tensors_.find(name)) return id;
+    fail("'{}': unknown tensor {}{}", key, quote(name),
+         nodes_.find(name) ? "; that is a node, so name one of its outputs" : did_you_mean(name, tensors_.names()));
+  }
+
+  NodeId look_up(std::string_view name, std::string_view key, NodeId /*kind*/) const {
+    if (const NodeId id = nodes_.find(name)) return id;
+    fail("'{}': unknown node {}{}", key, quote(name),
+         tensors_.find(name) ? "; that is a tensor, so name a node" : did_you_mean(name, nodes_.names()));
+  }
+
+  void link_node(NodeId id) {
+    Node& node = graph_.nodes[id];
+    const Subject subject{"node", node.name, id.index()};
+    const size_t before = reader_.problems().count();
+    resolve(uses_[id].inputs, subject, node.inputs, true);
+    resolve(uses_[id].after, subject, node.after, false);
+    if (reader_.problems().count() != before) reader_.problems().mark_incomplete(id);
+    if (kernels_.empty() || node.view || reader_.problems().is_incomplete(id)) return;
+
+    for (size_t at = 0; at < node.launches.size(); ++at)
+      take_defaults(graph::kernel_of(node, at), node.launches[at].call);
+    if (!node.launches.empty()) return;
+    const KernelEntry* entry = take_defaults(graph::kernel_of(node), node.call);
+    if (entry != nullptr && !objects_[id].find("workspaces")) node.workspaces = entry->workspaces;
+  }
+
+  const KernelEntry* take_defaults(std::string_view kernel, graph::KernelCall& call) const {
+    const auto found = kernels_.find(kernel);
+    if (found == kernels_.end()) return nullptr;
+    if (!call.core) call.core = found->second.core;
+    if (!call.block_dim) call.block_dim = found->second.block_dim;
+    return &found->second;
+  }
+
+  Value root_;
+  FieldReader reader_;
+  graph::Graph graph_;
+  graph::NameTable<TensorId> tensors_;
+  graph::NameTable<NodeId> nodes_;
+  IdVector<NodeId, Value> objects_;
+  IdVector<NodeId, Uses> uses_;
+  std::map<std::string_view, KernelEntry> kernels_;
+};
+
+}  // namespace
+
+graph::Graph read_description(Value root, const Path& folder, graph::Problems& problems) {
+  require_version(root, "omc_graph", "a graph description");
+  return DescriptionReader(root, folder, problems).read();
+}
+
+graph::Graph parse_description(std::string text, const std::string& name, const Path& folder,
+                               Diagnostics& diagnostics) {
+  const json::Document document(std::move(text), name);
+  graph::Problems problems(name, diagnostics);
+  graph::Graph graph = read_description(document.root(), folder, problems);
+  diagnostics.throw_errors();
+  if (graph.name.empty()) graph.name = Path(name).stem();
+  return graph;
+}
+
+}  // namespace omc::description

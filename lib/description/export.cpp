@@ -1,0 +1,176 @@
+#include "description/export.h"
+
+#include <algorithm>
+#include <set>
+
+#include "description/attrs_json.h"
+#include "description/elements.h"
+#include "description/fields.h"
+#include "description/launches_json.h"
+#include "support/digest.h"
+#include "support/text.h"
+
+namespace omc::description {
+namespace {
+
+using graph::Node;
+using graph::TensorId;
+using json::Layout;
+
+// Up to here a constant is written as `values`.
+constexpr uint64_t kMostInlineElements = 32;
+
+class Exporter {
+ public:
+  Exporter(const graph::Graph& graph, const Path& folder, Outputs& outputs)
+      : graph_(graph), folder_(folder), outputs_(outputs) {}
+
+  std::string write() && {
+    out_.begin_object().field("omc_graph", 1).field("name", graph_.name).field("soc_version", graph_.soc_version);
+    out_.key("inputs");
+    write_tensors(graph_.inputs);
+    if (!graph_.constants.empty()) write_constants();
+    if (!graph_.kernels.empty()) write_kernels();
+    if (!graph_.super_kernels.empty()) write_scopes();
+    out_.key("nodes").begin_array();
+    for (const Node& node : graph_.nodes) write_node(node);
+    out_.end().key("outputs");
+    write_names(graph_.outputs);
+    return out_.end().take();
+  }
+
+ private:
+  bool is_source(const Path& path) const {
+    std::error_code absent;
+    return std::any_of(graph_.files_read.begin(), graph_.files_read.end(),
+                       [&](const Path& source) { return std::filesystem::equivalent(source, path, absent); });
+  }
+
+  void begin_tensor(TensorId id) {
+    out_.begin_object().field("name", graph_.tensors[id].name);
+    write_type_fields(out_, graph_.tensors[id].type);
+  }
+
+  void write_tensors(const std::vector<TensorId>& ids) {
+    out_.begin_array();
+    for (const TensorId id : ids) {
+      begin_tensor(id);
+      out_.end();
+    }
+    out_.end();
+  }
+
+  void write_names(const std::vector<TensorId>& ids) {
+    out_.begin_array(Layout::Inline);
+    for (const TensorId id : ids) out_.value(id ? std::string_view(graph_.tensors[id].name) : "");
+    out_.end();
+  }
+
+  void write_constants() {
+    // The source may keep its own weights here, in another layout.
+    std::string file = "weights.bin";
+    for (int number = 2; is_source(folder_ / file); ++number) file = fmt::format("weights-{}.bin", number);
+    OutputFile* weights = nullptr;
+    uint64_t offset = 0;
+    out_.key("constants").begin_array();
+    for (const auto& [id, data] : graph_.constants) {
+      const TensorType& type = graph_.tensors[id].type;
+      begin_tensor(id);
+      if (const auto values = type.elements() <= kMostInlineElements ? values_text(data.read(), type) : std::nullopt) {
+        out_.key("values").raw(*values);
+      } else if (const auto fill = fill_text(data, type.dtype)) {
+        out_.key("fill").raw(*fill);
+      } else {
+        if (weights == nullptr) weights = &outputs_.open(folder_ / file);
+        weights->write(data);
+        out_.field("file", file).field("offset", offset);
+        offset += data.size();
+      }
+      out_.end();
+    }
+    out_.end();
+  }
+
+  // Named after its content, so that it can replace nothing but itself.
+  std::string store(const Blob& content, std::string_view suffix) {
+    std::string name = fmt::format("kernels/{}{}", sha256(content).substr(0, 16), suffix);
+    if (stored_.insert(name).second) {
+      OutputFile& file = outputs_.open(folder_ / name);
+      file.write(content);
+      file.close();
+    }
+    return name;
+  }
+
+  void write_kernels() {
+    out_.key("kernels").begin_object();
+    for (const auto& [name, kernel] : graph_.kernels) {
+      out_.key(name).begin_object();
+      if (kernel.binary) out_.field("binary", store(*kernel.binary, ".o"));
+      if (kernel.symbol != name) out_.field("symbol", kernel.symbol);
+      if (!kernel.magic.empty()) out_.field("magic", kernel.magic);
+      if (kernel.source) out_.field("source", store(Blob::whole_file(*kernel.source), ".cpp"));
+      if (!kernel.fingerprint.empty()) out_.field("fingerprint", kernel.fingerprint);
+      out_.end();
+    }
+    out_.end();
+  }
+
+  void write_scopes() {
+    out_.key("super_kernels").begin_object();
+    for (const auto& [name, scope] : graph_.super_kernels) {
+      out_.key(name).begin_object();
+      out_.field("options", scope.options).field("path", scope.aclgraph ? "aclgraph" : "ge").end();
+    }
+    out_.end();
+  }
+
+  void write_pairs(std::string_view key, const std::vector<graph::PortPair>& pairs) {
+    if (pairs.empty()) return;
+    out_.key(key).begin_array();
+    for (const graph::PortPair pair : pairs) out_.value(std::vector{pair.output, pair.input});
+    out_.end();
+  }
+
+  void write_node(const Node& node) {
+    out_.begin_object().field("name", node.name).field("op", node.op).key("inputs");
+    write_names(node.inputs);
+    out_.key("outputs");
+    write_tensors(node.outputs);
+    if (!node.attrs.empty()) write_attrs(out_.key("attrs"), node.attrs);
+    if (!node.after.empty()) {
+      out_.key("after").begin_array();
+      for (const graph::NodeId before : node.after) out_.value(graph_.nodes[before].name);
+      out_.end();
+    }
+    if (!node.stream.empty()) out_.field("stream", node.stream);
+    if (node.view) out_.field("view", true);
+    if (node.view_offset != 0) out_.field("view_offset", node.view_offset);
+    write_pairs("in_place", node.in_place);
+    write_pairs("alias", node.alias);
+    if (!node.workspaces.empty()) out_.field("workspaces", node.workspaces);
+    write_call_fields(out_, node.call);
+    if (!node.super_kernel.empty()) out_.field("super_kernel", node.super_kernel);
+    if (!node.fusable) out_.field("fusable", false);
+    if (!node.attached_streams.empty()) out_.field("attached_streams", node.attached_streams);
+    if (!node.launches.empty()) write_launches(out_.key("launches"), node.launches);
+    out_.end();
+  }
+
+  const graph::Graph& graph_;
+  const Path& folder_;
+  Outputs& outputs_;
+  json::Writer out_;
+  std::set<std::string> stored_;
+};
+
+}  // namespace
+
+Path export_graph(const graph::Graph& graph, const Path& folder, Outputs& outputs) {
+  // It appears last, so a description never names a file that is not there yet.
+  Path description = folder / "graph.json";
+  outputs.add(description, Exporter(graph, folder, outputs).write());
+  return description;
+}
+
+}  // namespace omc::description

@@ -1,0 +1,84 @@
+#include "description/launches_json.h"
+
+#include "description/fields.h"
+#include "graph/name_table.h"
+#include "support/text.h"
+
+namespace omc::description {
+namespace {
+
+using json::Value;
+using Position = Id<struct PositionTag>;
+
+void read_after(Value list, const graph::NameTable<Position>& names, graph::DeclaredLaunch& launch) {
+  for (const Value item : list.elements()) {
+    const Position before = names.find(item.as_string());
+    if (!before) {
+      item.fail(fmt::format("'after': this node has no launch named {}{}", quote(item.as_string()),
+                            did_you_mean(item.as_string(), names.names())));
+    }
+    launch.after.push_back(before.index());
+  }
+}
+
+void read_reads(Value list, graph::DeclaredLaunch& launch) {
+  for (const Value item : list.elements()) {
+    const std::string_view text = item.as_string();
+    const size_t prefix = text.starts_with("ws") ? 2 : text.starts_with('o') ? 1 : 0;
+    const std::optional<uint64_t> position = parse_unsigned(text.substr(prefix));
+    if (prefix == 0 || !position || *position > UINT32_MAX) {
+      item.fail_expecting(R"(an output or workspace in 'reads', such as "o1" or "ws0")");
+    }
+    (prefix == 2 ? launch.read_only_workspaces : launch.read_only_outputs).push_back(static_cast<uint32_t>(*position));
+  }
+}
+
+}  // namespace
+
+std::vector<graph::DeclaredLaunch> read_launches(FieldReader& reader, Value list, const Subject& node) {
+  if (list.elements().size() == 0) list.fail("expected at least one launch");
+  graph::NameTable<Position> names(list.elements().size());
+  std::vector<Subject> subjects;
+  for (const Value object : list.elements()) {
+    const Subject& subject = subjects.emplace_back(subject_of("launch", object, subjects.size(), &node));
+    if (!subject.name.empty()) names.add(subject.name, Position(subject.position));
+  }
+  std::vector<graph::DeclaredLaunch> launches;
+  for (const Value object : list.elements()) {
+    const Subject& subject = subjects[launches.size()];
+    graph::DeclaredLaunch& launch = launches.emplace_back();
+    const auto call = [&](Value value) { read_call_field(reader, value, launch.call); };
+    reader.read(object, subject,
+                {{"name", [&](Value value) { launch.name = read_name(value); }},
+                 {"kernel", call},
+                 {"core", call},
+                 {"block_dim", call},
+                 {"cost_us", call},
+                 {"args", call, Field::Required},
+                 {"attached_stream", [&](Value value) { launch.attached_stream = value.as_string(); }},
+                 {"after", [&](Value value) { read_after(value, names, launch); }},
+                 {"reads", [&](Value value) { read_reads(value, launch); }}});
+  }
+  return launches;
+}
+
+void write_launches(json::Writer& writer, const std::vector<graph::DeclaredLaunch>& launches) {
+  writer.begin_array(json::Layout::Lines);
+  for (const graph::DeclaredLaunch& launch : launches) {
+    writer.begin_object(json::Layout::Inline);
+    if (!launch.name.empty()) writer.field("name", launch.name);
+    write_call_fields(writer, launch.call);
+    if (launch.attached_stream) writer.field("attached_stream", *launch.attached_stream);
+    std::vector<std::string> after;
+    for (const uint32_t before : launch.after) after.push_back(launches[before].name);
+    if (!after.empty()) writer.field("after", after);
+    std::vector<std::string> reads;
+    for (const uint32_t at : launch.read_only_outputs) reads.push_back(fmt::format("o{}", at));
+    for (const uint32_t at : launch.read_only_workspaces) reads.push_back(fmt::format("ws{}", at));
+    if (!reads.empty()) writer.field("reads", reads);
+    writer.end();
+  }
+  writer.end();
+}
+
+}  // namespace omc::description

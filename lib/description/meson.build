@@ -1,0 +1,11 @@
+lib_sources += files(
+  'attrs_json.cpp',
+  'description.cpp',
+  'elements.cpp',
+  'export.cpp',
+  'field_reader.cpp',
+  'fields.cpp',
+  'kernel_meta.cpp',
+  'launches_json.cpp',
+  'signature.cpp',
+)

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/graph.h"
+#include "onnx/read_onnx.h"
+#include "support/error.h"
+
+namespace omc::driver {
+
+struct LoadOptions {
+  std::string soc_version;  // empty: the input's own, else the default
+  onnx_import::InterfaceFlags interface;
+  std::vector<Path> plugins;
+  std::optional<Path> plan_cache;
+  std::optional<Path> kernel_library;
+  std::optional<Path> profile;
+};
+
+// Reads a description, an ONNX model or one of omc's own .om files, and returns it checked and completed, with its
+// soc_version set.
+graph::Graph load_graph(const Path& path, const LoadOptions& options, Diagnostics& diagnostics);
+
+}  // namespace omc::driver

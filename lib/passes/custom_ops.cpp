@@ -1,0 +1,186 @@
+#include "passes/custom_ops.h"
+
+#include <algorithm>
+
+#include "lower/declared.h"
+#include "support/digest.h"
+#include "support/text.h"
+
+namespace omc::passes {
+namespace {
+
+using graph::Node;
+using graph::NodeId;
+
+bool all_typed(const graph::Graph& graph, const std::vector<graph::TensorId>& ids) {
+  return std::all_of(ids.begin(), ids.end(), [&](auto id) { return !id || graph.tensors[id].type.known_bytes(); });
+}
+
+// A kernel's name and estimates alone, as an export made without the plugin has them, do not count.
+bool brings_own_kernel(const graph::Graph& graph, const Node& node) {
+  return node.view || !node.launches.empty() || node.call.args || !node.call.tiling.empty() || node.call.tiling_key ||
+         description::is_linked(graph, node);
+}
+
+template <typename Action>
+void attempt(const graph::Graph& graph, NodeId id, graph::Problems& problems, const Action& action) {
+  if (problems.is_incomplete(id) || !all_typed(graph, graph.nodes[id].inputs)) return;
+  try {
+    action();
+  } catch (const Error& error) {
+    for (const std::string& message : error.messages()) problems.in_node(id, graph.nodes[id], message);
+    problems.mark_incomplete(id);
+  }
+}
+
+// A failure ends the run, but together with the errors that were found before it.
+plugin::Plugins load_plugins(const std::vector<Path>& paths, Diagnostics& diagnostics) {
+  try {
+    return plugin::Plugins(paths);
+  } catch (const Error& error) {
+    diagnostics.add(error);
+    diagnostics.throw_errors();
+    throw;
+  }
+}
+
+// Lowering would find the same faults, but it does not know where launches came from.
+void check_declaration(const Node& node, const plugin::Declaration& declaration, const Path& plugin, const Soc& soc) {
+  try {
+    lower::check_plugin_launches({.inputs = node.inputs,
+                                  .outputs = node.outputs,
+                                  .workspaces = declaration.workspaces,
+                                  .launches = declaration.launches,
+                                  .attached_streams = declaration.attached_streams},
+                                 soc);
+  } catch (const Error& error) {
+    throw error.within(
+        fmt::format("plugin {}: DeclareLaunchArgs gave launches that cannot run", quote(plugin.native())));
+  }
+}
+
+}  // namespace
+
+CustomOps::CustomOps(const std::vector<Path>& plugins, const std::optional<Path>& cache, const Soc& soc,
+                     Diagnostics& diagnostics)
+    : paths_(plugins), plugins_(load_plugins(plugins, diagnostics)), soc_(soc) {
+  std::error_code ignored;
+  if (cache && !std::filesystem::is_directory(*cache, ignored) &&
+      (plugins.empty() || std::filesystem::exists(*cache, ignored))) {
+    fail("--plan_cache: {} is no folder; a compile with --op_plugin makes and fills one", quote(cache->native()));
+  }
+  if (cache) cache_.emplace(*cache, soc, diagnostics);
+  add_loaded_ops();
+}
+
+// The cache learns of every op, used by this model or not, or it would go on serving the others from an earlier build.
+void CustomOps::add_loaded_ops() {
+  std::map<Path, std::string> digests;
+  if (cache_) {
+    for (const Path& path : paths_) cache_->keep_build(path.filename(), digests[path] = sha256(Blob::whole_file(path)));
+  }
+  for (const auto& [type, loaded] : plugins_.ops()) {
+    const plan_cache::Provider provider{loaded.plugin.filename(), digests[loaded.plugin],
+                                        loaded.infer_shape.function != nullptr,
+                                        loaded.declare_launch_args.function != nullptr};
+    if (cache_) cache_->keep_provider(type, provider);
+    ops_.emplace(type, Op{&loaded, provider});
+  }
+}
+
+const CustomOps::Op& CustomOps::find_op(const std::string& type) {
+  if (const auto known = ops_.find(type); known != ops_.end()) return known->second;
+  Op op;
+  if (const std::optional<plan_cache::Provider> cached = cache_ ? cache_->find_provider(type) : std::nullopt) {
+    // A plugin that is loaded and no longer has the op outranks its earlier build.
+    const auto is_its_plugin = [&](const Path& path) { return path.filename() == cached->file_name; };
+    if (std::none_of(paths_.begin(), paths_.end(), is_its_plugin)) op.provider = *cached;
+  }
+  return ops_.emplace(type, op).first->second;
+}
+
+std::optional<std::vector<TensorType>> CustomOps::infer(description::Signature signature) {
+  const Op& op = find_op(signature.op);
+  if (!op.provider.infers) return std::nullopt;
+  std::fill(signature.outputs.begin(), signature.outputs.end(), TensorType());
+  const std::string key = description::signature_text(signature, soc_.name);
+  if (const auto known = types_.find(key); known != types_.end()) return known->second;
+  if (op.loaded == nullptr) return types_[key] = cache_->restore_types(op.provider, signature);
+  const std::vector<TensorType> types = op.loaded->infer(signature, soc_);
+  if (cache_) cache_->keep(op.provider, signature, types);
+  return types_[key] = types;
+}
+
+void CustomOps::infer_types(graph::Graph& graph, const std::vector<NodeId>& order, graph::Problems& problems) {
+  if (idle()) return;
+  for (const NodeId id : order) {
+    const Node& node = graph.nodes[id];
+    attempt(graph, id, problems, [&] {
+      if (brings_own_kernel(graph, node) && all_typed(graph, node.outputs)) return;
+      const plan_cache::Provider& provider = find_op(node.op).provider;
+      if (!provider.infers) return;
+      const std::vector<TensorType> types = infer(description::signature_of(graph, node)).value();
+      for (size_t at = 0; at < types.size(); ++at) {
+        graph::Tensor& output = graph.tensors[node.outputs[at]];
+        if (output.type.dtype == DType::Undefined) output.type = types[at];
+        if (output.type.dtype == types[at].dtype && output.type.shape == types[at].shape) continue;
+        fail("its output {} is {}, but the plugin {} infers {}; correct it, or give the name alone", quote(output.name),
+             to_string(output.type), quote(provider.file_name), to_string(types[at]));
+      }
+    });
+  }
+}
+
+const plugin::Declaration& CustomOps::declare(const Node& node, graph::Graph& graph) {
+  const description::Signature signature = description::signature_of(graph, node);
+  const std::string key = description::signature_text(signature, soc_.name);
+  if (const auto known = declarations_.find(key); known != declarations_.end()) return known->second;
+  const Op& op = find_op(signature.op);
+  plugin::Declaration declaration =
+      op.loaded != nullptr ? op.loaded->declare(signature, soc_) : cache_->restore_declaration(op.provider, signature);
+  if (op.loaded != nullptr) {
+    check_declaration(node, declaration, op.loaded->plugin, soc_);
+    if (cache_) cache_->keep(op.provider, signature, declaration);
+  }
+  for (const auto& [name, binary] : std::exchange(declaration.binaries, {})) {
+    graph::Kernel& kernel = graph.kernels[name];
+    if (!kernel.binary) kernel.binary = binary;
+    if (*kernel.binary == binary) continue;
+    fail(
+        "the plugin {} gives the kernel {} a binary that differs from the one it has; one name is one binary in a "
+        "model",
+        quote(op.provider.file_name), quote(name));
+  }
+  return declarations_[key] = std::move(declaration);
+}
+
+void CustomOps::declare_launches(graph::Graph& graph, graph::Problems& problems) {
+  if (idle()) return;
+  // Chosen first, since a plugin's binary may be named like its op, and must not count as a later node's own.
+  std::vector<NodeId> open;
+  for (const NodeId id : graph.nodes.ids()) {
+    if (!brings_own_kernel(graph, graph.nodes[id]) && all_typed(graph, graph.nodes[id].outputs)) open.push_back(id);
+  }
+  for (const NodeId id : open) {
+    Node& node = graph.nodes[id];
+    attempt(graph, id, problems, [&] {
+      if (!find_op(node.op).provider.declares) return;
+      const plugin::Declaration& declared = declare(node, graph);
+      node.call = {};
+      node.launches = declared.launches;
+      node.workspaces = declared.workspaces;
+      node.attached_streams.insert(node.attached_streams.end(), declared.attached_streams.begin(),
+                                   declared.attached_streams.end());
+    });
+  }
+}
+
+std::vector<Path> CustomOps::finish() {
+  std::vector<Path> files = paths_;
+  if (!cache_) return files;
+  cache_->save();
+  files.insert(files.end(), cache_->files_read().begin(), cache_->files_read().end());
+  return files;
+}
+
+}  // namespace omc::passes

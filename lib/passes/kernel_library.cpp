@@ -1,0 +1,248 @@
+#include "passes/kernel_library.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "description/fields.h"
+#include "description/signature.h"
+#include "graph/complete.h"
+#include "support/digest.h"
+#include "support/file_kind.h"
+#include "support/limits.h"
+#include "support/text.h"
+#include "timing/machine.h"
+
+namespace omc::passes {
+namespace {
+
+using graph::Node;
+using json::Value;
+
+bool is_whole(float number) { return std::abs(number) < 1e15F && std::trunc(number) == number; }
+
+// Tools that rewrite JSON turn 1.0 into 1, so the two match.
+std::string key_of(description::Signature signature, std::string_view soc_version) {
+  for (Attr& attr : signature.attrs) {
+    if (const auto* number = std::get_if<float>(&attr.value); number != nullptr && is_whole(*number)) {
+      attr.value = static_cast<int64_t>(*number);
+    }
+    const auto* list = std::get_if<std::vector<float>>(&attr.value);
+    if (list != nullptr && std::all_of(list->begin(), list->end(), is_whole)) {
+      attr.value = std::vector<int64_t>(list->begin(), list->end());
+    }
+  }
+  return description::signature_text(signature, soc_version);
+}
+
+bool lacks_binary(const graph::Graph& graph, const Node& node) {
+  return !node.view && node.launches.empty() && !description::is_linked(graph, node);
+}
+
+struct Entry {
+  Value object;
+  description::Subject subject;
+  graph::KernelCall call;  // its `kernel` is the entry symbol
+  std::optional<std::vector<uint64_t>> workspaces;
+  std::vector<graph::NodeId> users;
+};
+
+class Library {
+ public:
+  Library(const Path& path, Diagnostics& diagnostics)
+      : document_(path), problems_(path.native(), diagnostics), reader_(path.parent_path(), problems_) {
+    reader_.note_file(path);
+    description::require_version(document_.root(), "omc_kernel_library", "a kernel library");
+    const auto read_entries = [&](Value list) {
+      size_t position = 0;
+      for (const Value object : list.elements()) read_entry(object, {"entry", "", position++});
+    };
+    reader_.read(document_.root(), {},
+                 {{"omc_kernel_library"}, {"kernels", read_entries, description::Field::Required}});
+    diagnostics.throw_errors();
+  }
+
+  void link(graph::Graph& graph, const Soc& soc, bool estimated) {
+    std::vector<Entry*> used;  // in the order of the nodes, so that the library's order never reaches the output
+    size_t open = 0;
+    for (const graph::NodeId id : graph.nodes.ids()) {
+      const Node& node = graph.nodes[id];
+      if (!lacks_binary(graph, node)) continue;
+      ++open;
+      const auto found = entries_.find(key_of(description::signature_of(graph, node), soc.name));
+      if (found == entries_.end()) {
+        unlinked_.insert(graph::kernel_of(node));
+        continue;
+      }
+      if (found->second.users.empty()) used.push_back(&found->second);
+      found->second.users.push_back(id);
+    }
+    for (const Node& node : graph.nodes) {
+      for (size_t at = 0; at < node.launches.size(); ++at) unlinked_.insert(graph::kernel_of(node, at));
+    }
+    for (Entry* entry : used) {
+      if (!reader_.attempt(entry->object, entry->subject, [&] { load(*entry, graph); })) continue;
+      for (const graph::NodeId id : entry->users) apply(*entry, graph.nodes[id], soc, estimated);
+    }
+    problems_.diagnostics().throw_errors();
+    if (used.empty() && open != 0) {
+      problems_.diagnostics().warn(
+          "{}: no entry that has a binary matches a node on the {}; --dump writes the "
+          "signatures that are needed to missing_kernels.json",
+          problems_.file(), soc.name);
+    }
+    graph.files_read.insert(graph.files_read.end(), reader_.files_read().begin(), reader_.files_read().end());
+  }
+
+ private:
+  std::vector<TensorType> read_types(Value list, std::string_view kind, const description::Subject& entry) {
+    std::vector<TensorType> types;
+    for (const Value object : list.elements()) {
+      TensorType& type = types.emplace_back();
+      if (object.kind() == json::Kind::Null) continue;
+      const auto field = [&](Value value) { description::read_type_field(value, type); };
+      reader_.read(object, {kind, "", types.size() - 1, &entry},
+                   {{"dtype", field, description::Field::Required},
+                    {"shape", field, description::Field::Required},
+                    {"format", field}});
+    }
+    return types;
+  }
+
+  void read_entry(Value object, const description::Subject& subject) {
+    Entry entry{object, subject};
+    description::Signature signature;
+    std::string_view soc;
+    bool filled = false;
+    const auto given = [](Value value) { return value.kind() != json::Kind::Null; };
+    const auto call = [&](Value value) {
+      if (given(value) && value.key() != "tiling") description::read_call_field(reader_, value, entry.call);
+    };
+    const auto workspaces = [&](Value value) {
+      if (given(value)) entry.workspaces = description::read_workspaces(value);
+    };
+    const auto file = [&](Value value) { filled |= given(value); };
+    const bool sound = reader_.read(
+        object, subject,
+        {{"soc_version", [&](Value value) { soc = soc_named(value.as_string()).name; }, description::Field::Required},
+         {"op", [&](Value value) { signature.op = description::read_name(value); }, description::Field::Required},
+         {"inputs", [&](Value value) { signature.inputs = read_types(value, "input", subject); }},
+         {"outputs", [&](Value value) { signature.outputs = read_types(value, "output", subject); }},
+         {"attrs", [&](Value value) { signature.attrs = description::read_attrs(reader_, value, subject); }},
+         {"binary", file},
+         {"meta", file},
+         {"magic"},
+         {"source"},
+         {"fingerprint"},
+         {"kernel", call},
+         {"core", call},
+         {"block_dim", call},
+         {"cost_us", call},
+         {"args", call},
+         {"tiling", call},
+         {"tiling_key", call},
+         {"workspaces", workspaces}});
+    if (!sound || !filled) return;
+    reader_.attempt(object, subject, [&] {
+      const auto [first, is_new] = entries_.emplace(key_of(signature, soc), entry);
+      if (!is_new) fail("entry {} has the same signature; keep one", first->second.subject.position);
+    });
+  }
+
+  // Reads the entry's files, and puts its kernel into the graph.
+  void load(Entry& entry, graph::Graph& graph) {
+    description::KernelEntry loaded = description::read_kernel_fields(reader_, entry.object, entry.subject);
+    if (!loaded.kernel.binary) return;
+    graph::KernelCall& call = entry.call;
+    if (const auto tiling = description::find_given(entry.object, "tiling"))
+      description::read_call_field(reader_, *tiling, call);
+    if (!call.kernel.empty()) loaded.kernel.symbol = call.kernel;
+    if (!call.block_dim) call.block_dim = loaded.block_dim;
+    if (!call.core) call.core = loaded.core;
+    if (!call.core && loaded.kernel.magic == graph::kMagicCube) call.core = Core::Aic;
+    if (!call.core && loaded.kernel.magic == graph::kMagicVector) call.core = Core::Aiv;
+    if (!entry.workspaces && !loaded.workspaces.empty()) entry.workspaces = loaded.workspaces;
+    if (loaded.kernel.symbol.empty() || !call.block_dim || !call.core) {
+      fail("it needs 'kernel' (the entry symbol), 'core' and 'block_dim', here or in its 'meta'; '{}' is missing",
+           loaded.kernel.symbol.empty() ? "kernel"
+           : !call.core                 ? "core"
+                                        : "block_dim");
+    }
+    call.kernel = add_kernel(graph, loaded.kernel);
+  }
+
+  // Under its symbol, unless that names something else: builds for different shapes often share one.
+  std::string add_kernel(graph::Graph& graph, const graph::Kernel& kernel) {
+    const std::string identity = fmt::format("{} {} {} {} {}", sha256(*kernel.binary), kernel.magic, kernel.fingerprint,
+                                             kernel.source.value_or("").native(), kernel.symbol);
+    std::string& name = names_[identity];
+    if (!name.empty()) return name;
+    name = kernel.symbol;
+    while (unlinked_.contains(name) || !graph.kernels.try_emplace(name, kernel).second) {
+      name = fmt::format("{}_{}", kernel.symbol, ++suffixes_[kernel.symbol] + 1);
+    }
+    return name;
+  }
+
+  static void apply(const Entry& entry, Node& node, const Soc& soc, bool estimated) {
+    if (!entry.call.block_dim || !entry.call.core) return;
+    graph::KernelCall call = entry.call;
+    if (!call.cost_us) call.cost_us = node.call.cost_us;
+    if (!entry.call.cost_us && estimated) {
+      // The estimate was for another number of cores.
+      const auto cores = [machine = timing::Machine(soc)](const graph::KernelCall& c) {
+        const timing::Cores held = machine.demand(c.core.value(), c.block_dim.value());
+        return static_cast<double>(std::max({held.cube, held.vector, held.cpu}));
+      };
+      call.cost_us =
+          std::clamp(std::round(10 * *call.cost_us * cores(node.call) / cores(call)) / 10, 0.1, limits::kCostUs);
+    }
+    if (!call.args) call.args = node.call.args;
+    if (!description::find_given(entry.object, "tiling")) call.tiling = node.call.tiling;
+    if (!call.tiling_key) call.tiling_key = node.call.tiling_key;
+    if (entry.workspaces) node.workspaces = *entry.workspaces;
+    node.call = std::move(call);
+  }
+
+  json::Document document_;
+  graph::Problems problems_;
+  description::FieldReader reader_;
+  std::map<std::string, Entry> entries_;      // those with a binary, by signature
+  std::set<std::string> unlinked_;            // names that a library kernel must not take
+  std::map<std::string, std::string> names_;  // of the kernels added, by all that they consist of
+  std::map<std::string, size_t> suffixes_;
+};
+
+}  // namespace
+
+graph::Graph with_library(graph::Graph graph, const Path& library, const Soc& soc, bool estimated,
+                          Diagnostics& diagnostics) {
+  refuse_stand_in(library);
+  Library(library, diagnostics).link(graph, soc, estimated);
+  return graph;
+}
+
+std::string missing_kernels(const graph::Graph& graph) {
+  std::map<std::string, size_t> users;
+  std::vector<std::pair<const Node*, const size_t*>> firsts;
+  for (const Node& node : graph.nodes) {
+    if (!lacks_binary(graph, node)) continue;
+    size_t& count = users[key_of(description::signature_of(graph, node), graph.soc_version)];
+    if (++count == 1) firsts.emplace_back(&node, &count);
+  }
+  json::Writer writer;
+  writer.begin_object().field("omc_kernel_library", 1).key("kernels").begin_array();
+  for (const auto& [node, count] : firsts) {
+    writer.begin_object().field("comment",
+                                *count == 1 ? node->name : fmt::format("{} and {} more", node->name, *count - 1));
+    description::write_signature_fields(writer, description::signature_of(graph, *node), graph.soc_version);
+    for (const char* key : {"meta", "binary", "kernel", "core", "block_dim", "args", "tiling", "workspaces"}) {
+      writer.key(key).raw("null");
+    }
+    writer.end();
+  }
+  return writer.end().end().take();
+}
+
+}  // namespace omc::passes

@@ -1,0 +1,6 @@
+lib_sources += files(
+  'custom_ops.cpp',
+  'interface_flags.cpp',
+  'kernel_library.cpp',
+  'measured_costs.cpp',
+)

@@ -1,0 +1,4 @@
+lib_sources += files(
+  'csv.cpp',
+  'profile.cpp',
+)

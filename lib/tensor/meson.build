@@ -1,0 +1,4 @@
+lib_sources += files(
+  'float_codes.cpp',
+  'tensor_type.cpp',
+)

@@ -1,0 +1,216 @@
+// Events, joins and dependencies. A run that ends with every stream joined and every event reset leaves nothing behind
+// for the next one, so what holds for one run holds for runs back to back.
+#include <algorithm>
+#include <tuple>
+
+#include "analysis/names.h"
+#include "support/error.h"
+#include "support/text.h"
+#include "verify/checks.h"
+
+namespace omc::verify {
+namespace {
+
+constexpr size_t kStallsShown = 12;
+constexpr size_t kRedundantNamed = 5;
+// How many later waits before the same task are tried as making a pair redundant.
+constexpr size_t kWaitsCompared = 256;
+
+std::string describe(const Analysis& analysis, TaskId task) { return describe(analysis.model, analysis.flow, task); }
+std::string describe(const Analysis& analysis, ActorId actor) { return describe(analysis.model, analysis.flow, actor); }
+
+Finding deadlock_finding(const Analysis& analysis, const std::vector<Stall>& stalls) {
+  Finding finding;
+  if (const Stall& only = stalls.front(); !only.record) {
+    const TaskId held = analysis.order.work_after(only.wait);
+    finding.message = describe(analysis, only.wait) + " never ends, as no record is left for it" +
+                      (held ? "; it holds up " + describe(analysis, held) : "");
+    finding.fix = "add the record, or remove the wait; a wait resets its event, so each needs a record of its own";
+    finding.tasks = {only.wait};
+    return finding;
+  }
+  for (size_t at = 0; at < stalls.size(); ++at) {
+    finding.tasks.insert(finding.tasks.end(), {stalls[at].wait, stalls[at].record});
+    if (at == kStallsShown) finding.message += fmt::format("{} more, and then ", count_of(stalls.size() - at, "wait"));
+    if (at >= kStallsShown) continue;
+    finding.message += fmt::format("{}{} needs {}, which comes after ", describe(analysis, stalls[at].wait),
+                                   at == 0 ? "" : ", which", describe(analysis, stalls[at].record));
+  }
+  finding.message += fmt::format("that first wait (task {})", stalls.front().wait.index());
+  finding.fix = "move one of these records ahead of the wait on its stream";
+  return finding;
+}
+
+void check_reuse(const Analysis& analysis, const Reuse& reuse, Findings& findings) {
+  const Ordering& order = analysis.order;
+  const bool is_wait = role_of(analysis.model.tasks[reuse.later].type) == Role::Wait;
+  const TaskId start = is_wait ? order.previous(reuse.later) : reuse.later;
+  if (start && (start == reuse.earlier_wait || order.before(reuse.earlier_wait, start))) return;
+  findings.add(Check::Events, [&] {
+    return Finding{.message = fmt::format("{} may start before {} has ended, and so {}",
+                                          describe(analysis, reuse.later), describe(analysis, reuse.earlier_wait),
+                                          is_wait ? "take the wrong record" : "be lost when that resets the event"),
+                   .fix = "give one of the two pairs an id of its own",
+                   .tasks = {reuse.earlier_wait, reuse.later}};
+  });
+}
+
+Finding dependency_finding(const Analysis& analysis, const Requirement& requirement) {
+  const TaskId first = analysis.flow.actors[requirement.first].task;
+  const TaskId second = analysis.flow.actors[requirement.second].task;
+  Finding finding{.message = fmt::format("{} may start before {} ends", describe(analysis, requirement.second),
+                                         describe(analysis, requirement.first)),
+                  .fix = ordering_fix(analysis, first, second),
+                  .tasks = {first, second}};
+  if (requirement.buffer) {
+    const Buffer& buffer = analysis.flow.buffers[requirement.buffer];
+    const bool writes =
+        std::find(buffer.writers.begin(), buffer.writers.end(), requirement.second) != buffer.writers.end();
+    finding.tensors = {name_of(analysis.model, buffer)};
+    finding.bytes = buffer.bytes;
+    finding.message += fmt::format(", but {} {} at {}, which that {}", writes ? "writes" : "reads",
+                                   quote(finding.tensors[0]), to_string(buffer.bytes), writes ? "reads" : "writes");
+  } else {
+    finding.message += requirement.reason == om::Reason::Declared ? ", but is declared to follow it"
+                                                                  : ", but must follow it by a control edge";
+  }
+  return finding;
+}
+
+// The last task before the record that is no record itself: all that the record vouches for.
+IdVector<TaskId, TaskId> record_sources(const Analysis& analysis) {
+  IdVector<TaskId, TaskId> sources(analysis.model.tasks.size());
+  for (const Lane& lane : analysis.order.lanes()) {
+    TaskId last;
+    for (const TaskId task : lane.tasks) {
+      const Role role = role_of(analysis.model.tasks[task].type);
+      if (role == Role::Work || role == Role::Wait) last = task;
+      sources[task] = last;
+    }
+  }
+  return sources;
+}
+
+bool is_redundant(const Analysis& analysis, const IdVector<TaskId, TaskId>& sources, TaskId wait) {
+  const Ordering& order = analysis.order;
+  const TaskId record = order.partner(wait);
+  const TaskId source = sources[record];
+  const TaskId previous = order.previous(wait);
+  if (!source || (previous && (source == previous || order.before(source, previous)))) return true;
+  TaskId later = order.next(wait);
+  for (size_t tried = 0; later && tried < kWaitsCompared; ++tried, later = order.next(later)) {
+    if (role_of(analysis.model.tasks[later].type) != Role::Wait) break;
+    const TaskId other = order.partner(later);
+    if (sources[other] != source && order.before(source, other)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string ordering_fix(const Analysis& analysis, TaskId first, TaskId second) {
+  if (first == second) return "order the members with a memory event, or keep them from overlapping";
+  const uint32_t from = analysis.model.tasks[first].stream.index();
+  const uint32_t to = analysis.model.tasks[second].stream.index();
+  if (analysis.order.before(second, first))
+    return fmt::format("run task {} after task {}", second.index(), first.index());
+  return fmt::format("record an event on stream {} after task {}, and wait for it on stream {} before task {}", from,
+                     first.index(), to, second.index());
+}
+
+void check_graph(const Analysis& analysis, Findings& findings) {
+  const om::Model& model = analysis.model;
+  for (const std::string& problem : analysis.flow.problems) findings.add_text(Check::Graph, problem);
+  for (const std::string& problem : analysis.members.problems()) findings.add_text(Check::Events, problem);
+  if (!model.notes) return;
+  for (const OpId id : model.ops.ids()) {
+    const om::Op& op = model.ops[id];
+    const size_t tasks = analysis.flow.actors_of(id).size();
+    if (!op.parent && !op.launches.empty() && tasks != op.launches.size()) {
+      findings.add_text(Check::Graph, fmt::format("op {} has {}, but was compiled with {}", quote(op.name),
+                                                  count_of(tasks, "task"), op.launches.size()));
+    }
+  }
+}
+
+void check_events(const Analysis& analysis, Findings& findings) {
+  const Ordering& order = analysis.order;
+  for (const std::vector<Stall>& stalls : order.deadlocks()) {
+    findings.add(Check::Deadlock, [&] { return deadlock_finding(analysis, stalls); });
+  }
+  for (const Reuse& reuse : order.reuses()) check_reuse(analysis, reuse, findings);
+  if (!order.complete()) return;
+  for (const TaskId task : analysis.model.tasks.ids()) {
+    if (role_of(analysis.model.tasks[task].type) != Role::Record || order.partner(task)) continue;
+    findings.add(Check::Events, [&] {
+      return Finding{.message = describe(analysis, task) +
+                                " has no wait of its own, so a later wait for that id may pass too early",
+                     .fix = "add its wait, or remove it",
+                     .tasks = {task}};
+    });
+  }
+}
+
+void check_joins(const Analysis& analysis, bool needs_end, Findings& findings) {
+  const om::Model& model = analysis.model;
+  std::vector<TaskId> ends;
+  for (const TaskId task : model.tasks.ids()) {
+    if (model.tasks[task].type == om::TaskType::EndGraph) ends.push_back(task);
+  }
+  if (ends.size() != 1) {
+    if (ends.empty() && !needs_end && analysis.order.lanes().size() <= 1) return;
+    return findings.add_text(Check::Join,
+                             fmt::format("the task list has {} END_GRAPH tasks, and needs one", ends.size()));
+  }
+  const TaskId end = ends.front();
+  for (const Lane& lane : analysis.order.lanes()) {
+    // A record with no wait is reported elsewhere; one that has a wait has ended when that has.
+    const auto last = std::find_if(lane.tasks.rbegin(), lane.tasks.rend(), [&](TaskId task) {
+      const Role role = role_of(model.tasks[task].type);
+      return role == Role::Work || role == Role::Wait;
+    });
+    if (last == lane.tasks.rend() || analysis.order.before(*last, end)) continue;
+    findings.add(Check::Join, [&] {
+      return Finding{.message = fmt::format("{} may still be running when {} ends the run", describe(analysis, *last),
+                                            describe(analysis, end)),
+                     .fix = ordering_fix(analysis, *last, end),
+                     .tasks = {*last, end}};
+    });
+  }
+}
+
+void check_dependencies(const Analysis& analysis, Findings& findings) {
+  std::vector<const Requirement*> broken;
+  for (const Requirement& requirement : analysis.flow.requirements) {
+    if (!analysis.keeps(requirement)) broken.push_back(&requirement);
+  }
+  // An event after the last needed task on a stream covers the earlier ones too, so only that one is reported, and
+  // of its reasons the one that names a tensor.
+  const auto task_of = [&](const Requirement* at) { return analysis.flow.actors[at->first].task; };
+  const auto key = [&](const Requirement* at) { return std::pair(at->second, analysis.order.lane_of(task_of(at))); };
+  std::stable_sort(broken.begin(), broken.end(), [&](const Requirement* a, const Requirement* b) {
+    return std::tuple(key(a), task_of(b), a->buffer) < std::tuple(key(b), task_of(a), b->buffer);
+  });
+  for (size_t at = 0; at < broken.size(); ++at) {
+    if (at > 0 && key(broken[at]) == key(broken[at - 1])) continue;
+    findings.add(Check::Dependency, [&] { return dependency_finding(analysis, *broken[at]); });
+  }
+}
+
+void note_redundant_events(const Analysis& analysis, Findings& findings) {
+  const IdVector<TaskId, TaskId> sources = record_sources(analysis);
+  std::vector<std::string> named;
+  size_t count = 0;
+  for (const TaskId task : analysis.model.tasks.ids()) {
+    if (role_of(analysis.model.tasks[task].type) != Role::Wait || !is_redundant(analysis, sources, task)) continue;
+    if (++count > kRedundantNamed) continue;
+    named.push_back(fmt::format("{} (tasks {} and {})", event_name(analysis.model.tasks[task]),
+                                analysis.order.partner(task).index(), task.index()));
+  }
+  if (count == 0) return;
+  findings.verdict.notes.push_back(fmt::format("{}, implied by stream order or by other pairs: {}{}",
+                                               count_of(count, "redundant event pair"), join(named, ", "),
+                                               count > named.size() ? ", ..." : ""));
+}
+
+}  // namespace omc::verify

@@ -1,0 +1,8 @@
+lib_sources += files(
+  'check_args.cpp',
+  'check_cache.cpp',
+  'check_loader.cpp',
+  'check_memory.cpp',
+  'check_order.cpp',
+  'verify.cpp',
+)

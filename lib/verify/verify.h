@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/analysis.h"
+#include "om/file.h"
+
+namespace omc::verify {
+
+enum class Check : uint8_t {
+  Loader,      // what the loader would reject
+  Kernels,     // a binary is missing
+  Args,        // an args table disagrees with the ops
+  Graph,       // the ops contradict one another, or their tasks
+  Events,      // a record and a wait may pair wrongly, or not at all
+  Deadlock,    // a wait never ends
+  Join,        // a stream may outlast END_GRAPH
+  Dependency,  // a task may start before one that it needs has ended
+  Memory,      // two live buffers share bytes, or one lies where it must not
+};
+
+// "loader", "dependency" and so on.
+std::string_view name_of(Check check);
+
+// All its text is safe to print, except `tensors`, which are as in the file.
+struct Finding {
+  Check check = Check::Loader;
+  std::string message;
+  std::string fix;  // may be empty
+  std::vector<om::TaskId> tasks;
+  std::vector<std::string> tensors;
+  std::optional<analysis::ByteRange> bytes;
+};
+
+struct Verdict {
+  std::vector<Finding> findings;  // at most kFindingsPerCheck of each kind
+  size_t omitted = 0;             // findings beyond those
+  std::vector<std::string> notes;
+  std::vector<std::string> unchecked;  // what the file holds that could not be judged
+
+  static constexpr size_t kFindingsPerCheck = 20;
+  bool proven() const { return findings.empty() && unchecked.empty(); }
+};
+
+struct VerifyOptions {
+  bool require_kernels = false;  // unlinked kernels are a finding, not a note
+};
+
+// Proves that the first model loads and that no run of its task list can deadlock or race, or says why not.
+// Near-linear in the file. Throws an Error only beyond the limits.
+Verdict verify(const om::File& file, VerifyOptions options = {});
+// The same, for a caller that has analysed that model already.
+Verdict verify(const om::File& file, const analysis::Analysis& analysis, VerifyOptions options = {});
+
+// What keeps the whole schedule from being judged, such as control flow.
+std::vector<std::string> beyond_judgement(const om::File& file);
+
+// Whether the file is one static model whose tasks name their ops, and its ops their offsets. Not so for dynamic
+// shapes, for other tools' Kirin files and for files older than atc.
+bool has_plain_layout(const om::File& file);
+
+}  // namespace omc::verify

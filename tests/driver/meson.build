@@ -1,5 +1,0 @@
-test_sources += files(
-  'pairs_test.cpp',
-  'plan_test.cpp',
-  'random_program.cpp',
-)

@@ -1,1 +1,0 @@
-test_sources += files('interval_search_test.cpp')

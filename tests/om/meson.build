@@ -1,1 +1,0 @@
-test_sources += files('args_table_test.cpp', 'file_test.cpp')
