@@ -7,6 +7,7 @@
 #include "schedule/window.h"
 #include "support/limits.h"
 #include "support/text.h"
+#include "target/soc.h"
 
 namespace omc::app {
 namespace {
@@ -135,6 +136,7 @@ Exit CompileFlags::run(Diagnostics& diagnostics) {
   }
   Outputs outputs;
   compiled_ = driver::compile(options, outputs, diagnostics);
+  warn_if_assumed(compiled_.file.models.front().soc_version, diagnostics);
   // Printing can fail, and then no file may have changed.
   print(compiled_.summary);
   if (display_model_info_) print(om::atc_info(om::read_om(compiled_.written)));

@@ -4,6 +4,7 @@
 #include "format_flag.h"
 #include "support/parallel.h"
 #include "support/text.h"
+#include "target/soc.h"
 
 namespace omc::app {
 namespace {
@@ -28,6 +29,8 @@ class Diff : public Command {
     report::Listing before;
     report::Listing after;
     run_both([&] { before = report::read_listing(old_path_); }, [&] { after = report::read_listing(new_path_); });
+    warn_if_assumed(after.soc_version, diagnostics);
+    if (before.soc_version != after.soc_version) warn_if_assumed(before.soc_version, diagnostics);
     if ((before.revision < report::kRevision) != (after.revision < report::kRevision)) {
       diagnostics.warn(
           "{} is an older dump, so tensor types, views, attributes and task payloads were not compared; dump its model "

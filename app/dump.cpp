@@ -2,6 +2,7 @@
 
 #include "commands.h"
 #include "format_flag.h"
+#include "target/soc.h"
 
 namespace omc::app {
 namespace {
@@ -27,8 +28,9 @@ class Dump : public Command {
     flags.toggle("args", "show every task's args table, as JSON always does", Flags::set(options_.args));
   }
 
-  Exit run(Diagnostics&) override {
+  Exit run(Diagnostics& diagnostics) override {
     const om::File file = om::read_om(path_);
+    warn_if_assumed(file.models.front().soc_version, diagnostics);
     std::string pending;
     const report::Sink sink = [&](std::string_view text) {
       if (pending.append(text).size() >= kPrintedAtOnce) print(std::exchange(pending, {}));

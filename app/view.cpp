@@ -1,5 +1,6 @@
 #include "commands.h"
 #include "support/text.h"
+#include "target/soc.h"
 #include "view/page.h"
 
 namespace omc::app {
@@ -19,6 +20,7 @@ class View : public Command {
 
   Exit run(Diagnostics& diagnostics) override {
     const om::File file = om::read_om(model_);
+    warn_if_assumed(file.models.front().soc_version, diagnostics);
     const std::string shown = printable(model_.native());
     Outputs outputs;
     outputs.protect(model_);

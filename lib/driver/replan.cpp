@@ -20,7 +20,7 @@ const Soc& choose_soc(const om::Model& model, const std::string& asked, Diagnost
     diagnostics.warn("the file names no chip, so omc cannot check that its kernels are for the {}", printable(asked));
     return soc_named(asked);
   }
-  if (!asked.empty() && asked != model.soc_version) {
+  if (!asked.empty() && !same_soc(asked, model.soc_version)) {
     fail("its kernels are for the {}, but --soc_version is {}; drop the flag", printable(model.soc_version),
          printable(asked));
   }

@@ -59,6 +59,7 @@ void apply_profile(const profile::Profile& profile, Callable& callable, Diagnost
 
 std::unique_ptr<Callable> load_callable(const Path& path, Diagnostics& diagnostics) {
   om::File file = om::read_om(path);
+  warn_if_assumed(file.models.front().soc_version, diagnostics);
   try {
     // Only another compiler's file can hold what omc does not understand.
     if (!file.models.front().notes || !verify::has_plain_layout(file)) {

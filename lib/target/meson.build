@@ -1,4 +1,5 @@
 lib_sources += files(
+  'chips.cpp',
   'core.cpp',
   'soc.cpp',
 )

@@ -1,7 +1,8 @@
 #include "target/soc.h"
 
 #include <algorithm>
-#include <array>
+#include <cctype>
+#include <string>
 #include <vector>
 
 #include "support/bytes.h"
@@ -11,62 +12,81 @@
 namespace omc {
 namespace {
 
-// Where the runtime and its documentation disagree on a limit, the table has the lower one.
-constexpr Family k310{65500, 992, 1023};
-constexpr Family k310B{2010, 480, 65536};
-constexpr Family k310P{2042, 992, 1023};
-constexpr Family k910A{2042, 2016, 65535};
-constexpr Family k910B{.queue_entries = 2013, .streams = 1984, .events = 65536, .ffts_plus = true};
-constexpr Family k950{
-    .queue_entries = 2014, .streams = 1984, .events = 65536, .padding = 0, .runtime_splits = true, .loose_sync = true};
-constexpr Family kKirin{.queue_entries = 1018, .streams = 56, .events = 512, .mobile = true};
+// The part of a name that tells chips apart, however it is typed: "910b1" for "Ascend910B1" or "ascend 910-B1".
+std::string model_number(std::string_view name) {
+  std::string number = lowercase(name);
+  std::erase_if(number, [](unsigned char c) { return std::isalnum(c) == 0; });
+  const size_t digit = number.find_first_of("0123456789");
+  return digit == std::string::npos || number.starts_with("kirin") ? number : number.substr(digit);
+}
 
-constexpr uint64_t kGiB = uint64_t{1} << 30;
+template <typename Test>
+std::vector<std::string_view> names_where(Test test) {
+  std::vector<std::string_view> names;
+  for (const std::span<const Soc> table : {published_socs(), unpublished_socs()}) {
+    for (const Soc& soc : table) {
+      if (test(soc)) names.push_back(soc.name);
+    }
+  }
+  return names;
+}
 
-// Bandwidths are estimates from the platform files' DDR rate. Not published, and so assumed: the memory of the 310
-// and 310B4, the bandwidth and memory of the 910B, and the Kirin clocks, bandwidths and memory (the file format's
-// 4 GiB).
-constexpr std::array kSocs{
-    Soc{"Ascend310", k310, 2, 0, 680, 91, 8 * kGiB},
-    Soc{"Ascend310B1", k310B, 1, 1, 1224, 21, 32 * kGiB},
-    Soc{"Ascend310B4", k310B, 1, 1, 500, 4, 32 * kGiB},
-    Soc{"Ascend310P3", k310P, 8, 7, 1060, 144, 224 * kGiB / 10},
-    Soc{"Ascend710", k310P, 8, 7, 1060, 144, 224 * kGiB / 10},  // taken to be the 310P3, under its earlier name
-    Soc{"Ascend910A", k910A, 32, 0, 1000, 1024, 32 * kGiB},
-    Soc{"Ascend910B1", k910B, 24, 48, 1850, 1421, 64 * kGiB},
-    Soc{"Ascend910B2", k910B, 24, 48, 1800, 1382, 64 * kGiB},
-    Soc{"Ascend910B3", k910B, 20, 40, 1800, 1152, 64 * kGiB},
-    Soc{"Ascend910B4", k910B, 20, 40, 1500, 960, 32 * kGiB},
-    Soc{"Ascend910B", k910A, 30, 0, 900, 864, 32 * kGiB},  // a first-generation part, despite its name
-    Soc{"Ascend910_9362", k910B, 20, 40, 1500, 960, 64 * kGiB},
-    Soc{"Ascend910_9372", k910B, 20, 40, 1800, 1152, 64 * kGiB},
-    Soc{"Ascend910_9381", k910B, 24, 48, 1800, 1382, 64 * kGiB},
-    Soc{"Ascend910_9382", k910B, 24, 48, 1800, 1382, 64 * kGiB},
-    Soc{"Ascend910_9391", k910B, 24, 48, 1850, 1421, 64 * kGiB},
-    Soc{"Ascend910_9392", k910B, 24, 48, 1850, 1421, 64 * kGiB},
-    Soc{"Ascend950PR_9579", k950, 28, 56, 1650, 1432, 128 * kGiB},
-    Soc{"Ascend950PR_9589", k950, 32, 64, 1650, 1637, 128 * kGiB},
-    Soc{"Ascend950PR_9599", k950, 36, 72, 1800, 2009, 128 * kGiB},
-    Soc{"Ascend950DT_9581", k950, 32, 64, 1650, 4224, 144 * kGiB},
-    Soc{"KirinX90", kKirin, 1, 1, 1000, 20, 4 * kGiB},
-    Soc{"Kirin9030", kKirin, 1, 1, 1000, 20, 4 * kGiB},
-};
+std::string listed(const std::vector<std::string_view>& names) {
+  return join(std::vector<std::string>(names.begin(), names.end()), ", ");
+}
+
+// The family with the longest name that starts this model number; empty if there is none.
+std::string_view family_of(std::string_view number) {
+  std::string_view found;
+  for (const Soc& soc : published_socs()) {
+    const std::string_view family = soc.family.name;
+    if (family.size() > found.size() && number.starts_with(model_number(family))) found = family;
+  }
+  return found;
+}
+
+// A kernel built for one family does not run on another, so a suggestion never crosses from one to the next.
+[[noreturn]] void refuse(std::string_view name) {
+  const std::string number = model_number(name);
+  const auto meant = names_where([&](const Soc& soc) { return model_number(soc.name) == number; });
+  if (!meant.empty()) fail("unknown SoC {}; did you mean {}?", quote(name), quote(meant[0]));
+
+  const std::string_view family = family_of(number);
+  if (family.empty()) {
+    const auto transposed = names_where([&](const Soc& soc) {
+      const std::string known = model_number(soc.name);
+      return std::is_permutation(known.begin(), known.end(), number.begin(), number.end());
+    });
+    fail("unknown SoC {}{}\nomc knows {}", quote(name), did_you_mean(name, transposed),
+         listed(names_where([](const Soc&) { return true; })));
+  }
+  const auto in_family = [&](const Soc& soc) { return soc.family.name == family && soc.stand_in.empty(); };
+  const auto completions =
+      names_where([&](const Soc& soc) { return in_family(soc) && model_number(soc.name).starts_with(number); });
+  if (completions.size() > 1)
+    fail("SoC {} names a family, not one chip; give one of {}", quote(name), listed(completions));
+  const auto members = names_where(in_family);
+  fail("unknown SoC {}{}\nthe {} family has {}", quote(name), did_you_mean(name, members), family, listed(members));
+}
 
 }  // namespace
 
-std::span<const Soc> all_socs() { return kSocs; }
-
 const Soc* find_soc(std::string_view name) {
-  const auto* found = std::find_if(kSocs.begin(), kSocs.end(), [&](const Soc& soc) { return soc.name == name; });
-  return found == kSocs.end() ? nullptr : found;
+  if (name == "Ascend910") name = "Ascend910A";
+  for (const std::span<const Soc> table : {published_socs(), unpublished_socs()}) {
+    const auto found = std::find_if(table.begin(), table.end(), [&](const Soc& soc) { return soc.name == name; });
+    if (found != table.end()) return &*found;
+  }
+  return nullptr;
 }
 
 const Soc& soc_named(std::string_view name) {
   if (const Soc* soc = find_soc(name)) return *soc;
-  std::vector<std::string_view> names;
-  for (const Soc& soc : kSocs) names.push_back(soc.name);
-  fail("unknown SoC {}{}\nomc knows {}", quote(name), did_you_mean(name, names),
-       join(std::vector<std::string>(names.begin(), names.end()), ", "));
+  refuse(name);
+}
+
+bool same_soc(std::string_view a, std::string_view b) {
+  return a == b || (find_soc(a) != nullptr && find_soc(a) == find_soc(b));
 }
 
 const Soc& closest_soc(std::string_view name) {
@@ -75,8 +95,20 @@ const Soc& closest_soc(std::string_view name) {
     return std::mismatch(name.begin(), name.end(), soc.name.begin(), soc.name.end()).first - name.begin();
   };
   // Ties go to the first row, the Ascend310: files without a soc_version date from when it was the only chip.
-  return *std::max_element(kSocs.begin(), kSocs.end(),
+  const std::span<const Soc> socs = published_socs();
+  return *std::max_element(socs.begin(), socs.end(),
                            [&](const Soc& a, const Soc& b) { return shared_prefix(a) < shared_prefix(b); });
+}
+
+void warn_if_assumed(std::string_view name, Diagnostics& diagnostics) {
+  const Soc& soc = closest_soc(name);
+  const std::string_view stand_in = find_soc(name) != nullptr ? soc.stand_in : soc.name;
+  if (name.empty() || stand_in.empty()) return;
+  diagnostics.warn(
+      "omc has no figures for the chip {}, so it assumes those of the {}: {}{} at {} MHz, and {} of memory",
+      quote(name), stand_in, count_of(soc.cube_cores, "AI core"),
+      soc.vector_cores == 0 ? "" : " and " + count_of(soc.vector_cores, "vector core"), soc.megahertz,
+      byte_size(soc.memory_bytes));
 }
 
 uint64_t padded_size(uint64_t bytes, const Soc& soc) {
