@@ -55,6 +55,7 @@ class DescriptionReader {
                  {{"omc_graph"},
                   {"name", [&](Value value) { graph_.name = read_name(value); }},
                   {"soc_version", [&](Value value) { graph_.soc_version = soc_named(value.as_string()).name; }},
+                  {"cann_version", [&](Value value) { graph_.cann_version = cann_named(value.as_string()); }},
                   {"inputs", [&](Value value) { read_inputs(value); }},
                   {"constants", [&](Value value) { read_constants(value); }},
                   {"nodes", [&](Value value) { read_nodes(value); }},

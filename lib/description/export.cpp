@@ -27,6 +27,7 @@ class Exporter {
 
   std::string write() && {
     out_.begin_object().field("omc_graph", 1).field("name", graph_.name).field("soc_version", graph_.soc_version);
+    if (graph_.cann_version) out_.field("cann_version", name_of(*graph_.cann_version));
     out_.key("inputs");
     write_tensors(graph_.inputs);
     if (!graph_.constants.empty()) write_constants();

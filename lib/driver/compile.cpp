@@ -93,6 +93,7 @@ PlanOptions plan_options(const program::Draft& draft, const CompileOptions& opti
 
 Built build_from_graph(const CompileOptions& options, Diagnostics& diagnostics) {
   graph::Graph graph = timed("load", [&] { return load_graph(options.model, options.load, diagnostics); });
+  if (options.cann_version) graph.cann_version = options.cann_version;
   const Soc& soc = soc_named(graph.soc_version);
   program::Draft draft;
   try {

@@ -90,6 +90,7 @@ Checked load_compiled(const Path& path, const LoadOptions& options, const Soc* a
          printable(path.native()), beyond);
   }
   Checked checked{lift::describe_compiled(file.models[0])};
+  checked.graph.cann_version = file.models[0].notes->cann_version;
   graph::Problems problems(path.native(), diagnostics);
   passes::check_interface_flags(checked.graph, options.interface, problems);
   passes::CustomOps custom(options.plugins, options.plan_cache, choose_soc(checked.graph, asked, problems),

@@ -8,6 +8,7 @@
 
 #include "support/blob.h"
 #include "support/id.h"
+#include "target/cann.h"
 #include "target/core.h"
 #include "tensor/attribute.h"
 #include "tensor/tensor_type.h"
@@ -90,7 +91,8 @@ struct Scope {
 
 struct Graph {
   std::string name;
-  std::string soc_version;  // empty: any
+  std::string soc_version;           // empty: any
+  std::optional<Cann> cann_version;  // the oldest one that must load the file
   IdVector<TensorId, Tensor> tensors;
   std::vector<TensorId> inputs;
   std::vector<Constant> constants;

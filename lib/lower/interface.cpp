@@ -8,7 +8,8 @@ namespace {
 using graph::TensorId;
 using program::BufferKind;
 
-constexpr uint64_t kMostBytesPerCopy = uint64_t{4} << 30;
+// The 910B family's runtime keeps 32 bits of a copy's length.
+constexpr uint64_t kMostBytesPerCopy = uint64_t{2} << 30;
 
 struct Result {
   Place place;

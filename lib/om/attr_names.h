@@ -10,6 +10,7 @@ constexpr int kNotesVersion = 1;
 constexpr std::string_view kVersion = "_omc_version";
 constexpr std::string_view kModelNotes = "_omc_model";
 constexpr std::string_view kOpNotes = "_omc_op";
+constexpr std::string_view kPortable = "_omc_portable";
 constexpr std::string_view kForeign = "_omc_foreign";  // on an op whose origin is not the model's
 
 // Of a model.
@@ -26,6 +27,7 @@ constexpr std::string_view kImplyType = "imply_type";
 constexpr std::string_view kSymbol = "_kernelname";
 constexpr std::string_view kStoreName = "_tbe_kernel_name_for_load";
 constexpr std::string_view kBinId = "_kernel_bin_id";
+constexpr std::string_view kFirstKeyedEntry = "_kernel_list_first_name";
 constexpr std::string_view kMagic = "tvm_magic";
 constexpr std::string_view kTilingIds = "_op_tiling_ids";
 constexpr std::string_view kAttachedStream = "_attached_stream_id";

@@ -32,6 +32,7 @@ constexpr auto kOpAttrs = std::to_array<std::string_view>({
     "_opt_input",
     attr::kStoreName,
     attr::kBinId,
+    attr::kFirstKeyedEntry,
     attr::kTilingIds,
     attr::kAttachedStream,
     attr::kAttachedStreams,
@@ -111,7 +112,9 @@ std::string encode_origin(const TensorType& type) {
   attrs.text("origin_format", type.format);
   attrs.numbers("origin_shape", type.shape);
   attrs.flag("origin_shape_initialized", true);
-  attrs.text("origin_data_type", fmt::format("DT_{}", ge_dtype_name(type.dtype)));
+  // This one name differs from that in the format's enumeration.
+  const std::string_view dtype = type.dtype == DType::BFloat16 ? "BFLOAT16" : ge_dtype_name(type.dtype);
+  attrs.text("origin_data_type", fmt::format("DT_{}", dtype));
   return def.SerializeAsString();
 }
 
@@ -204,6 +207,7 @@ void DerivedAttrs::add_kernel(OpId id, AttrWriter& attrs) const {
   if (!kernel.symbol.empty()) attrs.text(attr::kSymbol, kernel.symbol);
   if (kernel.name != kernel.symbol) attrs.text(attr::kStoreName, kernel.name);
   if (!kernel.bin_id.empty()) attrs.text(attr::kBinId, kernel.bin_id);
+  if (kernel.keyed) attrs.text(attr::kFirstKeyedEntry, kernel.symbol);
   if (op.declares_launches) return;
   if (const TaskId task = first_kernel_task_[id]) {
     attrs.number("tvm_blockdim", model_.tasks[task].kernel->block_dim);

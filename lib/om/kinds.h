@@ -57,6 +57,7 @@ constexpr std::string_view kConst = "Const";
 constexpr std::string_view kNetOutput = "NetOutput";
 constexpr std::string_view kCopy = "MemcpyAsync";
 constexpr std::string_view kSuperKernel = "SuperKernel";
+constexpr std::string_view kPortableSuperKernel = "OmcSuperKernel";  // only in the file; see om/forms.h
 constexpr std::string_view kSendMem = "SendMem";
 constexpr std::string_view kRecvMem = "RecvMem";
 }  // namespace op_type

@@ -9,6 +9,7 @@
 #include "om/schedule_notes.h"
 #include "support/blob.h"
 #include "support/id.h"
+#include "target/cann.h"
 #include "target/core.h"
 #include "tensor/attribute.h"
 #include "tensor/tensor_type.h"
@@ -30,6 +31,13 @@ enum class Origin : uint8_t {
   // Another compiler, usually atc. `attrs` and `rest` hold all that it wrote, and the writer adds nothing. Op::kernel,
   // Op::tiling and Op::attached_streams are only read from those, so a change to them does not reach the file.
   Foreign,
+};
+
+// How a node with declared launches, or a SuperKernel, is laid out in the file. A Model has the same ops and tasks for
+// both forms; see om/forms.h.
+enum class Form : uint8_t {
+  Native,    // GE's own: CUSTOM_KERNEL tasks, or a SUPER_KERNEL task
+  Portable,  // plain KERNEL tasks, which older loaders take
 };
 
 struct TensorDesc {
@@ -77,12 +85,13 @@ struct PortPair {
   uint32_t input = 0;  // counts absent inputs
 };
 
-// How the loader finds an op's binary. Declared launches name theirs in their tasks and use only `magic`.
+// How the loader finds a binary. An op with declared launches uses only `magic`, since each task has its own.
 struct KernelRef {
   std::string name;    // in the store
   std::string symbol;  // the entry
   std::string magic;   // tvm_magic
-  std::string bin_id;  // the binary's digest; empty if unlinked
+  std::string bin_id;  // what the loader registers it under, which starts with its digest; empty if unlinked
+  bool keyed = false;  // marked as a binary whose entries are picked by tiling key
 };
 
 // omc's notes on a SuperKernel node, and on a member.
@@ -128,6 +137,8 @@ struct Op {
   Attrs attrs;
   std::string rest;
   Origin origin = Origin::Omc;
+  Form form = Form::Native;
+  std::optional<uint64_t> tiling_offset;  // where the weights hold the tiling of a portable SuperKernel's member
 
   bool foreign() const { return origin == Origin::Foreign; }
   OpKind kind() const { return kind_of_op(type); }
@@ -139,6 +150,7 @@ struct KernelTask {
   std::string name;
   std::string args;
   std::string args_format;
+  std::optional<KernelRef> binary;  // a declared launch's. Only the portable form has a place for it in the file
 };
 
 // Addresses include Model::base_addr or Model::weight_addr.
@@ -192,6 +204,7 @@ struct CompileNotes {
   timing::Overheads overheads;
   std::vector<StreamInfo> streams;
   std::vector<std::string> unlinked_kernels;  // sorted
+  std::optional<Cann> cann_version;           // the one that the forms were chosen for
 };
 
 struct Model {

@@ -67,12 +67,15 @@ CompileNotes read_compile_notes(const pb::ModelNotes& def) {
     notes.streams.push_back({static_cast<StreamRole>(stream.role()), stream.name(),
                              stream.has_continues() ? StreamId(stream.continues()) : StreamId()});
   }
+  require(def.cann_version() <= static_cast<uint32_t>(kNewestCann), "the CANN version");
+  if (def.has_cann_version()) notes.cann_version = static_cast<Cann>(def.cann_version());
   notes.unlinked_kernels.assign(def.unlinked_kernels().begin(), def.unlinked_kernels().end());
   return notes;
 }
 
 void write_compile_notes(const CompileNotes& notes, pb::ModelNotes& def) {
   def.set_planned(true);
+  if (notes.cann_version) def.set_cann_version(static_cast<uint32_t>(*notes.cann_version));
   def.set_launch_us(notes.overheads.launch_us);
   def.set_event_us(notes.overheads.event_us);
   for (const StreamInfo& info : notes.streams) {

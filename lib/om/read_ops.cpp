@@ -99,7 +99,7 @@ class OpReader {
 
   // Leaves the sub-graph without its ops, which then lie in `storage`.
   std::vector<std::string_view> take_members(std::string& storage) {
-    if (def_.type() != op_type::kSuperKernel) return {};
+    if (def_.type() != op_type::kSuperKernel && def_.type() != op_type::kPortableSuperKernel) return {};
     for (pb::AttrEntry& entry : *def_.mutable_attr()) {
       if (entry.key() != attr::kSubGraph || !entry.value().has_g()) continue;
       storage = entry.value().g();
@@ -234,6 +234,7 @@ class OpReader {
   void read_kernel(Op& op) const {
     KernelRef kernel{text(attr::kStoreName), text(attr::kSymbol), text(attr::kMagic), text(attr::kBinId)};
     if (kernel.name.empty()) kernel.name = kernel.symbol;
+    kernel.keyed = find_entry(def_.attr(), attr::kFirstKeyedEntry) != nullptr;
     if (op.foreign()) {
       const pb::AttrDef* imply_type = find_entry(def_.attr(), attr::kImplyType);
       const pb::AttrDef* no_task = find_entry(def_.attr(), "_no_task");

@@ -1,5 +1,6 @@
 lib_sources += files(
   'chips.cpp',
+  'cann.cpp',
   'core.cpp',
   'soc.cpp',
 )
