@@ -19,6 +19,7 @@ protobuf = dependency('protobuf')
 libraries = [
   protobuf,
   cpp.find_library('csv', has_headers: 'csv.h'),
+  cpp.find_library('re2', has_headers: 're2/re2.h'),
   dependency('dl'),
   dependency('fmt'),
   dependency('libcrypto'),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "om/hidden_inputs.h"
 #include "support/text.h"
 
 namespace omc::lower {
@@ -83,10 +84,26 @@ std::string_view objection_to(const ArgDesc& desc, const graph::KernelCall& call
     case AddrType::OverflowAddr:
       return "but omc's models have no overflow buffer, so the loader would skip the slot; use {} for a null pointer";
     case AddrType::TilingFfts: return "for which the loader fills no slot; use {t}";
-    case AddrType::HiddenInput: return "which needs a communication context, and omc supports no collectives";
+    case AddrType::HiddenInput:
+      return om::is_group_context(desc) ? "" : "but the only hidden input that omc supports is {hi.hcomK*}";
     case AddrType::SuperKernelSubNode:
     case AddrType::EventAddr: return "which omc itself writes when it forms a SuperKernel; drop the token";
     default: return "";
+  }
+}
+
+void check_group_contexts(const graph::Node& node, const Arguments& descs) {
+  const size_t groups = om::communication_groups(node.attrs).size();
+  for (const ArgDesc& desc : descs) {
+    if (!om::is_group_context(desc)) continue;
+    if (static_cast<size_t>(desc.ir_idx) >= groups) {
+      fail("args has {}, but the node names {}; each is a string in `attrs` whose key starts with 'group'",
+           token_of(desc), count_of(groups, "communication group"));
+    }
+    if (node.attached_streams.size() > 1) {
+      fail("args has {}, for which HCCL takes at most one attached stream, but `attached_streams` has {}",
+           token_of(desc), node.attached_streams.size());
+    }
   }
 }
 
@@ -119,6 +136,7 @@ Arguments call_arguments(const graph::Node& node, const Soc& soc, Diagnostics& d
       fail("args has {}, {}", token_of(desc), objection);
     }
   }
+  check_group_contexts(node, descs);
   // The loader reads an empty format as "inputs, outputs, workspaces". A placeholder keeps it from doing so.
   if (descs.empty()) descs.push_back({AddrType::Placeholder});
   warn_about(node, descs, soc, diagnostics);

@@ -1,6 +1,8 @@
-// Users store fingerprints beside their binaries, so what is digested here must never change.
+// Users store fingerprints beside their binaries, so the digest of a manifest must never change. What a later
+// release adds to a manifest is digested only where it is present.
 #include "lower/fingerprint.h"
 
+#include "superkernel/cache_coherence.h"
 #include "support/bytes.h"
 #include "support/digest.h"
 
@@ -57,19 +59,33 @@ void add_member(Record& record, const graph::Graph& graph, const graph::Node& no
   }
 }
 
+// Release 0.1.0 knew no cache-coherence macro.
+om::MemberInfo as_first_released(om::MemberInfo info) {
+  std::erase(info.macros, superkernel::kCacheCoherenceMacro);
+  return info;
+}
+
 }  // namespace
 
-std::string fingerprint_of(const graph::Graph& graph, const Soc& soc, const Fusion& fusion, const MemberPlan& plan,
-                           const std::vector<Arguments>& arguments) {
-  Record record;
-  record.text("omc SuperKernel 1");
-  record.text(soc.name);
-  record.number(fusion.options.path == superkernel::BuildPath::Aclgraph ? 1 : 0);
-  record.text(fusion.options.canonical);
+Fingerprints fingerprints_of(const graph::Graph& graph, const Soc& soc, const Fusion& fusion, const MemberPlan& plan,
+                             const std::vector<Arguments>& arguments, const FusedLaunch& launch) {
+  Record current;
+  current.text("omc SuperKernel 1");
+  current.text(soc.name);
+  current.number(fusion.options.path == superkernel::BuildPath::Aclgraph ? 1 : 0);
+  current.text(fusion.options.canonical);
+  Record first_release = current;
   for (size_t at = 0; at < fusion.members.size(); ++at) {
-    add_member(record, graph, graph.nodes[fusion.members[at]], plan.infos[at], arguments[at]);
+    const graph::Node& node = graph.nodes[fusion.members[at]];
+    add_member(current, graph, node, plan.infos[at], arguments[at]);
+    add_member(first_release, graph, node, as_first_released(plan.infos[at]), arguments[at]);
   }
-  return record.digest();
+  if (launch.widened || launch.workspace != 0) {
+    current.text("launch");
+    current.number(launch.info.block_dim);
+    current.number(launch.workspace);
+  }
+  return {current.digest(), first_release.digest()};
 }
 
 }  // namespace omc::lower

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lower/launch_order.h"
+#include "superkernel/cache_coherence.h"
 #include "superkernel/early_start.h"
 #include "support/limits.h"
 #include "support/text.h"
@@ -61,6 +62,18 @@ uint32_t last_unordered(const LaunchOrder& order, const std::vector<std::vector<
   return last;
 }
 
+void add_cache_coherence_macros(const graph::Graph& graph, const Fusion& fusion, MemberPlan& plan) {
+  const superkernel::CacheCoherence coherence(fusion.options);
+  for (size_t at = 0; at < fusion.members.size(); ++at) {
+    const graph::Node& node = graph.nodes[fusion.members[at]];
+    const auto kernel = graph.kernels.find(node.call.kernel);
+    const bool has_symbol = kernel != graph.kernels.end() && !kernel->second.symbol.empty();
+    if (coherence.needs_macro(node.op, has_symbol ? kernel->second.symbol : node.call.kernel)) {
+      plan.infos[at].macros.emplace_back(superkernel::kCacheCoherenceMacro);
+    }
+  }
+}
+
 }  // namespace
 
 std::string member_label(const Fusion& fusion, const graph::Node& member) {
@@ -110,6 +123,7 @@ MemberPlan MemberPlanner::plan(const Fusion& fusion) {
     plan.infos[at].overlaps = syncs[at].overlaps;
     plan.steps.push_back({at, std::max(at + syncs[at].overlaps, last_unordered(order, by_lane, at))});
   }
+  add_cache_coherence_macros(graph_, fusion, plan);
   return plan;
 }
 

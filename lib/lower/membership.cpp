@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "support/text.h"
 
@@ -48,6 +49,14 @@ std::string standing_of(const graph::Node& node, bool is_member, const Soc& soc)
   return "is fused in scope " + quote(node.super_kernel);
 }
 
+void warn_of_unfused_scopes(const graph::Graph& graph, const Soc& soc, Diagnostics& diagnostics) {
+  std::set<std::string_view> warned;
+  for (const graph::Node& node : graph.nodes) {
+    if (node.super_kernel.empty() || !warned.insert(node.super_kernel).second) continue;
+    diagnostics.warn("scope {} stays unfused: the {} has no SuperKernels", quote(node.super_kernel), soc.name);
+  }
+}
+
 }  // namespace
 
 Membership find_members(const graph::Graph& graph, const Soc& soc, Diagnostics& diagnostics) {
@@ -64,6 +73,10 @@ Membership find_members(const graph::Graph& graph, const Soc& soc, Diagnostics& 
     return entry->second;
   };
   for (const auto& [name, declared] : graph.super_kernels) add(name, declared);
+  if (!soc.family.super_kernels) {
+    warn_of_unfused_scopes(graph, soc, diagnostics);
+    return {};
+  }
   // Only a scope with an entry has options, so only one of those can be strict.
   IdVector<ScopeId, bool> bypassed(membership.scopes.size());
   for (const graph::NodeId id : graph.nodes.ids()) {

@@ -23,7 +23,8 @@ struct Membership {
 };
 
 // Reads every scope's options, and leaves out the nodes that cannot fuse or would hang a SuperKernel. Under
-// strict-scope-check, leaving one out is an error or leaves out the whole scope.
+// strict-scope-check, leaving one out is an error or leaves out the whole scope. On a chip without SuperKernels there
+// are no scopes.
 Membership find_members(const graph::Graph& graph, const Soc& soc, Diagnostics& diagnostics);
 
 // What strict-scope-check asks for when a scope cannot be fused whole: a warning for bypass, an error for abort.

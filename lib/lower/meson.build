@@ -3,6 +3,7 @@ lib_sources += files(
   'cut_scopes.cpp',
   'declared.cpp',
   'fingerprint.cpp',
+  'fused_launch.cpp',
   'interface.cpp',
   'launch_builder.cpp',
   'launch_order.cpp',

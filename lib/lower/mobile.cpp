@@ -44,7 +44,6 @@ void check_mobile(const graph::Graph& graph, const Layout& layout, const Soc& so
       refuse("the attached stream " + quote(node.attached_streams[0]), "runs on one stream");
     }
     if (!node.stream.empty()) refuse("the stream label " + quote(node.stream), "runs on one stream");
-    if (!node.super_kernel.empty()) refuse("the scope " + quote(node.super_kernel), "holds no SuperKernel");
     if (!node.call.tiling.empty() || node.call.tiling_key) {
       refuse("tiling", "has no place for it; pass the values as {#V} in args, or as a constant");
     }

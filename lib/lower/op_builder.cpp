@@ -55,12 +55,17 @@ om::OpId OpBuilder::add_node(graph::NodeId id, om::OpId parent) {
   for (const graph::PortPair& pair : node.alias) op.alias.push_back({pair.output, pair.input});
 
   first_workspace_[id] = draft_.program.buffers.next_id();
-  for (uint32_t slot = 0; slot < node.workspaces.size(); ++slot) {
-    const uint64_t size = round_up(node.workspaces[slot], node.launches.empty() ? 1 : kBlockAlignment);
-    op.workspaces.push_back({.size = size});
-    draft_.bindings.push_back({added, PortKind::Workspace, slot, draft_.program.buffers.add({.size = size})});
-  }
+  for (const uint64_t size : node.workspaces)
+    add_workspace(added, round_up(size, node.launches.empty() ? 1 : kBlockAlignment));
   return added;
+}
+
+program::BufferId OpBuilder::add_workspace(om::OpId op, uint64_t size) {
+  std::vector<om::Workspace>& workspaces = (*this)[op].workspaces;
+  const program::BufferId buffer = draft_.program.buffers.add({.size = size});
+  draft_.bindings.push_back({op, PortKind::Workspace, static_cast<uint32_t>(workspaces.size()), buffer});
+  workspaces.push_back({.size = size});
+  return buffer;
 }
 
 om::TensorDesc OpBuilder::describe(graph::TensorId tensor, const Place& place) const {

@@ -35,6 +35,8 @@ class OpBuilder {
   Source add_output(om::OpId op, graph::TensorId tensor) { return add_output(op, tensor, layout_.places[tensor]); }
   Source add_output(om::OpId op, graph::TensorId tensor, const Place& place);
 
+  program::BufferId add_workspace(om::OpId op, uint64_t size);
+
   // Where later readers of a tensor, and later followers of a node, attach their edges.
   Source& source_of(graph::TensorId tensor) { return sources_[tensor]; }
   om::OpId& op_of(graph::NodeId node) { return ops_[node]; }

@@ -1,9 +1,8 @@
 #include "lower/super_kernel.h"
 
-#include <algorithm>
-
 #include "lower/arguments.h"
 #include "lower/fingerprint.h"
+#include "lower/fused_launch.h"
 #include "lower/nodes.h"
 #include "lower/sub_graph.h"
 #include "support/text.h"
@@ -12,25 +11,6 @@ namespace omc::lower {
 namespace {
 
 using om::OpId;
-
-// The most cores of each kind that any member needs, and the sum of their costs.
-om::LaunchInfo fused_launch(const graph::Graph& graph, const Fusion& fusion, const Soc& soc) {
-  const uint32_t vectors_per_block = soc.vector_cores >= 2 * soc.cube_cores ? 2 : 1;  // in a mix kernel
-  uint32_t cube = 0;
-  uint32_t vector = 0;
-  timing::Time cost = 0;
-  for (const graph::NodeId id : fusion.members) {
-    const graph::KernelCall& call = graph.nodes[id].call;
-    if (call.core != Core::Aiv) cube = std::max(cube, *call.block_dim);
-    if (call.core == Core::Aiv) vector = std::max(vector, *call.block_dim);
-    if (call.core == Core::Mix) vector = std::max(vector, *call.block_dim * vectors_per_block);
-    cost += timing::from_us(*call.cost_us);
-  }
-  if (cube == 0) return {.core = Core::Aiv, .block_dim = vector, .cost_us = timing::to_us(cost)};
-  return {.core = vector == 0 ? Core::Aic : Core::Mix,
-          .block_dim = std::max(cube, (vector + vectors_per_block - 1) / vectors_per_block),
-          .cost_us = timing::to_us(cost)};
-}
 
 std::vector<Arguments> member_arguments(Context& context, const Fusion& fusion) {
   std::vector<Arguments> all;
@@ -49,7 +29,7 @@ std::vector<Arguments> member_arguments(Context& context, const Fusion& fusion) 
 }
 
 std::string fused_format(const std::vector<OpId>& members, const std::vector<Arguments>& arguments,
-                         const MemberPlan& plan, const Soc& soc) {
+                         const MemberPlan& plan, const FusedLaunch& launch, const Soc& soc) {
   Arguments descs;
   const auto add = [&](size_t member, const args::ArgDesc& desc) {
     descs.push_back(args::to_member(static_cast<int32_t>(members[member].index()), desc));
@@ -61,6 +41,7 @@ std::string fused_format(const std::vector<OpId>& members, const std::vector<Arg
       for (const uint32_t event : *events) add(at, {args::AddrType::EventAddr, static_cast<int32_t>(event)});
     }
   }
+  if (launch.workspace != 0) descs.push_back({args::AddrType::Workspace, 0});
   return args::print(descs);
 }
 
@@ -77,16 +58,26 @@ void describe_member(Context& context, graph::NodeId id, OpId op, om::MemberInfo
   request_attached_streams(context, id, op);
 }
 
-om::KernelRef link_checked(Context& context, const std::string& name, const std::string& fingerprint, Core core) {
-  const auto entry = context.graph.kernels.find(name);
-  if (entry != context.graph.kernels.end() && entry->second.binary &&
-      lowercase(entry->second.fingerprint) != fingerprint) {
-    const std::string& found = entry->second.fingerprint;
+void check_fingerprint(const std::string& name, const std::string& given, const Fingerprints& fingerprints,
+                       Diagnostics& diagnostics) {
+  if (lowercase(given) == fingerprints.current) return;
+  if (lowercase(given) != fingerprints.first_release) {
     fail(
         "kernel {} {}, but this SuperKernel's is {}; build its binary from today's super_kernels.json and give that "
         "fingerprint, or remove the entry to leave it unlinked",
-        quote(name), found.empty() ? "has no fingerprint" : "is stale: its fingerprint is " + quote(found),
-        fingerprint);
+        quote(name), given.empty() ? "has no fingerprint" : "is stale: its fingerprint is " + quote(given),
+        fingerprints.current);
+  }
+  diagnostics.warn(
+      "kernel {} has the fingerprint that omc 0.1.0 gave, and is linked. Its manifest has been corrected since; build "
+      "the binary again from today's super_kernels.json, and give the fingerprint {}",
+      quote(name), fingerprints.current);
+}
+
+om::KernelRef link_checked(Context& context, const std::string& name, const Fingerprints& fingerprints, Core core) {
+  const auto entry = context.graph.kernels.find(name);
+  if (entry != context.graph.kernels.end() && entry->second.binary) {
+    check_fingerprint(name, entry->second.fingerprint, fingerprints, context.diagnostics);
   }
   return context.linker.link(name, core);
 }
@@ -127,7 +118,8 @@ void SuperKernelWriter::add(FusionId id) {
   const graph::Graph& graph = context_.graph;
   const std::vector<Arguments> arguments = member_arguments(context_, fusion);
   MemberPlan plan = planner_.plan(fusion);
-  const std::string fingerprint = fingerprint_of(graph, context_.soc, fusion, plan, arguments);
+  FusedLaunch launch = plan_fused_launch(graph, fusion, context_.soc, context_.diagnostics);
+  const Fingerprints fingerprints = fingerprints_of(graph, context_.soc, fusion, plan, arguments, launch);
   number_events(plan);
 
   const OpId op =
@@ -136,25 +128,30 @@ void SuperKernelWriter::add(FusionId id) {
                           om::op_type::kSuperKernel);
   const std::string name = *names_.insert(context_.ops[op].name).first;
   const std::vector<OpId> members = add_sub_graph(context_, formed_, id, op, plan.infos);
-  om::LaunchInfo info = fused_launch(graph, fusion, context_.soc);
-  om::KernelTask kernel{
-      .block_dim = info.block_dim, .name = name, .args_format = fused_format(members, arguments, plan, context_.soc)};
+  om::KernelTask kernel{.block_dim = launch.info.block_dim,
+                        .name = name,
+                        .args_format = fused_format(members, arguments, plan, launch, context_.soc)};
   for (size_t at = 0; at < members.size(); ++at) {
     describe_member(context_, fusion.members[at], members[at], std::move(plan.infos[at]));
   }
   try {
     // After an error the fingerprint may be that of half a SuperKernel, and would mislead.
     if (!context_.diagnostics.has_errors())
-      context_.ops[op].kernel = link_checked(context_, name, fingerprint, info.core);
+      context_.ops[op].kernel = link_checked(context_, name, fingerprints, launch.info.core);
   } catch (const Error& error) {
     context_.diagnostics.add(error.within("scope " + quote(fusion.scope)));
   }
   std::vector<om::SuperKernelInfo>& notes = context_.draft.model.super_kernels;
   context_.ops[op].super_kernel = notes.size();
-  notes.push_back({fusion.scope, fingerprint, fusion.options.canonical,
+  notes.push_back({fusion.scope, fingerprints.current, fusion.options.canonical,
                    fusion.options.path == superkernel::BuildPath::Aclgraph, fusion.split_reason});
-  context_.launches.add({.type = om::TaskType::SuperKernel, .op = op, .kernel = std::move(kernel)}, std::move(info));
+  context_.launches.add({.type = om::TaskType::SuperKernel, .op = op, .kernel = std::move(kernel)},
+                        std::move(launch.info));
   run_members(context_, formed_, fusion, plan);
+  if (launch.workspace != 0) {
+    const Steps all{0, context_.launches.newest().steps - 1};
+    context_.launches.use(context_.ops.add_workspace(op, launch.workspace), all);
+  }
 }
 
 void SuperKernelWriter::warn_of_unused_binaries() const {

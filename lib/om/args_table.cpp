@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "args/token.h"
+#include "om/hidden_inputs.h"
 #include "om/ports.h"
 #include "support/error.h"
 #include "support/limits.h"
@@ -56,6 +57,7 @@ class SlotWriter {
       case AddrType::Placeholder: return put(slot(SlotKind::Null));
       case AddrType::EventAddr: return put(slot(SlotKind::Event, desc_.ir_idx));
       case AddrType::TilingFfts: return;
+      case AddrType::HiddenInput: return add_hidden_input(token);
       case AddrType::OverflowAddr:
         if (has_overflow_slot(model_, op_)) put(slot(SlotKind::Runtime));
         return;
@@ -148,6 +150,15 @@ class SlotWriter {
     }
   }
 
+  void add_hidden_input(const Token& token) {
+    if (!group_count_) group_count_ = communication_groups(op_.attrs).size();
+    if (is_group_context(desc_) && static_cast<size_t>(desc_.ir_idx) >= *group_count_) {
+      fail("args token {} is out of range: the operator has {}, numbered from 0", quote(token.text),
+           count_of(*group_count_, "communication group"));
+    }
+    put(slot(SlotKind::Runtime));
+  }
+
   void add_tiling(const Token& token) {
     if (op_.tiling && !model_.tilings.at(*op_.tiling).data.empty()) return put(slot(SlotKind::Tiling, *op_.tiling));
     if (type_ == TaskType::SuperKernel) fail("args token {} needs tiling data, and there is none", quote(token.text));
@@ -162,6 +173,7 @@ class SlotWriter {
   ArgDesc desc_;  // of the slot being written
   bool has_absent_ = false;
   std::vector<uint32_t> connected_;  // the inputs that are not absent; filled only if some are
+  std::optional<size_t> group_count_;
   std::optional<Ports> input_ports_;
   std::optional<Ports> output_ports_;
 };

@@ -1,4 +1,5 @@
 lib_sources += files(
+  'cache_coherence.cpp',
   'code_text.cpp',
   'early_start.cpp',
   'options.cpp',

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "superkernel/cache_coherence.h"
 #include "support/text.h"
 
 namespace omc::superkernel {
@@ -128,6 +129,29 @@ Items read_items(std::string_view text, BuildPath path, std::string_view place, 
   return items;
 }
 
+void add_dcci_items(const std::string& key, std::string_view value, Options& options, std::string_view place,
+                    Diagnostics& diagnostics) {
+  const bool disables = key == "dcci-disable-on-kernel";
+  for (const std::string_view part : split(value, ',')) {
+    const std::string& item = (disables ? options.dcci_disabled : options.dcci_whole_cache).emplace_back(part);
+    if (disables || options.path == BuildPath::Ge) continue;  // omc matches nothing against these
+    if (const std::string fault = pattern_fault(item); !fault.empty()) {
+      diagnostics.error("{}: option {} on the aclgraph path: {} is no regular expression that omc can read: {}", place,
+                        quote(key), quote(item), printable(fault));
+    }
+  }
+}
+
+void check_core_ratio(Options& options, std::string_view place, Diagnostics& diagnostics) {
+  const uint64_t cube = options.debug_cube_cores;
+  const uint64_t vector = options.debug_vector_cores;
+  if (cube == 0 || vector == 0 || vector == cube || vector == 2 * cube) return;
+  diagnostics.error(
+      "{}: options 'debug-aic-num' and 'debug-aiv-num' are {} and {}, but their ratio must be 1:0, 0:1, 1:1 or 1:2",
+      place, cube, vector);
+  options.debug_cube_cores = options.debug_vector_cores = 0;
+}
+
 }  // namespace
 
 Options parse_options(std::string_view text, BuildPath path, std::string_view place, Diagnostics& diagnostics) {
@@ -140,9 +164,18 @@ Options parse_options(std::string_view text, BuildPath path, std::string_view pl
     if (key == "stream-fusion") options.stream_fusion = value == "1";
     if (key == "debug-sync-all") options.debug_sync_all = value == "1";
     if (key == "feed-sync-all") options.feed_sync_all = value == "1";
+    if (key == "debug-aic-num") options.debug_cube_cores = std::stoi(value);
+    if (key == "debug-aiv-num") options.debug_vector_cores = std::stoi(value);
+    if (key.starts_with("dcci-")) add_dcci_items(key, value, options, place, diagnostics);
+    if (key == "profiling" && value == "1") {
+      diagnostics.error(
+          "{}: option 'profiling' makes the kernel read two argument slots that the loader does not fill; remove it",
+          place);
+    }
     if (key == "strict-scope-check") options.scope_check = value == "abort" ? ScopeCheck::Abort : ScopeCheck::Bypass;
     options.canonical += fmt::format("{}{}={}", options.canonical.empty() ? "" : ":", key, value);
   }
+  check_core_ratio(options, place, diagnostics);
   return options;
 }
 

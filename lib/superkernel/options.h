@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/error.h"
 
@@ -28,6 +29,10 @@ struct Options {
   bool stream_fusion = false;  // on by default on the aclgraph path
   bool debug_sync_all = false;
   bool feed_sync_all = false;
+  uint32_t debug_cube_cores = 0;  // debug-aic-num and debug-aiv-num; both 0: as many as the members need
+  uint32_t debug_vector_cores = 0;
+  std::vector<std::string> dcci_whole_cache;  // the items of dcci-before-kernel-start and dcci-after-kernel-end
+  std::vector<std::string> dcci_disabled;     // those of dcci-disable-on-kernel
   ScopeCheck scope_check = ScopeCheck::Split;
   // The items that the path reads, sorted by key and without blanks: the same for any spelling of the same items.
   std::string canonical;

@@ -201,7 +201,6 @@ class Rules(TaskListTest):
         for description, cause in [(self.model(only, launch("b", after=["a"])), "node 'n': it has 2 launches"),
                                    (self.model(only, attached_streams=["k"]), "node 'n': it has the attached stream"),
                                    (self.model(only, stream="s"), "node 'n': it has the stream label"),
-                                   (graph([node("n", ["x"], super_kernel="s")]), "node 'n': it has the scope"),
                                    (graph([node("n", ["x"], tiling="00")]), "node 'n': it has tiling"),
                                    (dict(self.model(only), outputs=["n", "x"]), "output 'x' .* no copy task")]:
             self.assertRegex(self.refusal(description, "--soc_version=KirinX90"), cause)

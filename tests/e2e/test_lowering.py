@@ -19,7 +19,8 @@ class Arguments(TaskListTest):
     def test_every_node_with_a_token_that_would_misrun_is_named_in_one_run(self):
         cases = {"{t}": "no tiling data", "{tiling_context}": "on the device", "{*op_type}": "on the device",
                  "{i1*}": "i1", "{o1*}": "o1", "{ws0*}": "0 workspaces", "{i_desc0}": "i_desc0",
-                 "{overflow_addr}": "overflow buffer", "{t_ffts.tail}": "no slot", "{hi.hcom0*}": "collectives",
+                 "{overflow_addr}": "overflow buffer", "{t_ffts.tail}": "no slot",
+                 "{hi.hcom0*}": "0 communication groups", "{hi.tilefwk0*}": "only hidden input",
                  "{event_addr1*}": "omc itself", "{skn1t}": "skn1t", "{table}": "table"}
         message = self.refusal(graph([node(f"n{index}", ["x"], args=args) for index, args in enumerate(cases)]))
         for index, cause in enumerate(cases.values()):
