@@ -1,4 +1,5 @@
 #include "load_flags.h"
+#include "target/soc.h"
 
 namespace omc::app {
 

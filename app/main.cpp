@@ -4,6 +4,7 @@
 #include "commands.h"
 #include "support/log.h"
 #include "support/output.h"
+#include "support/text.h"
 
 namespace omc::app {
 namespace {
@@ -21,9 +22,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
 }
 
 void show_warnings(const std::vector<std::string>& warnings) {
-  for (size_t at = 0; at < std::min(warnings.size(), kMostWarningsShown); ++at) log::warning(warnings[at]);
-  if (warnings.size() > kMostWarningsShown)
-    log::warning(fmt::format("and {} more", warnings.size() - kMostWarningsShown));
+  for (const std::string& warning : shortened(warnings, kMostWarningsShown)) log::warning(warning);
 }
 
 Exit run(const std::vector<std::unique_ptr<Command>>& commands, std::vector<std::string> arguments) {

@@ -1,9 +1,9 @@
-# One folder per job. Each depends only on those before it.
+# One folder per job. Each may include only those before it; tests/e2e/test_sources.py checks that.
 lib_sources = []
 foreach folder : [
   'support', 'target', 'timing', 'args', 'superkernel', 'tensor',
   'om', 'graph', 'plugin', 'analysis', 'verify',
-  'profile', 'description', 'onnx', 'lift',
+  'profile', 'description', 'onnx', 'program', 'lift',
   'lower', 'plan_cache', 'passes', 'schedule', 'memory', 'emit',
   'report', 'view', 'replay', 'driver',
 ]

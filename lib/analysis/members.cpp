@@ -69,4 +69,21 @@ bool MemberOrder::before(ActorId first, ActorId second) const {
   return feeds(first, second) && second.index() - first.index() > of(first).overlaps;
 }
 
+std::vector<std::vector<ActorId>> members_by_label(const om::Model& model, const Dataflow& flow, TaskId task) {
+  std::vector<std::vector<ActorId>> labels;
+  std::map<std::string_view, size_t> positions;
+  for (const Actor& member : flow.members_of(task)) {
+    const auto [entry, is_new] = positions.try_emplace(member_info(model, member).stream, labels.size());
+    if (is_new) labels.emplace_back();
+    labels[entry->second].push_back(flow.id_of(member));
+  }
+  return labels;
+}
+
+const om::MemberInfo& member_info(const om::Model& model, const Actor& member) {
+  static const om::MemberInfo kNone;
+  const om::Op& op = model.ops[member.op];
+  return op.member ? model.members[*op.member] : kNone;
+}
+
 }  // namespace omc::analysis

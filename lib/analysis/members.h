@@ -42,4 +42,10 @@ class MemberOrder {
   size_t clock_entries_ = 0;
 };
 
+// The members of the task's SuperKernel by stream label, in order of first appearance.
+std::vector<std::vector<ActorId>> members_by_label(const om::Model& model, const Dataflow& flow, TaskId task);
+
+// omc's notes on a member; empty ones if it has none.
+const om::MemberInfo& member_info(const om::Model& model, const Actor& member);
+
 }  // namespace omc::analysis

@@ -13,10 +13,10 @@ class Owners {
  public:
   void claim(ByteRange bytes, const Owner& owner) {
     if (bytes.empty()) return;
-    const Owner after = at(bytes.end);
-    pieces_.erase(pieces_.lower_bound(bytes.begin), pieces_.upper_bound(bytes.end));
-    pieces_.emplace(bytes.begin, owner);
-    pieces_.emplace(bytes.end, after);
+    // The bytes above the range keep their owner, so they get a piece of their own first.
+    const auto above = pieces_.upper_bound(bytes.end);
+    const auto rest = pieces_.try_emplace(above, bytes.end, std::prev(above)->second);
+    pieces_.erase(std::next(pieces_.insert_or_assign(bytes.begin, owner).first), rest);
   }
 
   const Owner& at(uint64_t address) const { return std::prev(pieces_.upper_bound(address))->second; }

@@ -196,6 +196,8 @@ class DescriptionReader {
                          {"super_kernel", [&](Value value) { node.super_kernel = read_name(value); }},
                          {"fusable", [&](Value value) { node.fusable = value.as_bool(); }},
                          {"launches", [&](Value value) { node.launches = read_launches(reader_, value, subject); }},
+                         {"sources", [&](Value value) { node.sources = read_strings(value); }},
+                         {"module_path", [&](Value value) { node.module_path = value.as_string(); }},
                          {"attached_streams", [&](Value value) { node.attached_streams = read_strings(value); }}});
   }
 
@@ -214,7 +216,7 @@ class DescriptionReader {
   void read_scopes(Value object) {
     for (const Value member : object.members()) {
       if (is_remark(member)) continue;
-      graph::Scope& scope = graph_.super_kernels[std::string(member.key())];
+      graph::ScopeSettings& scope = graph_.super_kernels[std::string(member.key())];
       const auto path = [&](Value value) {
         scope.aclgraph = value.as_string() == "aclgraph";
         if (!scope.aclgraph && value.as_string() != "ge") value.fail_expecting(R"("ge" or "aclgraph")");

@@ -155,6 +155,8 @@ class Exporter {
     if (!node.fusable) out_.field("fusable", false);
     if (!node.attached_streams.empty()) out_.field("attached_streams", node.attached_streams);
     if (!node.launches.empty()) write_launches(out_.key("launches"), node.launches);
+    if (!node.sources.empty()) out_.field("sources", node.sources);
+    if (!node.module_path.empty()) out_.field("module_path", node.module_path);
     out_.end();
   }
 

@@ -10,7 +10,6 @@
 #include "lift/compiled.h"
 #include "lower/lower.h"
 #include "passes/kernel_library.h"
-#include "replay/deps.h"
 #include "report/reports.h"
 #include "support/file_kind.h"
 #include "support/log.h"
@@ -20,8 +19,6 @@
 
 namespace omc::driver {
 namespace {
-
-constexpr size_t kMostNamesShown = 10;
 
 template <typename Job>
 auto timed(std::string_view name, const Job& job) {
@@ -54,13 +51,6 @@ void refuse_pins(const program::Program& program) {
       name_of(pin.role), quote(pin.name));
 }
 
-std::string first_names(const std::vector<std::string>& all) {
-  std::vector<std::string> names;
-  for (size_t at = 0; at < std::min(all.size(), kMostNamesShown); ++at) names.push_back(quote(all[at]));
-  if (all.size() > names.size()) names.emplace_back("...");
-  return join(names, ", ");
-}
-
 void refuse_unlinked(const om::Model& model) {
   if (!model.notes || model.notes->unlinked_kernels.empty()) return;
   const std::vector<std::string>& kernels = model.notes->unlinked_kernels;
@@ -72,8 +62,8 @@ void refuse_unlinked(const om::Model& model) {
       "--require_kernels is on, and there is no binary for {}: {}{}\nomc links kernels and does not compile them. "
       "With --require_kernels=false it writes a file that can be inspected but not run, and --dump=DIR then gives "
       "missing_kernels.json to fill in and pass as --kernel_library",
-      count_of(kernels.size(), "kernel"), first_names(kernels),
-      nodes.empty() ? "" : fmt::format("\nunlinked, in {}: {}", count_of(nodes.size(), "node"), first_names(nodes)));
+      count_of(kernels.size(), "kernel"), list_names(kernels),
+      nodes.empty() ? "" : fmt::format("\nunlinked, in {}: {}", count_of(nodes.size(), "node"), list_names(nodes)));
 }
 
 // The flags that concern a draft of any origin.
@@ -138,8 +128,7 @@ void add_missing_kernels(const CompileOptions& options, std::string_view library
 }
 
 // Verifies the file, and returns its summary.
-std::string proven_summary(const om::File& file) {
-  const analysis::Analysis analysis(file.models.front());
+std::string proven_summary(const om::File& file, const analysis::Analysis& analysis) {
   verify::Verdict verdict;
   std::string summary;
   run_both([&] { verdict = verify::verify(file, analysis); }, [&] { summary = report::compile_summary(analysis); });
@@ -160,11 +149,13 @@ Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& d
   }
   OutputFile& output = outputs.open(path);
   outputs.protect(options.model);
+  std::optional<analysis::Analysis> analysis;
   std::string summary;
-  run_both([&] { summary = timed("verify", [&] { return proven_summary(built.file); }); },
+  const auto prove = [&] { return proven_summary(built.file, analysis.emplace(built.file.models.front())); };
+  run_both([&] { summary = timed("verify", prove); },
            [&] { timed("write", [&] { om::write_om(built.file, output); }); });
-  if (options.dump) timed("reports", [&] { report::write_reports(built.file, *options.dump, outputs); });
-  if (options.dump) timed("deps", [&] { replay::write_deps_files(built.file.models.front(), *options.dump, outputs); });
+  if (options.dump) timed("reports", [&] { report::write_reports(built.file, *analysis, *options.dump, outputs); });
+  analysis.reset();
   if (!built.missing_kernels.empty()) add_missing_kernels(options, built.missing_kernels, outputs);
   if (options.depfile) {
     if (options.keep_schedule) built.files_read.push_back(*options.keep_schedule);

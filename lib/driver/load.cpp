@@ -9,6 +9,7 @@
 #include "graph/sort.h"
 #include "lift/compiled.h"
 #include "passes/custom_ops.h"
+#include "passes/estimate.h"
 #include "passes/interface_flags.h"
 #include "passes/kernel_library.h"
 #include "passes/measured_costs.h"
@@ -74,7 +75,8 @@ Checked load_onnx(const Path& path, const LoadOptions& options, const Soc& soc, 
     return custom.infer({op, inputs, std::vector<TensorType>(output_count), attrs});
   };
   if (custom.idle()) infer = nullptr;
-  Checked checked{onnx_import::read_onnx(path, options.interface, soc, infer, diagnostics)};
+  Checked checked{
+      passes::with_estimated_costs(onnx_import::read_onnx(path, options.interface, infer, diagnostics), soc)};
   graph::Problems problems(path.native(), diagnostics);
   checked.graph.soc_version = soc.name;
   checked.graph.name = graph::as_utf8(path.stem().native());

@@ -3,6 +3,7 @@ lib_sources += files(
   'depfile.cpp',
   'kept_places.cpp',
   'load.cpp',
+  'memory_cap.cpp',
   'plan.cpp',
   'replan.cpp',
 )

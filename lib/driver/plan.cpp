@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <bit>
 
-#include "memory/cap.h"
+#include "driver/memory_cap.h"
 #include "memory/lean_order.h"
 #include "memory/pack.h"
+#include "program/check.h"
 #include "schedule/assign.h"
 #include "schedule/event_ids.h"
 #include "schedule/modelled_time.h"
@@ -27,8 +28,8 @@ using timing::Time;
 // GE leaves this much of each queue to the runtime.
 constexpr uint32_t kRuntimeEntries = 27;
 
-// Memory counts as wasted beyond this multiple of one stream's peak, unless it is too little for a second planning to
-// pay. Each halving of it may then cost 1 / kTimeSharePerHalving of the modelled time.
+// A plan wastes memory if it needs more than kWasteful times what one stream would. The tolerated bytes are too few to
+// be worth planning a second time.
 constexpr uint64_t kWasteful = 4;
 constexpr uint64_t kToleratedBytes = 16 << 20;
 constexpr uint64_t kToleratedBytesPerJob = 8 << 10;
@@ -68,7 +69,7 @@ class Planner {
     if (free.memory.size <= caps_.memory) return without_waste(problem, streams.schedule, std::move(free));
     if (!options_.reuse_memory) refuse_memory(free.memory.size, "with no reuse");
 
-    memory::CappedPlan capped = within(problem, streams.schedule, caps_.memory);
+    CappedPlan capped = within(problem, streams.schedule, caps_.memory);
     if (capped.plan.size > caps_.memory)
       refuse_memory(std::min(capped.plan.size, free.memory.size), "even on one stream");
     return {allocate_streams(Problem(program_, problem.machine, capped.edges)).tasks, std::move(capped.plan)};
@@ -81,9 +82,9 @@ class Planner {
                                  : memory::plan_memory_without_reuse(program_, schedule);
   }
 
-  memory::CappedPlan within(const Problem& problem, const Schedule& schedule, uint64_t cap) const {
+  CappedPlan within(const Problem& problem, const Schedule& schedule, uint64_t cap) const {
     const log::Pass pass("memory cap");
-    return memory::plan_within(program_, problem, schedule, cap, options_.effort, !options_.kept.empty());
+    return plan_within(program_, problem, schedule, cap, options_.effort, !options_.kept.empty());
   }
 
   // A stream that runs far ahead, or that nothing waits for, keeps buffers from being reused. If that takes many times
@@ -96,17 +97,26 @@ class Planner {
     if (used <= kWasteful * peak) return free;
 
     const uint64_t cap = free.memory.zero_copy_size + 2 * peak;
-    memory::CappedPlan capped = within(problem, schedule, cap);
+    CappedPlan capped = within(problem, schedule, cap);
     if (capped.plan.size > cap) return free;
     Streams bound =
         attempt(Problem(program_, problem.machine, capped.edges), schedule.parallel_lanes(), options_.effort);
-    const Time before = modelled_time(problem, free.tasks);
-    const Time after = modelled_time(problem, bound.tasks);
-    const auto halvings =
-        static_cast<Time>(std::bit_width(free.memory.size / std::max<uint64_t>(capped.plan.size, 1)) - 1);
-    const bool pays = after <= before + before / kTimeSharePerHalving * halvings &&
-                      (after <= one_stream_bound(problem) || before > one_stream_bound(problem));
-    return fits(bound) && pays ? program::Plan{std::move(bound.tasks), std::move(capped.plan)} : std::move(free);
+    if (!fits(bound)) return free;
+    program::Plan lean{std::move(bound.tasks), std::move(capped.plan)};
+    return saving_is_worth_its_time(problem, free, lean) ? std::move(lean) : std::move(free);
+  }
+
+  // Each halving of the memory may cost half a percent of the modelled time. For example, a plan that needs an eighth
+  // of the memory may be 1.5% slower.
+  static bool saving_is_worth_its_time(const Problem& problem, const program::Plan& fast, const program::Plan& lean) {
+    const Time fast_time = modelled_time(problem, fast.tasks);
+    const Time lean_time = modelled_time(problem, lean.tasks);
+    // Parallel streams must still buy time if they did before.
+    if (fast_time <= one_stream_bound(problem) && lean_time > one_stream_bound(problem)) return false;
+    const uint64_t times_smaller = fast.memory.size / std::max<uint64_t>(lean.memory.size, 1);
+    const auto halvings = static_cast<Time>(std::bit_width(times_smaller) - 1);
+    const Time allowed_delay = fast_time / kTimeSharePerHalving * halvings;
+    return lean_time <= fast_time + allowed_delay;
   }
 
   // No plan with one parallel stream takes less.
@@ -197,6 +207,7 @@ class Planner {
 }  // namespace
 
 program::Plan plan(const program::Program& program, const Soc& soc, const PlanOptions& options) {
+  program::check(program);
   return Planner(program, soc, options).run();
 }
 

@@ -56,6 +56,13 @@ struct PortPair {
   bool operator==(const PortPair&) const = default;
 };
 
+// Who defines what a node's op and attributes mean. Costs are estimated from that.
+enum class Dialect : uint8_t {
+  Description,  // the user; omc knows nothing of the op
+  Onnx,         // ONNX or ONNX Runtime, and the node has passed omc's rule for the operator
+  CustomOnnx,   // the node is from an ONNX model, but its shapes are from a plugin or from the file
+};
+
 struct Node {
   std::string name;
   std::string op;
@@ -74,6 +81,11 @@ struct Node {
   bool fusable = true;
   std::vector<DeclaredLaunch> launches;
   std::vector<std::string> attached_streams;  // in a completed graph, the launches' keys are among them
+  // The nodes of the user's model that it was made from, such as the call of a function that was inlined. Empty if it
+  // is the node of its own name.
+  std::vector<std::string> sources;
+  std::string module_path;  // the PyTorch module that it belongs to, such as "layers.3.mlp"; may be empty
+  Dialect dialect = Dialect::Description;
 };
 
 struct Kernel {
@@ -84,7 +96,7 @@ struct Kernel {
   std::string fingerprint;
 };
 
-struct Scope {
+struct ScopeSettings {
   std::string options;
   bool aclgraph = false;
 };
@@ -99,7 +111,7 @@ struct Graph {
   IdVector<NodeId, Node> nodes;  // in a completed graph, each after those it depends on
   std::vector<TensorId> outputs;
   std::map<std::string, Kernel, std::less<>> kernels;
-  std::map<std::string, Scope, std::less<>> super_kernels;
+  std::map<std::string, ScopeSettings, std::less<>> super_kernels;
   std::vector<Path> files_read;  // for a depfile
 };
 

@@ -86,6 +86,8 @@ class Describer {
   graph::Node node_of(OpId id) {
     const om::Op& op = model_.ops[id];
     graph::Node node{.name = op.name, .op = op.type, .outputs = tensors_[id], .attrs = op.attrs};
+    node.sources = op.sources;
+    node.module_path = op.module_path;
     for (const om::Input& input : op.inputs) node.inputs.push_back(tensor_of(input));
     for (const OpId earlier : op.control_inputs) {
       if (nodes_[earlier]) node.after.push_back(nodes_[earlier]);

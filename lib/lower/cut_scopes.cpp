@@ -41,7 +41,7 @@ class Sorter {
       waiting_for_[node] = graph.predecessors[node].size();
       if (waiting_for_[node] == 0) make_ready(node);
     }
-    for (const Scope& scope : scopes_) {
+    for (const ScopeProgress& scope : scopes_) {
       if (scope.first && scope.outside_edges == 0) whole_.push(scope.first);
     }
   }
@@ -62,7 +62,7 @@ class Sorter {
   }
 
  private:
-  struct Scope {
+  struct ScopeProgress {
     NodeId first;
     size_t outside_edges = 0;  // into its members, from nodes not yet taken
     std::vector<NodeId> ready;
@@ -103,7 +103,7 @@ class Sorter {
   IdVector<NodeId, std::vector<NodeId>> successors_;
   IdVector<NodeId, size_t> waiting_for_;
   IdVector<NodeId, bool> taken_;
-  IdVector<ScopeId, Scope> scopes_;
+  IdVector<ScopeId, ScopeProgress> scopes_;
   MinHeap<NodeId> whole_;  // ready nodes with no scope, and the first members of scopes that nothing holds back
   MinHeap<std::pair<uint8_t, NodeId>> ready_members_;
   IdVector<PieceId, Piece> pieces_;

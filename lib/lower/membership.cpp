@@ -63,7 +63,7 @@ Membership find_members(const graph::Graph& graph, const Soc& soc, Diagnostics& 
   Membership membership;
   membership.scope_of.resize(graph.nodes.size());
   std::map<std::string_view, ScopeId> ids;
-  const auto add = [&](const std::string& name, const graph::Scope& declared) {
+  const auto add = [&](const std::string& name, const graph::ScopeSettings& declared) {
     const auto [entry, is_new] = ids.try_emplace(name, membership.scopes.next_id());
     if (is_new) {
       const auto path = declared.aclgraph ? superkernel::BuildPath::Aclgraph : superkernel::BuildPath::Ge;

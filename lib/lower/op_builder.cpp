@@ -40,6 +40,8 @@ om::OpId OpBuilder::add_node(graph::NodeId id, om::OpId parent) {
   const om::OpId added = ops_[id] = append(node.name, node.op, parent);
   om::Op& op = (*this)[added];
   op.attrs = node.attrs;
+  op.sources = node.sources;
+  op.module_path = node.module_path;
   op.inputs.reserve(node.inputs.size());
   for (const graph::TensorId input : node.inputs) {
     if (input) {

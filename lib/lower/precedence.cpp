@@ -151,14 +151,10 @@ void Precedence::fail_with_cycle(const IdVector<NodeId, uint32_t>& waiting_for) 
   const std::string reader = path.front();
   path.push_back(quote(graph_.nodes[at].name));
   std::reverse(path.begin(), path.end());
-  if (path.size() > kLongestPathShown) {
-    path.erase(path.begin() + kLongestPathShown / 2, path.end() - kLongestPathShown / 2);
-    path.insert(path.begin() + kLongestPathShown / 2, "...");
-  }
   fail(
       "node {}: its alias overwrites bytes that node {} reads, but that node cannot run first: {}; "
       "let it read the alias's output, or drop the alias",
-      path.front(), reader, join(path, " -> "));
+      path.front(), reader, join(shortened(path, kLongestPathShown), " -> "));
 }
 
 }  // namespace omc::lower

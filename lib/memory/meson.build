@@ -1,7 +1,6 @@
 lib_sources += files(
   'blocks.cpp',
   'bounded_order.cpp',
-  'cap.cpp',
   'first_fit.cpp',
   'footprint.cpp',
   'interval_search.cpp',

@@ -134,6 +134,8 @@ struct Op {
   std::vector<PortPair> alias;
   std::optional<uint32_t> super_kernel;  // a position in Model::super_kernels
   std::optional<uint32_t> member;        // a position in Model::members
+  std::vector<std::string> sources;      // these two are as in graph::Node
+  std::string module_path;
   Attrs attrs;
   std::string rest;
   Origin origin = Origin::Omc;

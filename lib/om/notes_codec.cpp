@@ -107,6 +107,8 @@ std::string write_op_notes(const Op& op) {
   assign(def.mutable_alias(), op.alias);
   if (op.super_kernel) def.set_super_kernel(*op.super_kernel);
   if (op.member) def.set_member(*op.member);
+  for (const std::string& source : op.sources) def.add_sources(source);
+  def.set_module_path(op.module_path);
   return def.SerializeAsString();
 }
 
@@ -129,6 +131,8 @@ void read_op_notes(std::string_view bytes, const Model& model, Op& op) try {
   require(!def.has_member() || def.member() < model.members.size(), "a SuperKernel member");
   if (def.has_super_kernel()) op.super_kernel = def.super_kernel();
   if (def.has_member()) op.member = def.member();
+  op.sources.assign(def.sources().begin(), def.sources().end());
+  op.module_path = def.module_path();
 } catch (const Error& error) {
   throw error.within("op " + quote(op.name));
 }

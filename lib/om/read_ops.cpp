@@ -38,12 +38,12 @@ class OpReader {
     def.clear_attr();
     if (model_.foreign()) graph.rest = def.SerializeAsString();
     if (model_.ops.empty()) model_.ops.reserve(std::min(ops.size(), bytes.size() / 64));
-    read_scope(ops, {});
+    read_siblings(ops, {});
     model_.graphs.push_back(std::move(graph));
   }
 
   void resolve_names() {
-    for (const Scope& scope : scopes_) resolve_edges(scope);
+    for (const Siblings& siblings : groups_) resolve_edges(siblings);
     std::unordered_set<std::string_view> graphs;
     for (const GraphInfo& graph : model_.graphs) graphs.insert(graph.name);
     for (const auto& [op, name] : subgraphs_) {
@@ -61,7 +61,7 @@ class OpReader {
   };
 
   // The ops that can name one another: a graph's, or a SuperKernel's.
-  struct Scope {
+  struct Siblings {
     std::vector<OpId> ops;
     std::vector<Edge> edges;
   };
@@ -70,8 +70,8 @@ class OpReader {
     add_defect(model_, fmt::format("op {}: {}", quote(op.name), what));
   }
 
-  void read_scope(const std::vector<std::string_view>& ops, OpId parent) {
-    Scope scope;
+  void read_siblings(const std::vector<std::string_view>& ops, OpId parent) {
+    Siblings siblings;
     for (const std::string_view bytes : ops) {
       parse(def_, bytes, "an op");
       if (model_.ops.size() == limits::kOmItems) fail("there are more than {} ops", limits::kOmItems);
@@ -82,14 +82,14 @@ class OpReader {
                                       .graph = static_cast<uint32_t>(model_.graphs.size()),
                                       .parent = parent,
                                       .origin = origin_of_op()});
-      scope.ops.push_back(id);
+      siblings.ops.push_back(id);
       if (!dictionary_.expand(def_)) defect(model_.ops[id], "a compressed attribute is not in the model's dictionary");
       std::string sub_graph;
       const std::vector<std::string_view> members = parent ? std::vector<std::string_view>() : take_members(sub_graph);
-      read_op(id, scope);
-      if (!members.empty()) read_scope(members, id);
+      read_op(id, siblings);
+      if (!members.empty()) read_siblings(members, id);
     }
-    scopes_.push_back(std::move(scope));
+    groups_.push_back(std::move(siblings));
   }
 
   Origin origin_of_op() const {
@@ -111,11 +111,11 @@ class OpReader {
     return {};
   }
 
-  void read_op(OpId id, Scope& scope) {
+  void read_op(OpId id, Siblings& siblings) {
     Op& op = model_.ops[id];
-    if (op.type != op_type::kData) read_inputs(id, scope);
+    if (op.type != op_type::kData) read_inputs(id, siblings);
     for (const std::string& edge : def_.input()) {
-      if (is_control(edge)) scope.edges.push_back({id, kControl, edge});
+      if (is_control(edge)) siblings.edges.push_back({id, kControl, edge});
     }
     read_outputs(op);
     for (int at = 0; at < std::min(def_.workspace_size(), def_.workspace_bytes_size()); ++at) {
@@ -138,13 +138,13 @@ class OpReader {
     op.rest = def_.SerializeAsString();
   }
 
-  void read_inputs(OpId id, Scope& scope) {
+  void read_inputs(OpId id, Siblings& siblings) {
     Op& op = model_.ops[id];
     op.inputs.reserve(def_.input_desc_size());
     int connected = 0;
     for (const std::string& edge : def_.input()) {
       if (is_control(edge)) continue;
-      if (!edge.empty()) scope.edges.push_back({id, static_cast<uint32_t>(op.inputs.size()), edge});
+      if (!edge.empty()) siblings.edges.push_back({id, static_cast<uint32_t>(op.inputs.size()), edge});
       Input& input = op.inputs.emplace_back();
       if (!edge.empty() && connected++ < def_.input_i_size()) input.offset = def_.input_i(connected - 1);
     }
@@ -264,10 +264,10 @@ class OpReader {
     }
   }
 
-  void resolve_edges(const Scope& scope) {
-    std::unordered_map<std::string_view, OpId> named(scope.ops.size());
-    for (const OpId id : scope.ops) named[model_.ops[id].name] = id;
-    for (const Edge& edge : scope.edges) {
+  void resolve_edges(const Siblings& siblings) {
+    std::unordered_map<std::string_view, OpId> named(siblings.ops.size());
+    for (const OpId id : siblings.ops) named[model_.ops[id].name] = id;
+    for (const Edge& edge : siblings.edges) {
       Op& op = model_.ops[edge.op];
       const std::string_view text = edge.text;
       const size_t colon = text.rfind(':');
@@ -292,7 +292,7 @@ class OpReader {
   std::unordered_set<std::string_view> stored_;
   pb::OpDef def_;
   pb::TensorDescriptor tensor_;
-  std::vector<Scope> scopes_;
+  std::vector<Siblings> groups_;
   std::vector<std::pair<OpId, std::string>> subgraphs_;
 };
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "onnx/attrs.h"
-#include "onnx/estimate.h"
 #include "onnx/names.h"
 #include "onnx/numbers.h"
 
@@ -84,7 +83,7 @@ ValueIds Builder::apply(const Step& step, Rule rule) {
 
 ValueIds Builder::add_task(const Step& step, Types types, Attrs attrs, bool has_rule) {
   types = checked(step, std::move(types));
-  graph::Node node{.attrs = std::move(attrs), .call = estimate(call_of(step), types, has_rule, soc_)};
+  graph::Node node{.attrs = std::move(attrs), .dialect = has_rule ? graph::Dialect::Onnx : graph::Dialect::CustomOnnx};
   return add_node(step, std::move(node), step.inputs, std::move(types));
 }
 
@@ -99,6 +98,8 @@ ValueIds Builder::add_view(const Step& step, Types types) {
 ValueIds Builder::add_node(const Step& step, graph::Node node, ValueIds inputs, Types types) {
   node.name = step.name.text;
   node.op = step.op;
+  if (!step.name.kept && !provenance.source.empty()) node.sources.emplace_back(provenance.source);
+  node.module_path = provenance.module_path;
   ValueIds outputs;
   for (size_t i = 0; i < types.size(); ++i) outputs.push_back(add_tensor(step.outputs[i], std::move(types[i]), {}));
   nodes_.push_back({std::move(node), step.name.kept, std::move(inputs), outputs});

@@ -5,7 +5,6 @@
 #include "graph/graph.h"
 #include "onnx/fold.h"
 #include "onnx/rules.h"
-#include "target/soc.h"
 
 namespace omc::onnx_import {
 
@@ -40,11 +39,15 @@ struct Step {
   std::span<const Attribute> attrs;
 };
 
+// Where in the user's model a node comes from.
+struct Provenance {
+  std::string_view source;  // a node of the main graph
+  std::string_view module_path;
+};
+
 // Collects values, and the nodes that compute those which are no constants.
 class Builder {
  public:
-  explicit Builder(const Soc& soc) : soc_(soc) {}
-
   Value& operator[](ValueId id) { return values_[id.index()]; }
   ValueId next_id() const { return ValueId(values_.size()); }
   ValueId add(Value value);
@@ -63,6 +66,8 @@ class Builder {
   // Leaves out what `outputs` do not depend on, except inputs.
   graph::Graph finish(const ValueIds& inputs, const ValueIds& outputs) &&;
 
+  Provenance provenance;  // given to each node that is added
+
  private:
   struct Pending {
     graph::Node node;  // without its tensors
@@ -75,7 +80,6 @@ class Builder {
   ValueIds add_view(const Step& step, Types types);
   std::vector<bool> drop_unread(const ValueIds& outputs);
 
-  const Soc& soc_;
   Folder folder_;
   std::deque<Value> values_;  // calls point into it
   std::deque<Pending> nodes_;

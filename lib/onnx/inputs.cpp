@@ -56,14 +56,13 @@ std::string advice(const Body& graph, const GivenShapes& given) {
   std::vector<std::string> entries;
   for (const ValueInfo* input : inputs) {
     const bool shown = described.size() < kMostInputsShown;
-    if (shown) described.push_back(describe(*input));
+    described.push_back(describe(*input));
     if (!is_static(*input) || given.contains(input->name) || (fixed == inputs.begin() && shown)) {
       entries.push_back(suggested_entry(*input, given));
     }
   }
-  const size_t more = inputs.size() - described.size();
-  return fmt::format("the model's inputs are {}{}; put your sizes into --input_shape={}", join(described, ", "),
-                     more == 0 ? "" : fmt::format(" and {} more", more), shell_quoted(join(entries, ";")));
+  return fmt::format("the model's inputs are {}; put your sizes into --input_shape={}",
+                     join(shortened(described, kMostInputsShown), ", "), shell_quoted(join(entries, ";")));
 }
 
 Shape parse_dims(std::string_view text) {

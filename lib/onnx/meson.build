@@ -7,7 +7,6 @@ lib_sources += files(
   'call.cpp',
   'containers.cpp',
   'dtypes.cpp',
-  'estimate.cpp',
   'external_data.cpp',
   'fold.cpp',
   'fold_arithmetic.cpp',

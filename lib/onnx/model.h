@@ -49,6 +49,7 @@ struct Node {
   std::vector<std::string> inputs;  // an empty name is an absent input or output
   std::vector<std::string> outputs;
   std::vector<Attribute> attrs;
+  std::string module_path;  // empty if the exporter left no trace of it
 };
 
 struct Dim {

@@ -5,12 +5,9 @@
 namespace omc::onnx_import {
 namespace {
 
-// "5 nodes ('a', 'b', 'c', ...)".
-std::string list_nodes(std::span<const std::string> names) {
-  constexpr size_t kMostNamed = 3;
-  return fmt::format("{} ({}{})", count_of(names.size(), "node"),
-                     join(names.first(std::min(names.size(), kMostNamed)), ", "),
-                     names.size() > kMostNamed ? ", ..." : "");
+// "5 nodes ('a', 'b', 'c', and 2 more)".
+std::string list_nodes(const std::vector<std::string>& names) {
+  return fmt::format("{} ({})", count_of(names.size(), "node"), list_names(names, 3));
 }
 
 Operator look_up(const Node& node, int64_t opset) {
@@ -39,7 +36,7 @@ const Operator& Operators::find(const Node& node, int64_t opset) {
 }
 
 void Operators::note_unknown(const Node& node, const std::string& name) {
-  unknown_[{node.domain, node.op}].push_back(quote(name));
+  unknown_[{node.domain, node.op}].push_back(name);
 }
 
 void Operators::report(bool stored_shapes_hold, graph::Problems& problems) const {

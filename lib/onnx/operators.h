@@ -22,7 +22,7 @@ class Operators {
   const Operator& find(const Node& node, int64_t opset);
 
   void note_unknown(const Node& node, const std::string& name);
-  void note_obsolete(const std::string& name) { obsolete_.push_back(quote(name)); }
+  void note_obsolete(const std::string& name) { obsolete_.push_back(name); }
   bool is_unknown(const Node& node) const { return unknown_.contains({node.domain, node.op}); }
   // One message for each unknown operator, and one for all obsolete ones.
   void report(bool stored_shapes_hold, graph::Problems& problems) const;

@@ -111,10 +111,9 @@ class Walk {
   [[noreturn]] void fail_cycle(const std::vector<Frame>& stack, uint32_t first) const {
     constexpr size_t kMostShown = 20;
     std::vector<std::string> names{quote(body_.nodes[first].name)};
-    for (auto frame = stack.rbegin(); frame->node != first && names.size() <= kMostShown; ++frame) {
-      names.push_back(names.size() < kMostShown ? quote(body_.nodes[frame->node].name) : "...");
-    }
-    fail("its nodes form a cycle: {} -> {}", join(names, " -> "), names[0]);
+    for (auto frame = stack.rbegin(); frame->node != first; ++frame)
+      names.push_back(quote(body_.nodes[frame->node].name));
+    fail("its nodes form a cycle: {} -> {}", join(shortened(names, kMostShown), " -> "), names[0]);
   }
 
   const Body& body_;

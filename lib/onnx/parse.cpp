@@ -19,6 +19,7 @@ using Repeated = google::protobuf::RepeatedPtrField<T>;
 
 // Fields that are newer than libonnx's message classes.
 constexpr int kNodeOverloadField = 8;
+constexpr int kNodeMetadataField = 9;
 constexpr int kFunctionDefaultsField = 11;
 constexpr int kFunctionOverloadField = 13;
 
@@ -38,12 +39,12 @@ std::string newer_string(const Message& message, int number) {
   return fields.empty() ? "" : fields.back()->length_delimited();
 }
 
-template <typename Item>
-std::vector<Item> newer_messages(const onnx::FunctionProto& function, int number) {
+template <typename Item, typename Message>
+std::vector<Item> newer_messages(const Message& message, int number) {
   std::vector<Item> items;
-  for (const UnknownField* field : unknown_fields(function, number, UnknownField::TYPE_LENGTH_DELIMITED)) {
+  for (const UnknownField* field : unknown_fields(message, number, UnknownField::TYPE_LENGTH_DELIMITED)) {
     if (!items.emplace_back().ParseFromString(field->length_delimited())) {
-      fail("function {} is damaged", quote(function.name()));
+      fail("the node or function {} is damaged", quote(message.name()));
     }
   }
   return items;
@@ -52,6 +53,32 @@ std::vector<Item> newer_messages(const onnx::FunctionProto& function, int number
 const std::string& checked_name(const std::string& name) {
   if (!graph::is_utf8(name)) fail("the name with the bytes {} is not UTF-8; the file is damaged", quote(to_hex(name)));
   return name;
+}
+
+// PyTorch's TorchScript exporter names a node after the modules around it. It repeats the name of a list in the names
+// of its items, so "/layers/layers.2/mlp/Gemm" belongs to the module "layers.2.mlp".
+std::string module_in_name(std::string_view name) {
+  if (!name.starts_with('/')) return "";
+  std::vector<std::string_view> parts = split(name.substr(1), '/');
+  parts.pop_back();  // the operator
+  std::vector<std::string> modules;
+  for (const std::string_view part : parts) {
+    if (!modules.empty() && part.starts_with(modules.back() + ".")) modules.pop_back();
+    modules.emplace_back(part);
+  }
+  return join(modules, ".");
+}
+
+// PyTorch's newer exporter stores a Python list of the modules around a node, and then the node's own name, as in
+// "['', 'layers.2', 'layers.2.mlp', 'linear_7']".
+std::string module_path_of(const onnx::NodeProto& node) {
+  for (const auto& entry : newer_messages<onnx::StringStringEntryProto>(node, kNodeMetadataField)) {
+    if (entry.key() != "pkg.torch.onnx.name_scopes") continue;
+    const std::vector<std::string_view> pieces = split(entry.value(), '\'');
+    constexpr size_t kFromEnd = 4;  // the innermost module, ", ", the node's name, "]"
+    return pieces.size() > kFromEnd ? graph::as_utf8(pieces[pieces.size() - kFromEnd]) : "";
+  }
+  return module_in_name(node.name());
 }
 
 std::string domain_from(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
@@ -162,6 +189,7 @@ class Parser {
       node.inputs.assign(proto.input().begin(), proto.input().end());
       for (const std::string& output : proto.output()) node.outputs.push_back(checked_name(output));
       for (const onnx::AttributeProto& attr : proto.attribute()) node.attrs.push_back(attribute_from(attr));
+      node.module_path = module_path_of(proto);
     }
     for (const size_t i : to_name) {
       nodes[i].name = names.take(nodes[i].name.empty() ? fmt::format("{}_{}", nodes[i].op, i) : nodes[i].name);

@@ -20,14 +20,12 @@ using Kind = Value::Kind;
 
 class Importer {
  public:
-  Importer(const Model& model, const InterfaceFlags& flags, const Soc& soc, const CustomShapeRule& custom,
-           graph::Problems& problems)
+  Importer(const Model& model, const InterfaceFlags& flags, const CustomShapeRule& custom, graph::Problems& problems)
       : model_(model),
         custom_(custom),
         problems_(problems),
         outputs_(choose_outputs(model.graph, flags)),
-        inputs_(choose_inputs(model.graph, flags, problems)),
-        builder_(soc) {}
+        inputs_(choose_inputs(model.graph, flags, problems)) {}
 
   // An empty graph if there are problems.
   graph::Graph run() && {
@@ -60,7 +58,14 @@ class Importer {
       builder_[id].problem = tensor.problem;
       scope.values.add(tensor.name, id);
     }
-    for (const Node* node : nodes) visit(*node, scope);
+    // What is inlined counts as made from the node that it replaces, and stays in that module unless it names its own.
+    const Provenance outer = builder_.provenance;
+    for (const Node* node : nodes) {
+      builder_.provenance = {outer.source.empty() ? node->name : outer.source,
+                             node->module_path.empty() ? outer.module_path : node->module_path};
+      visit(*node, scope);
+    }
+    builder_.provenance = outer;
     ValueIds results;
     for (const ValueInfo& output : outputs) {
       results.push_back(read(scope, output.name));
@@ -264,14 +269,14 @@ class Importer {
 
 }  // namespace
 
-graph::Graph read_onnx(const Path& path, const InterfaceFlags& flags, const Soc& soc, const CustomShapeRule& custom,
+graph::Graph read_onnx(const Path& path, const InterfaceFlags& flags, const CustomShapeRule& custom,
                        Diagnostics& diagnostics) {
   graph::Problems problems(path.native(), diagnostics);
   graph::Graph graph;
   try {
     const Model model = parse_model(path);
     check_inlined_size(model);
-    graph = Importer(model, flags, soc, custom, problems).run();
+    graph = Importer(model, flags, custom, problems).run();
     graph.files_read = model.data_files;
   } catch (const Error& error) {
     for (const std::string& message : error.messages()) problems.in_file(message);

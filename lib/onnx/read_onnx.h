@@ -7,7 +7,6 @@
 
 #include "graph/graph.h"
 #include "support/error.h"
-#include "target/soc.h"
 
 namespace omc::onnx_import {
 
@@ -25,8 +24,8 @@ struct InterfaceFlags {
 };
 
 // Throws all refusals as one Error; each message starts with `path`. The result has no name, and its files_read are the
-// model's external data. Every node of it that is no view has its core, block_dim and cost estimated for `soc`.
-graph::Graph read_onnx(const Path& path, const InterfaceFlags& flags, const Soc& soc, const CustomShapeRule& custom,
+// model's external data. Its nodes have no core, block_dim or cost yet.
+graph::Graph read_onnx(const Path& path, const InterfaceFlags& flags, const CustomShapeRule& custom,
                        Diagnostics& diagnostics);
 
 }  // namespace omc::onnx_import

@@ -11,7 +11,6 @@
 namespace omc::profile {
 namespace {
 
-constexpr size_t kMostNamesShown = 10;
 // The header may follow a title, but not by much.
 constexpr size_t kHeaderBytes = 64 << 10;
 
@@ -160,11 +159,8 @@ const Measured* Profile::find(std::string_view node_name) const {
 void Profile::warn_of_unmatched(const std::vector<std::string_view>& unmatched, size_t total,
                                 Diagnostics& diagnostics) const {
   if (unmatched.empty()) return;
-  std::vector<std::string> names;
-  for (size_t at = 0; at < std::min(unmatched.size(), kMostNamesShown); ++at) names.push_back(quote(unmatched[at]));
-  if (unmatched.size() > names.size()) names.push_back(fmt::format("and {} more", unmatched.size() - names.size()));
   diagnostics.warn("{}: no measurement for {} of {}, whose costs stay as they were: {}", file_, unmatched.size(),
-                   count_of(total, "node"), join(names, ", "));
+                   count_of(total, "node"), list_names({unmatched.begin(), unmatched.end()}));
 }
 
 std::optional<double> Measured::median_total(size_t launches) const {

@@ -7,8 +7,6 @@
 namespace omc::replay {
 namespace {
 
-constexpr size_t kNamesShown = 8;
-
 enum class Side : uint8_t { Input, Output };
 
 bool fed_earlier_in_step(const Feed& feed, uint32_t callable) { return feed.from && feed.from->callable < callable; }
@@ -88,15 +86,11 @@ class Binder {
     }
     if (id) name.remove_prefix(name.find(':') + 1);
     std::vector<std::string_view> known;
-    std::vector<std::string> shown;
     for (size_t callable = id.value_or(0); callable < (id ? *id + 1 : callables_.size()); ++callable) {
-      for (const Port& each : ports(callable, side)) {
-        known.emplace_back(each.name);
-        if (shown.size() <= kNamesShown) shown.push_back(shown.size() < kNamesShown ? quote(each.name) : "...");
-      }
+      for (const Port& each : ports(callable, side)) known.emplace_back(each.name);
     }
     fail("{} {} {} (known: {}){}", id ? fmt::format("callable {} has no", *id) : "there is no", noun(side), quote(name),
-         shown.empty() ? "none" : join(shown, ", "), did_you_mean(name, known));
+         known.empty() ? "none" : list_names({known.begin(), known.end()}), did_you_mean(name, known));
   }
 
   PortRef resolve(std::string_view name, Side side) {

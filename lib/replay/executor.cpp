@@ -187,18 +187,17 @@ bool Executor::check_drained() {
   }
   if (blocked.empty()) return true;
   mismatches_.add(Fault::Hang, tasks, 0, [&] {
-    std::string text = "no stream can move. Blocked:";
-    for (size_t at = 0; at < std::min(blocked.size(), kBlockedShown); ++at) {
-      const ActionId end = queues_.queues[blocked[at]].end;
-      ActionId held = heads_[blocked[at]];
-      text += "\n  " + describe(held);
+    std::vector<std::string> lines;
+    for (const QueueId queue : blocked) {
+      const ActionId end = queues_.queues[queue].end;
+      ActionId held = heads_[queue];
+      lines.push_back(describe(held));
       while (held != end && queues_.actions[held].act != Act::Start && queues_.actions[held].act != Act::EndGraph) {
         held = next(held);
       }
-      if (held != end) text += ", which holds up " + describe(held);
+      if (held != end) lines.back() += ", which holds up " + describe(held);
     }
-    return blocked.size() <= kBlockedShown ? text
-                                           : fmt::format("{}\n  and {} more", text, blocked.size() - kBlockedShown);
+    return "no stream can move. Blocked:\n  " + join(shortened(lines, kBlockedShown), "\n  ");
   });
   return false;
 }

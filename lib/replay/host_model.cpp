@@ -5,7 +5,7 @@
 
 #include "analysis/actors.h"
 #include "analysis/names.h"
-#include "replay/task_graph.h"
+#include "report/task_graph.h"
 #include "support/bytes.h"
 #include "support/limits.h"
 #include "support/sort_unique.h"
@@ -28,7 +28,7 @@ bool is_kernel(const Callable& callable, const Actor& actor) {
 // By the kernel's name, else by its entry symbol.
 const plugin::HostKernel* find_kernel(const om::Model& model, const Actor& actor, const plugin::Plugins& plugins) {
   if (!om::has_args_table(model.tasks[actor.task])) return nullptr;
-  const plugin::HostKernel* named = plugins.find_host_kernel(kernel_name(model, actor));
+  const plugin::HostKernel* named = plugins.find_host_kernel(report::kernel_name(model, actor));
   const std::optional<om::KernelRef>& ref = model.ops[actor.op].kernel;
   return named != nullptr || !ref || ref->symbol.empty() ? named : plugins.find_host_kernel(ref->symbol);
 }
@@ -50,14 +50,14 @@ std::vector<std::string> missing_host_kernels(const Callable& callable, const pl
   std::vector<std::string> names;
   for (const Actor& actor : callable.flow.actors) {
     if (is_kernel(callable, actor) && find_kernel(callable.model, actor, plugins) == nullptr) {
-      names.push_back(kernel_name(callable.model, actor));
+      names.push_back(report::kernel_name(callable.model, actor));
     }
   }
   sort_unique(names);
   return names;
 }
 
-HostModel::Layout::Layout(const om::Model& model) : size(kGuardBytes) {
+HostModel::Regions::Regions(const om::Model& model) : size(kGuardBytes) {
   const auto place = [&](uint64_t bytes) {
     if (bytes > limits::kTensorBytes) fail("it asks for {} of memory, too much to compute values", byte_size(bytes));
     return std::exchange(size, size + round_up(bytes, kBlockAlignment) + kGuardBytes);
@@ -71,15 +71,15 @@ HostModel::Layout::Layout(const om::Model& model) : size(kGuardBytes) {
 HostModel::HostModel(const Callable& callable, const plugin::Plugins& plugins)
     : callable_(callable),
       model_(callable.model),
-      layout_(model_),
-      memory_(layout_.size),
+      regions_(model_),
+      memory_(regions_.size),
       calls_(callable.flow.actors.size()) {
   for (const om::WeightPiece& piece : model_.weights) {
     char* to = memory_.at(locate(piece.offset, piece.data.size(), true).begin);
     piece.data.stream([&](std::string_view chunk) { to += chunk.copy(to, chunk.size()); });
   }
   for (size_t at = 0; at < model_.tilings.size(); ++at) {
-    model_.tilings[at].data.copy(memory_.at(layout_.tilings[at]), std::string::npos);
+    model_.tilings[at].data.copy(memory_.at(regions_.tilings[at]), std::string::npos);
   }
   for (const TaskId task : model_.tasks.ids()) {
     try {
@@ -97,7 +97,7 @@ ByteRange HostModel::locate(uint64_t offset, uint64_t size, bool in_weights) con
     fail("{} lie outside the {} of {}", analysis::to_string(ByteRange::at(offset, size)),
          in_weights ? "weight_size" : "memory_size", room);
   }
-  return ByteRange::at((in_weights ? layout_.weights : layout_.arena) + offset, size);
+  return ByteRange::at((in_weights ? regions_.weights : regions_.arena) + offset, size);
 }
 
 void HostModel::load_task(TaskId id, const plugin::Plugins& plugins) {
@@ -151,9 +151,9 @@ uint64_t HostModel::word_of(const om::Slot& slot) const {
     case SlotKind::Input: return address(locate(op.inputs[slot.index].offset, 0, op.inputs[slot.index].is_const).begin);
     case SlotKind::Output:
     case SlotKind::Workspace: return address(locate(slot.value - model_.base_addr, 0, false).begin);
-    case SlotKind::Tiling: return address(layout_.tilings[slot.index]);
+    case SlotKind::Tiling: return address(regions_.tilings[slot.index]);
     case SlotKind::Event:
-    case SlotKind::Runtime: return address(layout_.runtime);
+    case SlotKind::Runtime: return address(regions_.runtime);
     default: return slot.value;
   }
 }
@@ -182,14 +182,14 @@ std::vector<Grant> HostModel::grants_of(const Actor& actor) const {
   }
   if (op.tiling) {
     const uint64_t size = model_.tilings[*op.tiling].data.size();
-    grants.push_back({ByteRange::at(layout_.tilings[*op.tiling], size), false, "its tiling data"});
+    grants.push_back({ByteRange::at(regions_.tilings[*op.tiling], size), false, "its tiling data"});
   }
   return grants;
 }
 
 // Both fills are NaN or huge in every floating-point dtype.
 void HostModel::scramble(uint32_t order) {
-  std::memset(memory_.at(layout_.arena), order % 2 == 0 ? 0xFF : 0x7F, model_.memory_size);
+  std::memset(memory_.at(regions_.arena), order % 2 == 0 ? 0xFF : 0x7F, model_.memory_size);
 }
 
 void HostModel::write(const Port& port, std::string_view data) {
@@ -220,7 +220,7 @@ void HostModel::run(ActorId id, Mismatches& mismatches) {
   });
   if (!wrong) return;
   mismatches.add(Fault::Kernel, {actor.task}, id.index(), [&] {
-    return fmt::format("the host kernel {} of {} {}", quote(kernel_name(model_, actor)), callable_.describe(id),
+    return fmt::format("the host kernel {} of {} {}", quote(report::kernel_name(model_, actor)), callable_.describe(id),
                        *wrong);
   });
 }

@@ -30,8 +30,8 @@ class HostModel {
 
  private:
   // Where the parts of the memory start.
-  struct Layout {
-    explicit Layout(const om::Model& model);
+  struct Regions {
+    explicit Regions(const om::Model& model);
 
     uint64_t arena = 0;
     uint64_t weights = 0;
@@ -56,7 +56,7 @@ class HostModel {
 
   const Callable& callable_;
   const om::Model& model_;
-  Layout layout_;
+  Regions regions_;
   HostMemory memory_;
   IdVector<ActorId, Call> calls_;
 };

@@ -1,7 +1,7 @@
 #include "replay/queues.h"
+#include "analysis/members.h"
 
 #include <map>
-#include <string_view>
 #include <unordered_map>
 
 namespace omc::replay {
@@ -91,23 +91,5 @@ class Loader {
 }  // namespace
 
 Queues load_queues(const om::Model& model, const analysis::Dataflow& flow) { return Loader(model, flow).run(); }
-
-std::vector<std::vector<ActorId>> members_by_label(const om::Model& model, const analysis::Dataflow& flow,
-                                                   TaskId task) {
-  std::vector<std::vector<ActorId>> labels;
-  std::map<std::string_view, size_t> positions;
-  for (const analysis::Actor& member : flow.members_of(task)) {
-    const auto [entry, is_new] = positions.try_emplace(member_info(model, member).stream, labels.size());
-    if (is_new) labels.emplace_back();
-    labels[entry->second].push_back(flow.id_of(member));
-  }
-  return labels;
-}
-
-const om::MemberInfo& member_info(const om::Model& model, const analysis::Actor& member) {
-  static const om::MemberInfo kNone;
-  const om::Op& op = model.ops[member.op];
-  return op.member ? model.members[*op.member] : kNone;
-}
 
 }  // namespace omc::replay

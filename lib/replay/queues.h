@@ -44,10 +44,4 @@ struct Queues {
 
 Queues load_queues(const om::Model& model, const analysis::Dataflow& flow);
 
-// The members of the task's SuperKernel by stream label, in order of first appearance.
-std::vector<std::vector<ActorId>> members_by_label(const om::Model& model, const analysis::Dataflow& flow, TaskId task);
-
-// omc's notes on a member; empty ones if it has none.
-const om::MemberInfo& member_info(const om::Model& model, const analysis::Actor& member);
-
 }  // namespace omc::replay

@@ -4,11 +4,11 @@
 
 #include "om/file.h"
 #include "profile/profile.h"
-#include "replay/deps.h"
 #include "replay/npy.h"
-#include "replay/records.h"
 #include "replay/report.h"
-#include "replay/trace.h"
+#include "report/deps.h"
+#include "report/records.h"
+#include "report/trace.h"
 #include "support/limits.h"
 #include "support/log.h"
 #include "support/parallel.h"
@@ -17,6 +17,9 @@
 
 namespace omc::replay {
 namespace {
+
+using report::Launch;
+using report::Swimlane;
 
 constexpr std::string_view kRecordsFile = "chip_swimlane_records.json";
 
@@ -95,14 +98,14 @@ Callables load_callables(const ReplayOptions& options, Diagnostics& diagnostics)
 // Those inside the window, of the first `completed` ones.
 std::vector<Launch> recorded_launches(const std::deque<Swimlane>& swimlanes, Window window, uint64_t completed) {
   std::vector<Launch> launches;
-  Nanos clock = 0;
+  report::Nanos clock = 0;
   uint64_t rows = 0;
   for (uint64_t at = window.first * swimlanes.size(); at < std::min(completed, window.end * swimlanes.size()); ++at) {
     const Swimlane& swimlane = swimlanes[at % swimlanes.size()];
     launches.push_back(
         {&swimlane, static_cast<uint32_t>(at % swimlanes.size()), static_cast<uint32_t>(at / swimlanes.size()), clock});
-    clock += to_nanos(swimlane.callable.timeline.end);
-    if ((rows += swimlane.rows + swimlane.callable.model.tasks.size()) > limits::kReplayRows) {
+    clock += report::to_nanos(swimlane.timeline.end);
+    if ((rows += swimlane.rows + swimlane.analysis.model.tasks.size()) > limits::kReplayRows) {
       fail("the launches have more than {} tasks and blocks to record; choose fewer with --window",
            limits::kReplayRows);
     }
@@ -119,12 +122,12 @@ void copy_to(const Path& path, const Blob& bytes, Outputs& outputs) {
 // Each callable's files are made once, and copied into the folders of its launches.
 void write_graphs_and_records(const Run& run, const std::deque<Swimlane>& swimlanes, Outputs& outputs) {
   const Path& root = run.options.output;
-  const CoreIds cores(run.launches);
+  const report::CoreIds cores(run.launches);
   const Blob all_records = write_records(run.launches, cores, outputs.open(root / kRecordsFile));
   for (size_t id = 0; id < swimlanes.size(); ++id) {
     const Swimlane& swimlane = swimlanes[id];
-    const Blob deps = write_deps(swimlane.callable.analysis, swimlane.graph, outputs.open(root / deps_file(id)));
-    const Blob names = write_name_map(swimlane.callable.model, swimlane.graph, outputs.open(root / name_map_file(id)));
+    const Blob deps = write_deps(swimlane.analysis, swimlane.graph, outputs.open(root / deps_file(id)));
+    const Blob names = write_name_map(swimlane.analysis.model, swimlane.graph, outputs.open(root / name_map_file(id)));
     Blob records = run.launches.size() == 1 ? all_records : Blob();
     for (size_t at = id; at < run.launches.size(); at += swimlanes.size()) {
       const Path folder = root / launch_folder(at);
@@ -173,12 +176,12 @@ Replayed replay(const ReplayOptions& options, Outputs& outputs, Diagnostics& dia
 
   const log::Pass pass("write");
   std::deque<Swimlane> swimlanes;
-  for (const auto& callable : callables) swimlanes.emplace_back(*callable);
+  for (const auto& callable : callables) swimlanes.emplace_back(callable->analysis, callable->timeline);
   const std::vector<Launch> launches = recorded_launches(swimlanes, window, outcome.launches);
   const Run run{options, callables, outcome, window, launches};
   warn_of_leftovers(run, diagnostics);
   OutputFile& trace = outputs.open(options.output / "trace.json");
-  run_both([&] { write_trace(launches, CoreIds(launches), trace, diagnostics); },
+  run_both([&] { write_trace(launches, report::CoreIds(launches), trace, diagnostics); },
            [&] { write_graphs_and_records(run, swimlanes, outputs); });
   write_tensors(run, outputs);
   write_report(run, outputs.open(options.output / "replay.json"));

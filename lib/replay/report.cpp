@@ -1,7 +1,7 @@
 #include "replay/report.h"
 
 #include "replay/interleaving.h"
-#include "replay/json_file.h"
+#include "report/json_file.h"
 #include "support/digest.h"
 #include "support/text.h"
 
@@ -21,7 +21,7 @@ std::string order_name(const Run& run, Moment moment) {
   return Interleaving(*run.callables[moment.callable], moment.order, run.options.session.seed).name();
 }
 
-void write_callable(const Run& run, size_t id, JsonFile& json) {
+void write_callable(const Run& run, size_t id, report::JsonFile& json) {
   const Callable& callable = *run.callables[id];
   json.begin_object().field("id", id).field("name", callable.model.name);
   json.field("soc_version", callable.model.soc_version).field("tasks", callable.model.tasks.size());
@@ -29,7 +29,7 @@ void write_callable(const Run& run, size_t id, JsonFile& json) {
   json.field("deps", deps_file(id)).field("name_map", name_map_file(id)).end();
 }
 
-void write_outputs(const Run& run, JsonFile& json) {
+void write_outputs(const Run& run, report::JsonFile& json) {
   for (size_t id = 0; id < run.outcome.outputs.size(); ++id) {
     for (const Port& port : run.callables[id]->outputs) {
       json.begin_object().field("callable", id).field("name", port.name).field("dtype", name_of(port.type.dtype));
@@ -38,7 +38,7 @@ void write_outputs(const Run& run, JsonFile& json) {
   }
 }
 
-void write_mismatch(const Run& run, const Mismatch& mismatch, JsonFile& json) {
+void write_mismatch(const Run& run, const Mismatch& mismatch, report::JsonFile& json) {
   json.begin_object().field("kind", name_of(mismatch.fault)).field("callable", mismatch.moment.callable);
   json.field("step", mismatch.moment.step).field("order", mismatch.moment.order);
   json.field("order_name", order_name(run, mismatch.moment)).key("tasks").begin_array();
@@ -79,7 +79,7 @@ std::string tensor_file(size_t callable, std::string_view tensor) {
 void write_report(const Run& run, OutputFile& file) {
   const SessionOptions& session = run.options.session;
   const Mismatches& mismatches = run.outcome.mismatches;
-  JsonFile json(file);
+  report::JsonFile json(file);
   json.field("omc_replay", 1).field("time_source", "modelled").field("steps", session.steps);
   json.field("window", std::vector{run.window.first, run.window.end});
   json.field("orders", run.outcome.orders).field("orders_to_starve_all", orders_needed(run.callables));
@@ -87,10 +87,10 @@ void write_report(const Run& run, OutputFile& file) {
   for (size_t id = 0; id < run.callables.size(); ++id) write_callable(run, id, json);
   json.end().key("launches").begin_array();
   for (size_t at = 0; at < run.launches.size(); ++at) {
-    const Launch& launch = run.launches[at];
+    const report::Launch& launch = run.launches[at];
     json.begin_object().field("callable", launch.callable).field("step", launch.step);
     json.field("start_us", static_cast<double>(launch.start) / 1000);
-    json.field("modelled_us", timing::to_us(launch.swimlane->callable.timeline.end));
+    json.field("modelled_us", timing::to_us(launch.swimlane->timeline.end));
     json.field("core_records", launch.swimlane->rows).field("folder", launch_folder(at)).end();
     json.spill();
   }

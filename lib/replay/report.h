@@ -4,7 +4,7 @@
 #include <string>
 
 #include "replay/replay.h"
-#include "replay/swimlane.h"
+#include "report/swimlane.h"
 
 namespace omc::replay {
 
@@ -14,7 +14,7 @@ struct Run {
   const Callables& callables;
   const Outcome& outcome;
   Window window;
-  std::span<const Launch> launches;
+  std::span<const report::Launch> launches;
 };
 
 // These are relative to the output folder.

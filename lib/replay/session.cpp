@@ -10,8 +10,6 @@
 namespace omc::replay {
 namespace {
 
-constexpr size_t kKernelsShown = 10;
-
 // What stands in the way of computing values.
 std::vector<std::string> obstacles(const Callables& callables, const plugin::Plugins& plugins,
                                    const std::vector<Binding>& bindings) {
@@ -19,11 +17,8 @@ std::vector<std::string> obstacles(const Callables& callables, const plugin::Plu
   for (size_t id = 0; id < callables.size(); ++id) {
     const std::vector<std::string> missing = missing_host_kernels(*callables[id], plugins);
     if (missing.empty()) continue;
-    std::vector<std::string> names;
-    for (size_t at = 0; at < std::min(missing.size(), kKernelsShown); ++at) names.push_back(quote(missing[at]));
-    if (missing.size() > names.size()) names.emplace_back("...");
     messages.push_back(fmt::format("callable {} has {} with no host implementation: {}; supply them with --op_plugin",
-                                   id, count_of(missing.size(), "kernel"), join(names, ", ")));
+                                   id, count_of(missing.size(), "kernel"), list_names(missing)));
   }
   return messages;
 }

@@ -29,7 +29,6 @@ Tracker::Tracker(const Callable& callable, WriteOrder& write_order, Mismatches& 
     : callable_(callable),
       write_order_(write_order),
       mismatches_(mismatches),
-      stamps_{{0, Stamp{}}},
       written_in_(callable.flow.buffers.size()),
       finished_in_(callable.flow.actors.size()) {
   write_order_.resize(callable.flow.buffers.size(), kNotWritten);
@@ -37,20 +36,11 @@ Tracker::Tracker(const Callable& callable, WriteOrder& write_order, Mismatches& 
 
 template <typename Predicate>
 std::optional<Tracker::Piece> Tracker::find_piece(ByteRange bytes, const Predicate& wanted) const {
-  if (bytes.empty()) return std::nullopt;
-  for (auto at = std::prev(stamps_.upper_bound(bytes.begin)); at != stamps_.end() && at->first < bytes.end; ++at) {
-    if (!wanted(at->second)) continue;
-    const auto next = std::next(at);
-    return Piece{bytes.shared_with({at->first, next == stamps_.end() ? UINT64_MAX : next->first}), at->second};
-  }
-  return std::nullopt;
-}
-
-void Tracker::put(ByteRange bytes, Stamp stamp) {
-  if (bytes.empty()) return;
-  const auto above = stamps_.upper_bound(bytes.end);
-  const auto rest = stamps_.try_emplace(above, bytes.end, std::prev(above)->second);
-  stamps_.erase(std::next(stamps_.insert_or_assign(bytes.begin, stamp).first), rest);
+  std::optional<Piece> found;
+  stamps_.visit(bytes, [&](const Stamp& stamp, ByteRange part) {
+    if (!found && wanted(stamp)) found = Piece{part, stamp};
+  });
+  return found;
 }
 
 std::string Tracker::content(const Stamp& stamp) const {
@@ -101,7 +91,7 @@ void Tracker::write(ActorId writer, const Use& use) {
     check_first_write(writer, use);
   }
   written_in_[use.buffer] = launch_;
-  put(use.bytes, {use.buffer, writer, launch_});
+  stamps_.claim(use.bytes, {use.buffer, writer, launch_});
 }
 
 void Tracker::check_first_write(ActorId writer, const Use& use) {

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "analysis/owners.h"
 #include "replay/callable.h"
 #include "replay/mismatch.h"
 
@@ -41,7 +41,6 @@ class Tracker {
   // The first piece of `bytes` whose stamp satisfies `wanted`.
   template <typename Predicate>
   std::optional<Piece> find_piece(ByteRange bytes, const Predicate& wanted) const;
-  void put(ByteRange bytes, Stamp stamp);
   void write(ActorId writer, const Use& use);
   void check_first_write(ActorId writer, const Use& use);
   void check_holds(ActorId user, const Use& use, std::string_view verb);
@@ -55,7 +54,7 @@ class Tracker {
   Mismatches& mismatches_;
   uint32_t launch_ = 0;  // counts from 1, so that 0 below means never
   uint32_t writes_ = 0;
-  std::map<uint64_t, Stamp> stamps_;  // each covers the bytes from its key to the next
+  analysis::Owners<Stamp> stamps_;
   IdVector<BufferId, uint32_t> written_in_;
   IdVector<ActorId, uint32_t> finished_in_;
 };

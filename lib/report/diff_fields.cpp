@@ -147,11 +147,7 @@ std::vector<std::string> compare_tasks(const ListedTask& before, const ListedTas
   changes.text("action", before.action, after.action);
   if (before.range && after.range) compare_arg([] { return "range"; }, *before.range, *after.range, options, changes);
   changes.digest("payload", before.payload, after.payload);
-  if (const size_t count = changes.list.size(); count > kChangesPerTask) {
-    changes.list.resize(kChangesPerTask);
-    changes.list.push_back(fmt::format("and {} more", count - kChangesPerTask));
-  }
-  return changes.list;
+  return shortened(std::move(changes.list), kChangesPerTask);
 }
 
 void compare_interfaces(const Listing& before, const Listing& after, DiffOptions options,

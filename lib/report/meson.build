@@ -1,4 +1,5 @@
 lib_sources += files(
+  'deps.cpp',
   'diff.cpp',
   'diff_fields.cpp',
   'diff_schedule.cpp',
@@ -7,10 +8,14 @@ lib_sources += files(
   'list_digests.cpp',
   'listing.cpp',
   'read_listing.cpp',
+  'records.cpp',
   'reports.cpp',
   'selection.cpp',
   'summary.cpp',
   'super_kernels.cpp',
+  'swimlane.cpp',
+  'task_graph.cpp',
   'tasks_json.cpp',
+  'trace.cpp',
   'verdict.cpp',
 )

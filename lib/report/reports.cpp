@@ -1,6 +1,7 @@
 #include "report/reports.h"
 
 #include "analysis/names.h"
+#include "report/deps.h"
 #include "report/json_parts.h"
 #include "verify/verify.h"
 
@@ -53,15 +54,17 @@ void write_memory_json(const Analysis& analysis, const Sink& sink) {
   sink(out.end().take());
 }
 
-void write_reports(const om::File& file, const Path& folder, Outputs& outputs) {
+void write_reports(const om::File& file, const Analysis& analysis, const Path& folder, Outputs& outputs) {
   const auto into = [&](std::string_view name) -> Sink {
     return [&output = outputs.open(folder / name)](std::string_view text) { output.write(text); };
   };
-  const Analysis analysis(file.models.front());
   write_summary_json(analysis, into("summary.json"));
   write_tasks_json(list_model(analysis, verify::has_plain_layout(file)), into("tasks.json"));
   write_memory_json(analysis, into("memory.json"));
   write_super_kernels_json(analysis, into("super_kernels.json"));
+  const TaskGraph graph = task_graph(analysis);
+  write_deps(analysis, graph, outputs.open(folder / "deps.json"));
+  write_name_map(analysis.model, graph, outputs.open(folder / "name_map.json"));
 }
 
 }  // namespace omc::report

@@ -9,8 +9,9 @@
 // Everything here reads the file alone, so it shows what was written. docs/reports.md describes the formats.
 namespace omc::report {
 
-// summary.json, tasks.json, memory.json and super_kernels.json.
-void write_reports(const om::File& file, const Path& folder, Outputs& outputs);
+// summary.json, tasks.json, memory.json, super_kernels.json, deps.json and name_map.json, from the analysis of
+// the file's first model.
+void write_reports(const om::File& file, const analysis::Analysis& analysis, const Path& folder, Outputs& outputs);
 
 // The few lines that a compile prints.
 std::string compile_summary(const om::File& file);

@@ -64,11 +64,8 @@ std::vector<std::string> split_scopes(const om::Model& model) {
     const std::string line = fmt::format("scope {} was split: {}", quote(info.scope), printable(info.split_reason));
     if (seen.insert(line).second) lines.push_back(line);
   }
-  if (lines.size() > kReasonsShown) {
-    const size_t more = lines.size() - kReasonsShown;
-    lines.resize(kReasonsShown);
-    lines.push_back(fmt::format("and {} more; super_kernels.json, from --dump, has every reason", more));
-  }
+  lines = shortened(std::move(lines), kReasonsShown);
+  if (lines.size() > kReasonsShown) lines.back() += "; super_kernels.json, from --dump, has every reason";
   return lines;
 }
 
@@ -88,11 +85,9 @@ std::string stream_kinds(const om::Model& model) {
 }
 
 std::string unlinked_text(const std::vector<std::string>& kernels) {
-  std::vector<std::string> names;
-  for (size_t at = 0; at < std::min(kernels.size(), kNamesShown); ++at) names.push_back(printable(kernels[at]));
-  if (kernels.size() > names.size()) names.emplace_back("...");
   return fmt::format("{} ({}): this file can be inspected, but not run on a device",
-                     count_of(kernels.size(), "unlinked kernel"), join(names, ", "));
+                     count_of(kernels.size(), "unlinked kernel"),
+                     printable(join(shortened(kernels, kNamesShown), ", ")));
 }
 
 }  // namespace

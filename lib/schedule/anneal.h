@@ -6,7 +6,7 @@
 
 namespace omc::schedule {
 
-// The best layout found from `start` in about `trials` trials on each of two cores.
-Layout anneal(const Window& window, const Layout& start, uint64_t trials);
+// The best arrangement found from `start` in about `trials` trials on each of two cores.
+Arrangement anneal(const Window& window, const Arrangement& start, uint64_t trials);
 
 }  // namespace omc::schedule

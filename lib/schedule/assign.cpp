@@ -63,14 +63,14 @@ std::vector<Stage> plan_stages(const std::vector<bool>& funnels, bool overlap) {
 }
 
 // The `count` jobs that start first, with whatever must be listed before them.
-uint64_t earliest_jobs(const Window& window, const Layout& layout, const WindowRun& run, size_t count) {
+uint64_t earliest_jobs(const Window& window, const Arrangement& arrangement, const WindowRun& run, size_t count) {
   std::array<Time, kWindowJobs> key{};
   std::array<Time, kWindowLanes> lane_key{};
-  std::vector<uint8_t> jobs(layout.order.begin(), layout.order.begin() + window.jobs.size());
+  std::vector<uint8_t> jobs(arrangement.order.begin(), arrangement.order.begin() + window.jobs.size());
   for (const uint8_t job : jobs) {
-    key[job] = std::max(run.start_of(job), lane_key[layout.lane[job]]);
+    key[job] = std::max(run.start_of(job), lane_key[arrangement.lane[job]]);
     for_each_bit(window.jobs[job].listed_before, [&](uint8_t earlier) { key[job] = std::max(key[job], key[earlier]); });
-    lane_key[layout.lane[job]] = key[job];
+    lane_key[arrangement.lane[job]] = key[job];
   }
   std::stable_sort(jobs.begin(), jobs.end(), [&](uint8_t a, uint8_t b) { return key[a] < key[b]; });
   uint64_t earliest = 0;
@@ -88,21 +88,22 @@ Schedule sweep(const Problem& problem, uint32_t parallel_lanes, const Order& ord
   for (const Stage& stage : stages) {
     open.insert(open.end(), order.begin() + (stage.end - (stage.size - open.size())), order.begin() + stage.end);
     const Window window(problem, frontier, open);
-    Layout layout = list_schedule(window, open_lanes);
+    Arrangement arrangement = list_schedule(window, open_lanes);
     const uint64_t trials = trials_per_job * open.size();
-    if (trials >= kLeastTrials && !window.is_chain()) layout = anneal(window, layout, trials);
+    if (trials >= kLeastTrials && !window.is_chain()) arrangement = anneal(window, arrangement, trials);
     WindowRun run(window);
-    run.run(layout);
+    run.run(arrangement);
 
-    const uint64_t fixed = stage.fixed == stage.size ? UINT64_MAX : earliest_jobs(window, layout, run, stage.fixed);
+    const uint64_t fixed =
+        stage.fixed == stage.size ? UINT64_MAX : earliest_jobs(window, arrangement, run, stage.fixed);
     Order still_open;
     open_lanes.clear();
-    for (const uint8_t job : std::span(layout.order).first(open.size())) {
+    for (const uint8_t job : std::span(arrangement.order).first(open.size())) {
       if ((fixed & bit(job)) != 0) {
-        frontier.append(problem, open[job], window.lanes[layout.lane[job]].id, run.start_of(job));
+        frontier.append(problem, open[job], window.lanes[arrangement.lane[job]].id, run.start_of(job));
       } else {
         still_open.push_back(open[job]);
-        open_lanes.push_back(layout.lane[job]);
+        open_lanes.push_back(arrangement.lane[job]);
       }
     }
     open = std::move(still_open);

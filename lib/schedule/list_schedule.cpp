@@ -71,23 +71,23 @@ class ListScheduler {
 
 }  // namespace
 
-Layout list_schedule(const Window& window, std::span<const uint8_t> kept) {
+Arrangement list_schedule(const Window& window, std::span<const uint8_t> kept) {
   ListScheduler scheduler(window);
-  Layout layout;
+  Arrangement arrangement;
   for (uint8_t job = 0; job < static_cast<uint8_t>(window.jobs.size()); ++job) {
     const Window::Item& item = window.jobs[job];
     const int leader = std::countr_zero(item.group);
-    layout.order[job] = job;
+    arrangement.order[job] = job;
     if ((window.movable & bit(job)) == 0) {
-      layout.lane[job] = item.required_lane;
+      arrangement.lane[job] = item.required_lane;
     } else if (leader != job) {
-      layout.lane[job] = layout.lane[leader];
+      arrangement.lane[job] = arrangement.lane[leader];
     } else {
-      layout.lane[job] = job < kept.size() ? kept[job] : scheduler.best_lane(job);
+      arrangement.lane[job] = job < kept.size() ? kept[job] : scheduler.best_lane(job);
     }
-    scheduler.put(job, layout.lane[job]);
+    scheduler.put(job, arrangement.lane[job]);
   }
-  return layout;
+  return arrangement;
 }
 
 }  // namespace omc::schedule

@@ -95,11 +95,11 @@ struct Window {
 };
 
 // One way to place a window's jobs.
-struct Layout {
+struct Arrangement {
   std::array<uint8_t, kWindowJobs> order{};
   std::array<uint8_t, kWindowJobs> lane{};  // by job
 
-  bool operator==(const Layout&) const = default;
+  bool operator==(const Arrangement&) const = default;
 };
 
 // Happens-before within a window, as jobs are put on lanes in order.

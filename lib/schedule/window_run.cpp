@@ -12,15 +12,15 @@ constexpr Time kNever = std::numeric_limits<Time>::max();
 }
 
 // Finds each job's waits and its successor on its lane.
-void WindowRun::link(const Layout& layout) {
+void WindowRun::link(const Arrangement& arrangement) {
   order_.reset();
   wait_count_ = 0;
   records_.fill(0);
   for (size_t lane = 0; lane < window_.lanes.size(); ++lane) lanes_[lane] = {window_.lanes[lane].free_at, kNone, kNone};
   std::array<uint8_t, kWindowJobs> rank{};
   for (uint8_t at = 0; at < static_cast<uint8_t>(window_.jobs.size()); ++at) {
-    const uint8_t job = layout.order[at];
-    const Members waits = order_.put(job, layout.lane[job]);
+    const uint8_t job = arrangement.order[at];
+    const Members waits = order_.put(job, arrangement.lane[job]);
     const uint16_t first_wait = wait_count_;
     if (waits.any()) {
       for_each_bit(waits.sources, [&](uint8_t source) {
@@ -33,7 +33,7 @@ void WindowRun::link(const Layout& layout) {
       uint64_t ranks = 0;
       for_each_bit(waits.jobs, [&](uint8_t on) { ranks |= bit(rank[on]); });
       for_each_bit(ranks, [&](uint8_t earlier) {
-        const uint8_t on = layout.order[earlier];
+        const uint8_t on = arrangement.order[earlier];
         waits_[wait_count_++] = {on, ++records_[on]};
         waiters_[on] |= bit(job);
       });
@@ -41,7 +41,7 @@ void WindowRun::link(const Layout& layout) {
     rank[job] = at;
     waiters_[job] = 0;
     links_[job] = {waits.jobs, first_wait, wait_count_, kNone};
-    LaneState& lane = lanes_[layout.lane[job]];
+    LaneState& lane = lanes_[arrangement.lane[job]];
     (lane.tail == kNone ? lane.head : links_[lane.tail].next) = job;
     lane.tail = job;
   }
@@ -67,7 +67,7 @@ inline void WindowRun::make_ready(uint8_t job, uint8_t lane) {
   ready_[at] = {since, job, lane};
 }
 
-inline void WindowRun::start(size_t position, const Layout& layout) {
+inline void WindowRun::start(size_t position, const Arrangement& arrangement) {
   const uint8_t job = ready_[position].job;
   const uint8_t lane = ready_[position].lane;
   for (--ready_count_; position < ready_count_; ++position) ready_[position] = ready_[position + 1];
@@ -80,7 +80,7 @@ inline void WindowRun::start(size_t position, const Layout& layout) {
   if (links_[job].next != kNone) make_ready(links_[job].next, lane);
   const uint64_t woken = blocked_ & waiters_[job];
   blocked_ &= ~woken;
-  for_each_bit(woken, [&](uint8_t waiter) { make_ready(waiter, layout.lane[waiter]); });
+  for_each_bit(woken, [&](uint8_t waiter) { make_ready(waiter, arrangement.lane[waiter]); });
 }
 
 // Frees the cores of the jobs that have ended, and returns when the next one ends.
@@ -99,8 +99,8 @@ inline Time WindowRun::release() {
   return next;
 }
 
-void WindowRun::run(const Layout& layout) {
-  link(layout);
+void WindowRun::run(const Arrangement& arrangement) {
+  link(arrangement);
   ready_count_ = running_count_ = 0;
   started_ = blocked_ = 0;
   free_ = window_.pools;
@@ -125,7 +125,7 @@ void WindowRun::run(const Layout& layout) {
         continue;
       }
     }
-    start(position, layout);
+    start(position, arrangement);
   }
 }
 

@@ -7,12 +7,12 @@
 
 namespace omc::schedule {
 
-// Times layouts of one window under the machine model, events included.
+// Times arrangements of one window under the machine model, events included.
 class WindowRun {
  public:
   explicit WindowRun(const Window& window) : window_(window), order_(window) {}
 
-  void run(const Layout& layout);
+  void run(const Arrangement& arrangement);
 
   Time end_of(size_t job) const { return end_[job]; }
   Time start_of(size_t job) const { return end_[job] - window_.jobs[job].duration; }
@@ -48,9 +48,9 @@ class WindowRun {
     timing::Cores cores;
   };
 
-  void link(const Layout& layout);
+  void link(const Arrangement& arrangement);
   void make_ready(uint8_t job, uint8_t lane);
-  void start(size_t position, const Layout& layout);
+  void start(size_t position, const Arrangement& arrangement);
   Time release();
 
   const Window& window_;

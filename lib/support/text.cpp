@@ -82,6 +82,19 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
   return result;
 }
 
+std::vector<std::string> shortened(std::vector<std::string> items, size_t most) {
+  if (const size_t count = items.size(); count > most) {
+    items.resize(most);
+    items.push_back(fmt::format("and {} more", count - most));
+  }
+  return items;
+}
+
+std::string list_names(std::vector<std::string> names, size_t most) {
+  std::transform(names.begin(), names.end(), names.begin(), quote);
+  return join(shortened(std::move(names), most), ", ");
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
   for (size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {

@@ -17,6 +17,10 @@ std::string quote(std::string_view text);
 std::string did_you_mean(std::string_view typed, std::span<const std::string_view> known);
 
 std::string join(std::span<const std::string> parts, std::string_view separator);
+// The first `most` items, and then one such as "and 3 more" if there are others.
+std::vector<std::string> shortened(std::vector<std::string> items, size_t most);
+// The first few names, quoted: "'a', 'b', and 3 more".
+std::string list_names(std::vector<std::string> names, size_t most = 10);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);

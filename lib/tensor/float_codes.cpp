@@ -9,7 +9,7 @@ namespace omc {
 namespace {
 
 // Sign, exponent and mantissa, with subnormals, rounded to nearest even. Codes are given without the sign.
-struct Layout {
+struct Encoding {
   DType dtype;
   int mantissa_bits;
   int bias;
@@ -18,7 +18,7 @@ struct Layout {
   std::optional<uint64_t> nan;
 };
 
-constexpr auto kLayouts = std::to_array<Layout>({
+constexpr auto kEncodings = std::to_array<Encoding>({
     {DType::Float32, 23, 127, 0x7F7FFFFF, 0x7F800000, 0x7FC00000},
     {DType::Float16, 10, 15, 0x7BFF, 0x7C00, 0x7E00},
     {DType::BFloat16, 7, 127, 0x7F7F, 0x7F80, 0x7FC0},
@@ -27,25 +27,27 @@ constexpr auto kLayouts = std::to_array<Layout>({
     {DType::Float4E2M1, 1, 1, 0x7, std::nullopt, std::nullopt},
 });
 
-const Layout* layout_of(DType dtype) {
-  const auto* row = std::find_if(kLayouts.begin(), kLayouts.end(), [&](const Layout& l) { return l.dtype == dtype; });
-  return row == kLayouts.end() ? nullptr : row;
+const Encoding* encoding_of(DType dtype) {
+  const auto* row =
+      std::find_if(kEncodings.begin(), kEncodings.end(), [&](const Encoding& each) { return each.dtype == dtype; });
+  return row == kEncodings.end() ? nullptr : row;
 }
 
-std::optional<uint64_t> encode_magnitude(const Layout& layout, double magnitude) {
-  if (std::isinf(magnitude)) return layout.infinity;
-  const int exponent = std::max(magnitude == 0 ? INT32_MIN : std::ilogb(magnitude), 1 - layout.bias);
+std::optional<uint64_t> encode_magnitude(const Encoding& encoding, double magnitude) {
+  if (std::isinf(magnitude)) return encoding.infinity;
+  const int exponent = std::max(magnitude == 0 ? INT32_MIN : std::ilogb(magnitude), 1 - encoding.bias);
   // The leading 1 of the significand carries into the exponent field, and so does rounding up.
-  const auto significand = std::llrint(std::ldexp(magnitude, layout.mantissa_bits - exponent));
-  const auto code = static_cast<uint64_t>((int64_t{exponent + layout.bias - 1} << layout.mantissa_bits) + significand);
-  return code <= layout.largest ? std::optional(code) : std::nullopt;
+  const auto significand = std::llrint(std::ldexp(magnitude, encoding.mantissa_bits - exponent));
+  const auto code =
+      static_cast<uint64_t>((int64_t{exponent + encoding.bias - 1} << encoding.mantissa_bits) + significand);
+  return code <= encoding.largest ? std::optional(code) : std::nullopt;
 }
 
-double decode_magnitude(const Layout& layout, uint64_t code) {
-  if (code > layout.largest) return code == layout.infinity ? INFINITY : NAN;
-  const uint64_t field = std::max<uint64_t>(code >> layout.mantissa_bits, 1);
-  const uint64_t significand = code - ((field - 1) << layout.mantissa_bits);
-  return std::ldexp(static_cast<double>(significand), static_cast<int>(field) - layout.bias - layout.mantissa_bits);
+double decode_magnitude(const Encoding& encoding, uint64_t code) {
+  if (code > encoding.largest) return code == encoding.infinity ? INFINITY : NAN;
+  const uint64_t field = std::max<uint64_t>(code >> encoding.mantissa_bits, 1);
+  const uint64_t significand = code - ((field - 1) << encoding.mantissa_bits);
+  return std::ldexp(static_cast<double>(significand), static_cast<int>(field) - encoding.bias - encoding.mantissa_bits);
 }
 
 // HiFloat8 tapers: a prefix code says how many bits the exponent takes, which has a sign and a hidden leading 1.
@@ -95,7 +97,7 @@ std::optional<uint64_t> encode_scale(double value) {
 }  // namespace
 
 bool is_float(DType dtype) {
-  return layout_of(dtype) != nullptr || dtype == DType::Float64 || dtype == DType::HiFloat8 ||
+  return encoding_of(dtype) != nullptr || dtype == DType::Float64 || dtype == DType::HiFloat8 ||
          dtype == DType::Float8E8M0;
 }
 
@@ -103,9 +105,9 @@ std::optional<uint64_t> encode_float(DType dtype, double value) {
   if (dtype == DType::Float64) return std::bit_cast<uint64_t>(value);
   if (dtype == DType::HiFloat8) return encode_hifloat(value);
   if (dtype == DType::Float8E8M0) return encode_scale(value);
-  const Layout& layout = *layout_of(dtype);
-  if (std::isnan(value)) return layout.nan;
-  const std::optional<uint64_t> code = encode_magnitude(layout, std::abs(value));
+  const Encoding& encoding = *encoding_of(dtype);
+  if (std::isnan(value)) return encoding.nan;
+  const std::optional<uint64_t> code = encode_magnitude(encoding, std::abs(value));
   return code && std::signbit(value) ? *code | uint64_t{1} << (bits_of(dtype) - 1) : code;
 }
 
@@ -115,7 +117,7 @@ double decode_float(DType dtype, uint64_t code) {
   const uint64_t sign = uint64_t{1} << (bits_of(dtype) - 1);
   const uint64_t rest = code & (sign - 1);
   if (dtype == DType::HiFloat8 && code == kHiFloatNan) return NAN;
-  const double magnitude = dtype != DType::HiFloat8   ? decode_magnitude(*layout_of(dtype), rest)
+  const double magnitude = dtype != DType::HiFloat8   ? decode_magnitude(*encoding_of(dtype), rest)
                            : rest == kHiFloatInfinity ? INFINITY
                                                       : decode_hifloat_magnitude(rest);
   return (code & sign) != 0 ? -magnitude : magnitude;

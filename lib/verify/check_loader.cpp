@@ -85,13 +85,6 @@ bool runs_on_ai_core(const om::Task& task) {
          (task.type != TaskType::Kernel || task.kernel->kernel_type == om::KernelType::AiCore);
 }
 
-std::string list_some(const std::vector<std::string>& names) {
-  std::vector<std::string> shown;
-  for (size_t at = 0; at < std::min(names.size(), kKernelsNamed); ++at) shown.push_back(quote(names[at]));
-  return join(shown, ", ") +
-         (names.size() > shown.size() ? fmt::format(" and {} more", names.size() - shown.size()) : "");
-}
-
 }  // namespace
 
 void check_ids(const om::Model& model, const Dataflow& flow, Findings& findings) {
@@ -155,8 +148,9 @@ void check_kernels(const om::Model& model, const Dataflow& flow, VerifyOptions o
     }
   }
   if (unlinked.empty()) return;
-  const std::string text = fmt::format("{} ({}): the file can be inspected, but not run on a device",
-                                       count_of(unlinked.size(), "unlinked kernel"), list_some(unlinked));
+  const std::string text =
+      fmt::format("{} ({}): the file can be inspected, but not run on a device",
+                  count_of(unlinked.size(), "unlinked kernel"), list_names(unlinked, kKernelsNamed));
   if (options.require_kernels) {
     findings.add(Check::Kernels, [&] {
       return Finding{.message = text,

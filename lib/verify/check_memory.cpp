@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "analysis/names.h"
+#include "analysis/owners.h"
 #include "support/error.h"
 #include "support/limits.h"
 #include "support/text.h"
@@ -26,7 +27,6 @@ class RaceCheck {
       : analysis_(analysis), model_(analysis.model), flow_(analysis.flow), findings_(findings) {}
 
   void run() {
-    owners_[0] = {};
     for (const BufferId id : in_order_of_writing()) claim(id);
   }
 
@@ -52,21 +52,11 @@ class RaceCheck {
 
   void claim(BufferId id) {
     const ByteRange bytes = flow_.buffers[id].bytes;
-    auto piece = std::prev(owners_.upper_bound(bytes.begin));
-    BufferId last_owner;
     BufferId reported;
-    while (piece != owners_.end() && piece->first <= bytes.end) {
-      const auto next = std::next(piece);
-      last_owner = piece->second;
-      const ByteRange shared = bytes.shared_with({piece->first, next == owners_.end() ? UINT64_MAX : next->first});
-      if (last_owner && last_owner != reported && !shared.empty() && !is_safe(last_owner, id, shared)) {
-        reported = last_owner;
-      }
-      if (piece->first > bytes.begin) owners_.erase(piece);
-      piece = next;
-    }
-    owners_.emplace_hint(piece, bytes.end, last_owner);
-    owners_[bytes.begin] = id;
+    owners_.visit(bytes, [&](BufferId owner, ByteRange shared) {
+      if (owner && owner != reported && !is_safe(owner, id, shared)) reported = owner;
+    });
+    owners_.claim(bytes, id);
   }
 
   // atc also lays tensors end to end in ways that its files do not spell out.
@@ -172,7 +162,7 @@ class RaceCheck {
   const om::Model& model_;
   const Dataflow& flow_;
   Findings& findings_;
-  std::map<uint64_t, BufferId> owners_;  // each holds the bytes from its key to the next
+  analysis::Owners<BufferId> owners_;
   std::unordered_map<uint32_t, std::vector<TaskId>> last_readers_;
   size_t comparisons_ = 0;
 };

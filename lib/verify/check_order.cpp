@@ -200,17 +200,15 @@ void check_dependencies(const Analysis& analysis, Findings& findings) {
 void note_redundant_events(const Analysis& analysis, Findings& findings) {
   const IdVector<TaskId, TaskId> sources = record_sources(analysis);
   std::vector<std::string> named;
-  size_t count = 0;
   for (const TaskId task : analysis.model.tasks.ids()) {
     if (role_of(analysis.model.tasks[task].type) != Role::Wait || !is_redundant(analysis, sources, task)) continue;
-    if (++count > kRedundantNamed) continue;
     named.push_back(fmt::format("{} (tasks {} and {})", event_name(analysis.model.tasks[task]),
                                 analysis.order.partner(task).index(), task.index()));
   }
-  if (count == 0) return;
-  findings.verdict.notes.push_back(fmt::format("{}, implied by stream order or by other pairs: {}{}",
-                                               count_of(count, "redundant event pair"), join(named, ", "),
-                                               count > named.size() ? ", ..." : ""));
+  if (named.empty()) return;
+  findings.verdict.notes.push_back(fmt::format("{}, implied by stream order or by other pairs: {}",
+                                               count_of(named.size(), "redundant event pair"),
+                                               join(shortened(named, kRedundantNamed), ", ")));
 }
 
 }  // namespace omc::verify

@@ -38,6 +38,44 @@ double time_of(const Program& program, const program::Plan& plan) {
   return timing::to_us(modelled_time(schedule::Problem(program, timing::Machine(chip())), plan.tasks));
 }
 
+TEST_CASE("a program that breaks a rule of program.h is refused before it is planned") {
+  using program::BufferId;
+  using program::BufferKind;
+  const LaunchId first(0);
+  const LaunchId second(1);
+  const auto fault_of = [&](const std::function<void(Program&)>& plant) {
+    Program program = program_of({{}, {0}});
+    program.pins.add({om::StreamRole::Labelled, "label"});
+    program.in_place.push_back({second, BufferId(0), BufferId(1)});
+    plant(program);
+    return test::error_of([&] { plan(program, chip(), {}); });
+  };
+  CHECK(fault_of([](Program&) {}) == "no error");
+
+  const std::vector<std::pair<std::string, std::function<void(Program&)>>> faults{
+      {"has a negative cost", [&](Program& p) { p.launches[first].cost = -1; }},
+      {"has no steps", [&](Program& p) { p.launches[first].steps = 0; }},
+      {"depends on no earlier", [&](Program& p) { p.launches[first].dependencies.push_back({second}); }},
+      {"depends on no earlier", [&](Program& p) { p.launches[second].dependencies.push_back({}); }},
+      {"is listed after no earlier", [&](Program& p) { p.launches[second].listed_after = second; }},
+      {"has an unknown pin", [&](Program& p) { p.launches[first].pin = program::PinId(1); }},
+      {"shares the stream of no earlier", [&](Program& p) { p.launches[first].same_stream_as = second; }},
+      {"despite a pin",
+       [&](Program& p) {
+         p.launches[first].pin = program::PinId(0);
+         p.launches[second].same_stream_as = first;
+       }},
+      {"belongs to the caller", [](Program& p) { p.buffers.add({.kind = BufferKind::Input, .pinned_offset = 0}); }},
+      {"by an unknown launch", [](Program& p) { p.buffers.back().uses.push_back({LaunchId(2)}); }},
+      {"in steps that the launch lacks", [](Program& p) { p.buffers.back().uses[0].last_step = 1; }},
+      {"has no launch of one step", [&](Program& p) { p.launches[second].steps = 2; }},
+      {"has an unknown buffer", [](Program& p) { p.in_place[0].input = BufferId(2); }},
+      {"pinned or not temporary", [](Program& p) { p.buffers.back().kind = BufferKind::Retained; }},
+      {"that an earlier launch uses", [&](Program& p) { p.buffers.back().uses.push_back({first}); }},
+  };
+  for (const auto& [message, plant] : faults) CHECK_THAT(fault_of(plant), Contains(message));
+}
+
 TEST_CASE("a diamond gets a second stream only if that buys time") {
   const Program slow = program_of({{}, {0}, {0}, {1, 2}});
   const program::Plan parallel = plan(slow, chip(), {});

@@ -98,7 +98,7 @@ void fuzz_source_scan(std::string_view text) {
 void fuzz_onnx(std::string_view bytes) {
   Diagnostics diagnostics;
   const auto no_plugin = [](auto&&...) { return std::optional<std::vector<TensorType>>(); };
-  onnx_import::read_onnx(as_file(bytes), {}, soc_named(kDefaultSoc), no_plugin, diagnostics);
+  onnx_import::read_onnx(as_file(bytes), {}, no_plugin, diagnostics);
 }
 
 using Parser = void (*)(std::string_view);

@@ -19,11 +19,11 @@ TEST_CASE("the search's own timing equals the machine model's") {
     Frontier frontier(problem, random.between(1, 8));
     const Order order = problem.by_urgency();
     const Window window(problem, frontier, order);
-    const Layout layout = anneal(window, list_schedule(window, {}), 50);
+    const Arrangement arrangement = anneal(window, list_schedule(window, {}), 50);
     WindowRun run(window);
-    run.run(layout);
-    for (const uint8_t job : std::span(layout.order).first(order.size())) {
-      frontier.append(problem, order[job], window.lanes[layout.lane[job]].id, run.start_of(job));
+    run.run(arrangement);
+    for (const uint8_t job : std::span(arrangement.order).first(order.size())) {
+      frontier.append(problem, order[job], window.lanes[arrangement.lane[job]].id, run.start_of(job));
     }
     CHECK(run.end_of(order.size() - 1) == modelled_time(problem, frontier.schedule));
     CHECK(run.event_pairs() == frontier.schedule.pairs().size());

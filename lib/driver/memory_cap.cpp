@@ -1,7 +1,7 @@
 // Trades time for memory. Any total order can be packed as if for one stream and then made safe for several by edges
 // between the blocks that share bytes. This tries a few orders between the leanest and the fastest, and keeps the one
 // whose edges cost the least modelled time. Each try is a pack and a quick schedule.
-#include "memory/cap.h"
+#include "driver/memory_cap.h"
 
 #include <algorithm>
 #include <array>
@@ -13,7 +13,7 @@
 #include "schedule/assign.h"
 #include "schedule/modelled_time.h"
 
-namespace omc::memory {
+namespace omc::driver {
 namespace {
 
 using schedule::Effort;
@@ -35,8 +35,8 @@ struct Packed {
 
   Order order;
   Schedule serial;
-  Blocks blocks;
-  Offsets offsets;
+  memory::Blocks blocks;
+  memory::Offsets offsets;
   uint64_t top;
 };
 
@@ -46,9 +46,9 @@ CappedPlan plan_within(const program::Program& program, const Problem& problem, 
                        Effort effort, bool keep_order) {
   uint64_t ceiling = cap / kBlockAlignment * kBlockAlignment;
   for (const program::Buffer& buffer : program.buffers) {
-    if (is_zero_copy(buffer)) ceiling -= std::min(ceiling, aligned_size(buffer));
+    if (memory::is_zero_copy(buffer)) ceiling -= std::min(ceiling, memory::aligned_size(buffer));
   }
-  const Footprint footprint(program, problem.jobs.size());
+  const memory::Footprint footprint(program, problem.jobs.size());
   const Packed lean(program, problem, lean_order(problem, footprint, effort), effort, 0);
   if (lean.top > ceiling) return {lay_out(program, lean.blocks, lean.offsets), {}};
 
@@ -57,7 +57,7 @@ CappedPlan plan_within(const program::Program& program, const Problem& problem, 
   const auto consider = [&](const Packed& packed) {
     if (packed.top > ceiling) return;
     const Schedule wanted = assign_in_order(problem, parallel.parallel_lanes(), packed.order);
-    const Offsets offsets = spread(packed.blocks, wanted, packed.offsets, ceiling);
+    const memory::Offsets offsets = spread(packed.blocks, wanted, packed.offsets, ceiling);
     std::vector<schedule::MemoryEdge> edges = reuse_edges(program, packed.blocks, problem, offsets);
     const Problem bound(program, problem.machine, edges);
     const timing::Time time = modelled_time(bound, assign_streams(bound, parallel.parallel_lanes(), Effort::Fast));
@@ -77,4 +77,4 @@ CappedPlan plan_within(const program::Program& program, const Problem& problem, 
   return best;
 }
 
-}  // namespace omc::memory
+}  // namespace omc::driver

@@ -1,13 +1,15 @@
 // The machine model only counts cores; this names them. Tasks take the lowest free cores in order of start. Invariant:
 // the model never has more cores in use than a pool holds, so enough are free. Costs O(tasks x cores). Weakness:
 // members that run side by side split their SuperKernel's cores, and overlap on a core if they outnumber them.
-#include "replay/swimlane.h"
+#include "report/swimlane.h"
 
 #include <algorithm>
 
-namespace omc::replay {
+namespace omc::report {
 namespace {
 
+using analysis::ActorId;
+using om::TaskId;
 using timing::Time;
 
 uint64_t blocks_in(const Unit& unit, Pool pool) { return pool == kCube ? unit.cube_blocks() : unit.vector_blocks(); }
@@ -17,8 +19,8 @@ class Placer {
  public:
   Placer(Swimlane& into, Pool pool)
       : out_(into),
-        flow_(into.callable.flow),
-        timeline_(into.callable.timeline),
+        flow_(into.analysis.flow),
+        timeline_(into.timeline),
         pool_(pool),
         free_at_(count_in(timeline_.machine.pools, pool)) {}
 
@@ -51,7 +53,7 @@ class Placer {
 
   // Each stream label that uses the pool gets an equal share of it.
   void place_members(TaskId task, std::span<const uint16_t> held) {
-    std::vector<std::vector<ActorId>> labels = members_by_label(out_.callable.model, flow_, task);
+    std::vector<std::vector<ActorId>> labels = members_by_label(out_.analysis.model, flow_, task);
     std::erase_if(labels, [&](const std::vector<ActorId>& members) {
       return std::none_of(members.begin(), members.end(), [&](ActorId member) {
         return blocks_in(out_.graph.units[out_.graph.unit_of[member]], pool_) > 0;
@@ -73,14 +75,14 @@ class Placer {
 
 }  // namespace
 
-Swimlane::Swimlane(const Callable& shown) : callable(shown), graph(task_graph(shown.analysis)) {
-  const analysis::Timeline& timeline = callable.timeline;
+Swimlane::Swimlane(const analysis::Analysis& shown, const analysis::Timeline& times)
+    : analysis(shown), timeline(times), graph(task_graph(shown)) {
   placements.resize(graph.units.size());
   for (const UnitId id : graph.units.ids()) {
     const ActorId actor = graph.units[id].actor;
     const analysis::Span span = timeline.actors[actor];
     if (!span.ran()) continue;
-    const Time overhead = callable.flow.actors[actor].is_member ? 0 : timeline.machine.launch;
+    const Time overhead = analysis.flow.actors[actor].is_member ? 0 : timeline.machine.launch;
     placements[id] = {to_nanos(span.start), to_nanos(span.start + overhead), to_nanos(span.end)};
     by_start.push_back(id);
   }
@@ -89,8 +91,8 @@ Swimlane::Swimlane(const Callable& shown) : callable(shown), graph(task_graph(sh
   });
 
   std::vector<TaskId> tasks;
-  for (const TaskId task : callable.model.tasks.ids()) {
-    if (callable.flow.actor_of[task] && timeline.tasks[task].ran()) tasks.push_back(task);
+  for (const TaskId task : analysis.model.tasks.ids()) {
+    if (analysis.flow.actor_of[task] && timeline.tasks[task].ran()) tasks.push_back(task);
   }
   std::stable_sort(tasks.begin(), tasks.end(), [&](TaskId a, TaskId b) {
     return std::pair(timeline.tasks[a].start, timeline.tasks[a].end) <
@@ -104,10 +106,10 @@ Swimlane::Swimlane(const Callable& shown) : callable(shown), graph(task_graph(sh
 
 CoreIds::CoreIds(std::span<const Launch> launches) {
   for (const Launch& launch : launches) {
-    const timing::Cores pools = launch.swimlane->callable.timeline.machine.pools;
+    const timing::Cores pools = launch.swimlane->timeline.machine.pools;
     cube = std::max<uint32_t>(cube, pools.cube);
     vector = std::max<uint32_t>(vector, pools.vector);
   }
 }
 
-}  // namespace omc::replay
+}  // namespace omc::report

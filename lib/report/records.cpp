@@ -1,11 +1,11 @@
-#include "replay/records.h"
+#include "report/records.h"
 
 #include <array>
 #include <charconv>
 
-#include "replay/json_file.h"
+#include "report/json_file.h"
 
-namespace omc::replay {
+namespace omc::report {
 namespace {
 
 constexpr uint64_t kClockHertz = 1'000'000'000;
@@ -84,4 +84,4 @@ Blob write_records(std::span<const Launch> launches, CoreIds cores, OutputFile& 
   return json.finish();
 }
 
-}  // namespace omc::replay
+}  // namespace omc::report

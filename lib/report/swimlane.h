@@ -4,10 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "replay/callable.h"
-#include "replay/task_graph.h"
+#include "report/task_graph.h"
 
-namespace omc::replay {
+namespace omc::report {
 
 // Swimlanes count modelled time in whole nanoseconds.
 using Nanos = uint64_t;
@@ -30,11 +29,12 @@ struct Placement {
   std::vector<Stay> stays;  // cube cores first
 };
 
-// One launch of a callable as the machine model runs it. Every launch looks the same.
+// One launch of a model as the machine model runs it. Every launch looks the same.
 struct Swimlane {
-  explicit Swimlane(const Callable& shown);
+  Swimlane(const analysis::Analysis& shown, const analysis::Timeline& times);
 
-  const Callable& callable;
+  const analysis::Analysis& analysis;
+  const analysis::Timeline& timeline;
   TaskGraph graph;
   IdVector<UnitId, Placement> placements;
   std::vector<UnitId> by_start;
@@ -61,4 +61,4 @@ struct CoreIds {
   uint32_t vector = 0;
 };
 
-}  // namespace omc::replay
+}  // namespace omc::report

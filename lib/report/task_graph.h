@@ -6,7 +6,7 @@
 
 #include "analysis/timeline.h"
 
-namespace omc::replay {
+namespace omc::report {
 
 // A kernel, a copy or a SuperKernel member: what swimlanes and deps files call a task.
 using UnitId = Id<struct UnitTag>;
@@ -34,4 +34,4 @@ TaskGraph task_graph(const analysis::Analysis& analysis);
 // As in the description; the op's type where the file names no kernel.
 std::string kernel_name(const om::Model& model, const analysis::Actor& actor);
 
-}  // namespace omc::replay
+}  // namespace omc::report

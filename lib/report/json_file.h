@@ -3,7 +3,7 @@
 #include "support/json_writer.h"
 #include "support/output.h"
 
-namespace omc::replay {
+namespace omc::report {
 
 // A JSON object that goes to its file in pieces, so that its size does not matter.
 class JsonFile : public json::Writer {
@@ -27,4 +27,4 @@ class JsonFile : public json::Writer {
   size_t elements_ = 0;
 };
 
-}  // namespace omc::replay
+}  // namespace omc::report

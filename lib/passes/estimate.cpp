@@ -1,14 +1,19 @@
 // Counts a node's operations and bytes for the roofline. Matrix products go to the cube cores, layers that alternate
 // between products and elementwise work take both kinds, and the rest goes to the vector cores.
-#include "onnx/estimate.h"
+#include "passes/estimate.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "onnx/rules.h"
 #include "timing/roofline.h"
 
-namespace omc::onnx_import {
+namespace omc::passes {
 namespace {
+
+using onnx_import::Call;
+using onnx_import::Ints;
+using onnx_import::OpTable;
 
 using Count = double (*)(const Call& call, const TensorType& output);
 
@@ -20,7 +25,7 @@ struct CostModel {
 double elements(const TensorType& type) { return static_cast<double>(type.elements()); }
 
 double dim(const Call& call, size_t input, int64_t axis) {
-  return static_cast<double>(call.shape(input)[axis_in(axis, call.rank(input))]);
+  return static_cast<double>(call.shape(input)[onnx_import::axis_in(axis, call.rank(input))]);
 }
 
 // The elements of an input for each index of its first axis.
@@ -38,7 +43,7 @@ double matmul(const Call& call, const TensorType& y) {
   return 2 * elements(y) * dim(call, 0, call.int_attr("transA", 0) != 0 ? -2 : -1);
 }
 
-double einsum(const Call& call, const TensorType&) { return 2 * einsum_products(call); }
+double einsum(const Call& call, const TensorType&) { return 2 * onnx_import::einsum_products(call); }
 
 double recurrent(const Call& call, const TensorType&) {
   return 2 * dim(call, 0, 0) * dim(call, 0, 1) * (elements(call.type(1)) + elements(call.type(2)));
@@ -60,9 +65,7 @@ double passes(const Call& call, const TensorType& y) {
   return kPasses * std::max(elements(call.type(0)), elements(y));
 }
 
-}  // namespace
-
-graph::KernelCall estimate(const Call& call, const Types& outputs, bool has_rule, const Soc& soc) {
+void estimate(const Call& call, const std::vector<TensorType>& outputs, graph::Node& node, const Soc& soc) {
   static const OpTable<CostModel> models{
       {"Conv ConvInteger DeformConv QLinearConv", {Core::Aic, conv}},
       {"ConvTranspose", {Core::Aic, conv_transpose}},
@@ -79,6 +82,7 @@ graph::KernelCall estimate(const Call& call, const Types& outputs, bool has_rule
   };
   static const OpTable<bool> reads_what_it_writes{{"Gather GatherElements GatherND Slice", true}};
 
+  const bool has_rule = node.dialect == graph::Dialect::Onnx;
   timing::Work work;
   const auto count = [&](const TensorType& type) {
     work.bytes += static_cast<double>(type.bytes());
@@ -90,10 +94,38 @@ graph::KernelCall estimate(const Call& call, const Types& outputs, bool has_rule
   std::for_each(outputs.begin(), outputs.end(), count);
   const CostModel model = has_rule ? models[call.op] : CostModel{};
   if (model.operations != nullptr) work.operations = model.operations(call, outputs[0]);
-  const uint32_t block_dim = timing::estimate_block_dim(work, model.core, soc);
-  return {.core = model.core,
-          .block_dim = block_dim,
-          .cost_us = timing::estimate_cost_us(work, model.core, block_dim, soc)};
+  graph::KernelCall& kernel = node.call;
+  if (!kernel.core) kernel.core = model.core;
+  if (!kernel.block_dim) kernel.block_dim = timing::estimate_block_dim(work, *kernel.core, soc);
+  if (!kernel.cost_us) kernel.cost_us = timing::estimate_cost_us(work, *kernel.core, *kernel.block_dim, soc);
 }
 
-}  // namespace omc::onnx_import
+// Shows the node as a Call, so that its inputs and attributes are read as the operator's shape rule reads them.
+void estimate(const graph::Graph& graph, graph::Node& node, const Soc& soc) {
+  std::vector<onnx_import::Attribute> attrs;
+  for (const auto& [name, value] : node.attrs) {
+    if (const auto* number = std::get_if<int64_t>(&value)) attrs.push_back({name, *number});
+    if (const auto* numbers = std::get_if<Ints>(&value)) attrs.push_back({name, *numbers});
+    if (const auto* text = std::get_if<std::string>(&value)) attrs.push_back({name, *text});
+  }
+  Call call{.op = node.op, .attrs = attrs};
+  std::deque<onnx_import::Operand> operands;
+  for (const graph::TensorId id : node.inputs) {
+    if (id) operands.push_back({.type = graph.tensors[id].type});
+    call.inputs.push_back(id ? &operands.back() : nullptr);
+  }
+  std::vector<TensorType> outputs;
+  for (const graph::TensorId id : node.outputs) outputs.push_back(graph.tensors[id].type);
+  estimate(call, outputs, node, soc);
+}
+
+}  // namespace
+
+graph::Graph with_estimated_costs(graph::Graph graph, const Soc& soc) {
+  for (graph::Node& node : graph.nodes) {
+    if (node.dialect != graph::Dialect::Description && node.launches.empty()) estimate(graph, node, soc);
+  }
+  return graph;
+}
+
+}  // namespace omc::passes

@@ -1,7 +1,7 @@
 // Walks the tasks in a possible order and keeps, for each stream, the units that its next one directly follows. Costs
 // O(tasks + edges x log edges). Weakness: many waits and then many records on one stream give their product in edges;
 // limits::kDataflowEntries bounds it.
-#include "replay/task_graph.h"
+#include "report/task_graph.h"
 
 #include <unordered_map>
 
@@ -9,7 +9,7 @@
 #include "support/limits.h"
 #include "support/sort_unique.h"
 
-namespace omc::replay {
+namespace omc::report {
 namespace {
 
 using analysis::Actor;
@@ -95,4 +95,4 @@ std::string kernel_name(const om::Model& model, const Actor& actor) {
   return op.kernel && !op.kernel->name.empty() ? op.kernel->name : op.type;
 }
 
-}  // namespace omc::replay
+}  // namespace omc::report

@@ -1,16 +1,13 @@
 #pragma once
 
-#include "replay/task_graph.h"
+#include "report/task_graph.h"
 #include "support/output.h"
 
 // Dependency graphs in the format of the simpler runtime's deps.json and name_map.json.
-namespace omc::replay {
+namespace omc::report {
 
 // Both close the file, and return its bytes.
 Blob write_deps(const analysis::Analysis& analysis, const TaskGraph& graph, OutputFile& file);
 Blob write_name_map(const om::Model& model, const TaskGraph& graph, OutputFile& file);
 
-// Stages deps.json and name_map.json in the folder.
-void write_deps_files(const om::Model& model, const Path& folder, Outputs& outputs);
-
-}  // namespace omc::replay
+}  // namespace omc::report

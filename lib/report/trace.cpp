@@ -1,16 +1,18 @@
-#include "replay/trace.h"
+#include "report/trace.h"
 
 #include <map>
 
 #include "analysis/names.h"
-#include "replay/json_file.h"
+#include "report/json_file.h"
 #include "support/limits.h"
 #include "support/sort_unique.h"
 
-namespace omc::replay {
+namespace omc::report {
 namespace {
 
+using analysis::ActorId;
 using analysis::Role;
+using om::TaskId;
 
 // The first two are numbered as in the simpler runtime's traces.
 enum class Process : uint8_t { Scheduler = 3, Workers = 4, Streams = 6, Launches = 7 };
@@ -36,14 +38,13 @@ std::string stream_name(const om::Model& model, om::StreamId stream) {
 // For each unit, what it follows by stream order, by events, or by reading what that wrote.
 IdVector<UnitId, std::vector<UnitId>> predecessors(const Swimlane& swimlane) {
   IdVector<UnitId, std::vector<UnitId>> all;
-  for (const Unit& unit : swimlane.graph.units) {
-    std::vector<UnitId> earlier = unit.after;
-    for (const analysis::Requirement* need : swimlane.callable.needs[unit.actor]) {
-      if (need->buffer && swimlane.graph.unit_of[need->first]) earlier.push_back(swimlane.graph.unit_of[need->first]);
-    }
-    sort_unique(earlier);
-    all.add(std::move(earlier));
+  for (const Unit& unit : swimlane.graph.units) all.add(unit.after);
+  for (const analysis::Requirement& need : swimlane.analysis.flow.requirements) {
+    const UnitId first = swimlane.graph.unit_of[need.first];
+    const UnitId second = swimlane.graph.unit_of[need.second];
+    if (need.buffer && first && second) all[second].push_back(first);
   }
+  for (std::vector<UnitId>& earlier : all) sort_unique(earlier);
   return all;
 }
 
@@ -56,12 +57,12 @@ class TraceWriter {
 
   void write_launch(const Launch& launch, size_t position) {
     launch_ = &launch;
-    const Callable& callable = launch.swimlane->callable;
+    const analysis::Analysis& analysis = launch.swimlane->analysis;
     name_lane(Process::Launches, 1, [] { return "launches"; });
-    begin_bar(Process::Launches, 1, 0, to_nanos(callable.timeline.end),
-              fmt::format("launch {}: {}", position, callable.model.name));
+    begin_bar(Process::Launches, 1, 0, to_nanos(launch_->swimlane->timeline.end),
+              fmt::format("launch {}: {}", position, analysis.model.name));
     json_.field("callable", launch.callable).field("step", launch.step).end().end();
-    write_streams(callable);
+    write_streams(analysis);
     write_cores(*launch.swimlane);
   }
 
@@ -118,49 +119,49 @@ class TraceWriter {
   }
 
   // Each callable has streams of its own. `label` counts from 1; 0 is the stream itself.
-  uint64_t stream_lane(const Callable& callable, TaskId task, size_t label) {
-    const om::StreamId stream = callable.model.tasks[task].stream;
+  uint64_t stream_lane(const analysis::Analysis& analysis, TaskId task, size_t label) {
+    const om::StreamId stream = analysis.model.tasks[task].stream;
     const uint64_t first =
         stream_lanes_.try_emplace({launch_->callable, stream}, stream_lanes_.size() + 1).first->second *
         kLanesPerStream;
     const uint64_t lane = first + std::min(label, kLanesPerStream - 1);
     name_lane(Process::Streams, lane, [&] {
-      return fmt::format("callable {} {}{}", launch_->callable, stream_name(callable.model, stream),
+      return fmt::format("callable {} {}{}", launch_->callable, stream_name(analysis.model, stream),
                          label == 0 ? "" : fmt::format(" members {}", label));
     });
     return lane;
   }
 
-  void write_actor(const Callable& callable, ActorId id, size_t label) {
-    const analysis::Actor& actor = callable.flow.actors[id];
-    const analysis::Span span = callable.timeline.actors[id];
-    const Bar bar = begin_bar(Process::Streams, stream_lane(callable, actor.task, label), to_nanos(span.start),
-                              to_nanos(span.end), analysis::name_of(callable.model, callable.flow, actor));
-    json_.field("task", actor.task.index()).field("kernel", kernel_name(callable.model, actor));
-    if (actor.is_member) json_.field("early_start_overlaps", member_info(callable.model, actor).overlaps);
+  void write_actor(const analysis::Analysis& analysis, ActorId id, size_t label) {
+    const analysis::Actor& actor = analysis.flow.actors[id];
+    const analysis::Span span = launch_->swimlane->timeline.actors[id];
+    const Bar bar = begin_bar(Process::Streams, stream_lane(analysis, actor.task, label), to_nanos(span.start),
+                              to_nanos(span.end), analysis::name_of(analysis.model, analysis.flow, actor));
+    json_.field("task", actor.task.index()).field("kernel", kernel_name(analysis.model, actor));
+    if (actor.is_member) json_.field("early_start_overlaps", member_info(analysis.model, actor).overlaps);
     json_.end().end();
     if (const UnitId unit = launch_->swimlane->graph.unit_of[id]) anchors_[unit] = bar;
   }
 
-  void write_streams(const Callable& callable) {
-    const analysis::Ordering& order = callable.analysis.order;
+  void write_streams(const analysis::Analysis& analysis) {
+    const analysis::Ordering& order = analysis.order;
     anchors_.assign(launch_->swimlane->graph.units.size(), {});
-    for (const analysis::Lane& lane : order.lanes()) stream_lane(callable, lane.tasks.front(), 0);
-    IdVector<TaskId, Bar> records(callable.model.tasks.size());
+    for (const analysis::Lane& lane : order.lanes()) stream_lane(analysis, lane.tasks.front(), 0);
+    IdVector<TaskId, Bar> records(analysis.model.tasks.size());
     for (const TaskId id : order.run_order()) {
-      const om::Task& task = callable.model.tasks[id];
+      const om::Task& task = analysis.model.tasks[id];
       const Role role = analysis::role_of(task.type);
-      if (const ActorId actor = callable.flow.actor_of[id]) {
-        write_actor(callable, actor, 0);
+      if (const ActorId actor = analysis.flow.actor_of[id]) {
+        write_actor(analysis, actor, 0);
         size_t label = 0;
-        for (const std::vector<ActorId>& members : members_by_label(callable.model, callable.flow, id)) {
+        for (const std::vector<ActorId>& members : members_by_label(analysis.model, analysis.flow, id)) {
           ++label;
-          for (const ActorId member : members) write_actor(callable, member, label);
+          for (const ActorId member : members) write_actor(analysis, member, label);
         }
       } else if (role == Role::Record || role == Role::Wait) {
-        const analysis::Span span = callable.timeline.tasks[id];
+        const analysis::Span span = launch_->swimlane->timeline.tasks[id];
         records[id] =
-            begin_bar(Process::Streams, stream_lane(callable, id, 0), to_nanos(span.start), to_nanos(span.end),
+            begin_bar(Process::Streams, stream_lane(analysis, id, 0), to_nanos(span.start), to_nanos(span.end),
                       (role == Role::Wait ? "wait for " : "record ") + analysis::event_name(task));
         json_.field("task", id.index()).field("reason", name_of(task.reason)).end().end();
         if (role == Role::Wait) write_arrow("event", records[order.partner(id)], records[id]);
@@ -230,4 +231,4 @@ void write_trace(std::span<const Launch> launches, CoreIds cores, OutputFile& fi
   writer.finish();
 }
 
-}  // namespace omc::replay
+}  // namespace omc::report

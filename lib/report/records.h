@@ -1,12 +1,12 @@
 #pragma once
 
-#include "replay/swimlane.h"
+#include "report/swimlane.h"
 #include "support/output.h"
 
-namespace omc::replay {
+namespace omc::report {
 
 // Writes the launches, timed from the first one's start, in the format of the simpler runtime's
 // chip_swimlane_records.json at level 2. Closes the file, and returns its bytes.
 Blob write_records(std::span<const Launch> launches, CoreIds cores, OutputFile& file);
 
-}  // namespace omc::replay
+}  // namespace omc::report

@@ -1,13 +1,13 @@
-#include "replay/deps.h"
+#include "report/deps.h"
 
 #include <algorithm>
 #include <unordered_map>
 
 #include "analysis/actors.h"
-#include "replay/json_file.h"
+#include "report/json_file.h"
 #include "support/bytes.h"
 
-namespace omc::replay {
+namespace omc::report {
 namespace {
 
 using namespace analysis;
@@ -211,11 +211,4 @@ Blob write_name_map(const om::Model& model, const TaskGraph& graph, OutputFile& 
   return json.finish();
 }
 
-void write_deps_files(const om::Model& model, const Path& folder, Outputs& outputs) {
-  const analysis::Analysis analysis(model);
-  const TaskGraph graph = task_graph(analysis);
-  write_deps(analysis, graph, outputs.open(folder / "deps.json"));
-  write_name_map(model, graph, outputs.open(folder / "name_map.json"));
-}
-
-}  // namespace omc::replay
+}  // namespace omc::report

@@ -7,7 +7,7 @@
 #include "schedule/effort.h"
 #include "schedule/schedule.h"
 
-namespace omc::memory {
+namespace omc::driver {
 
 // Offsets that hold for every schedule that obeys the edges.
 struct CappedPlan {
@@ -20,4 +20,4 @@ struct CappedPlan {
 CappedPlan plan_within(const program::Program& program, const schedule::Problem& problem,
                        const schedule::Schedule& parallel, uint64_t cap, schedule::Effort effort, bool keep_order);
 
-}  // namespace omc::memory
+}  // namespace omc::driver
