@@ -70,6 +70,8 @@ void CompileFlags::ask_for_streams(const std::string& flag, uint64_t count) {
 
 void CompileFlags::declare(Flags& flags) {
   declare_load_flags(flags, options.load);
+  flags.option("cann_version", "X.Y", "Write forms that this CANN loads: 8.5, 9.0, 9.1 or 9.2 (the default)",
+               [this](const std::string& text) { options.cann_version = cann_named(text); });
   declare_streams(flags);
   flags.option("max_memory", "BYTES", "Cap on memory_size; parallelism is given up to meet it",
                Flags::integer(options.plan.max_memory, 0, UINT64_MAX));

@@ -17,6 +17,8 @@ class Verify : public Command {
     flags.positional("FILE", path_, "an .om or .omc, from omc or from atc");
     declare_format_flag(flags, json_);
     flags.toggle("require_kernels", "count unlinked kernels as a problem", Flags::set(options_.require_kernels));
+    flags.option("cann_version", "X.Y", "count each form that this CANN version lacks as a problem",
+                 [this](const std::string& text) { options_.cann_version = cann_named(text); });
   }
 
   Exit run(Diagnostics&) override {

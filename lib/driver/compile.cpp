@@ -9,6 +9,7 @@
 #include "emit/emit.h"
 #include "lift/compiled.h"
 #include "lower/lower.h"
+#include "om/cann_needs.h"
 #include "passes/kernel_library.h"
 #include "report/reports.h"
 #include "support/file_kind.h"
@@ -127,6 +128,16 @@ void add_missing_kernels(const CompileOptions& options, std::string_view library
   if (!std::filesystem::equivalent(path, options.load.kernel_library.value_or(""), absent)) outputs.add(path, library);
 }
 
+// Lowering picks the forms of omc's own ops. Those of another compiler stay as they are.
+void refuse_newer_forms(const om::File& file, const CompileOptions& options) {
+  const om::Model& model = file.models.front();
+  const std::optional<om::CannNeed> need = options.cann_version ? om::greatest_need(model) : std::nullopt;
+  if (!need || file.mobile || need->version <= *options.cann_version) return;
+  fail("{}: {}{} needs CANN {}, and omc cannot change that form; compile its source for {}, or raise --cann_version",
+       printable(options.model.native()), need->op ? fmt::format("op {}: ", quote(model.ops[need->op].name)) : "",
+       need->form, need->version_text(), name_of(*options.cann_version));
+}
+
 // Verifies the file, and returns its summary.
 std::string proven_summary(const om::File& file, const analysis::Analysis& analysis) {
   verify::Verdict verdict;
@@ -142,6 +153,7 @@ std::string proven_summary(const om::File& file, const analysis::Analysis& analy
 Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& diagnostics) {
   const bool compiled = source_kind(options.model) == SourceKind::Compiled;
   Built built = compiled ? build_from_compiled(options, diagnostics) : build_from_graph(options, diagnostics);
+  refuse_newer_forms(built.file, options);
   const Path path = output_path(options.output, built.file.mobile);
   // Only the model may be replaced, and only by the result. The task list to keep may be, by the new one.
   for (const Path& input : built.files_read) {

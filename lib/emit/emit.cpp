@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emit/addresses.h"
+#include "emit/kernel_ids.h"
 #include "om/payloads.h"
 
 namespace omc::emit {
@@ -109,6 +110,7 @@ om::Model emit(program::Draft draft, const program::Plan& plan, timing::Overhead
   set_op_streams(plan.tasks, model);
   set_attached_streams(plan.tasks, model);
   refresh_addresses(model);
+  set_kernel_ids(model);
   return std::move(model);
 }
 

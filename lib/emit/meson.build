@@ -1,4 +1,5 @@
 lib_sources += files(
   'addresses.cpp',
   'emit.cpp',
+  'kernel_ids.cpp',
 )

@@ -151,13 +151,18 @@ LaunchArguments::LaunchArguments(const graph::Node& node) : node_(node) {
 
 Arguments LaunchArguments::of(const graph::KernelCall& call) const {
   const std::string format = call.args.value_or("");
-  for (const ArgDesc& desc : args::parse_literal(format)) {
+  Arguments tokens = args::parse_literal(format);
+  // This one makes the node take the portable form.
+  if (call.core == Core::Mix && !tokens.empty() && tokens[0].addr_type == AddrType::FftsAddr)
+    tokens.erase(tokens.begin());
+  for (const ArgDesc& desc : tokens) {
     const AddrType type = desc.addr_type;
     const bool allowed = type == AddrType::InputInstance || type == AddrType::OutputInstance ||
                          type == AddrType::Workspace || type == AddrType::CustomValue || type == AddrType::Placeholder;
     if (!allowed || is_narrow(desc)) {
       fail(
-          "args has {}, but a declared launch takes only {{i_instanceK*}}, {{o_instanceK*}}, {{wsK*}}, {{#V}} and {{}}",
+          "args has {}, but a declared launch takes only {{i_instanceK*}}, {{o_instanceK*}}, {{wsK*}}, {{#V}} and "
+          "{{}}, and a mix launch {{ffts_addr}} before those",
           token_of(desc));
     }
   }

@@ -178,33 +178,6 @@ void warn_of_loose_ends(const graph::Node& node, const LaunchOrder& order, Diagn
   }
 }
 
-void warn_of_cores(const graph::Node& node, const Soc& soc, Diagnostics& diagnostics) {
-  const auto first_with = [&](auto matches) -> std::optional<uint32_t> {
-    for (uint32_t at = 0; at < node.launches.size(); ++at) {
-      if (matches(*node.launches[at].call.core)) return at;
-    }
-    return std::nullopt;
-  };
-  const auto on_ai_core = first_with([](Core core) { return core != Core::AiCpu; });
-  const Core kind = on_ai_core ? *node.launches[*on_ai_core].call.core : Core::AiCpu;
-  const auto other = first_with([&](Core core) { return core != Core::AiCpu && core != kind; });
-  if (other && soc.vector_cores > 0) {
-    diagnostics.warn(
-        "node {}: {} is {} and {} is {}, but the known loader registers all of a node's kernels as one "
-        "kind of core; split the node to run it on a device",
-        quote(node.name), label_of(node, *on_ai_core), name_of(kind), label_of(node, *other),
-        name_of(*node.launches[*other].call.core));
-  }
-  if (const auto cpu = first_with([](Core core) { return core == Core::AiCpu; })) {
-    diagnostics.warn("node {}: {} is aicpu, but the known loader starts every declared launch on the AI cores",
-                     quote(node.name), label_of(node, *cpu));
-  }
-  if (const auto mix = first_with([](Core core) { return core == Core::Mix; }); mix && soc.family.ffts_plus) {
-    diagnostics.warn("node {}: {} is mix, but the known loader gives a declared launch no sync address (ffts_addr)",
-                     quote(node.name), label_of(node, *mix));
-  }
-}
-
 }  // namespace
 
 LaunchPlan plan_launches(const graph::Node& node, const Layout& layout, const Soc& soc, Diagnostics& diagnostics) {
@@ -218,7 +191,6 @@ LaunchPlan plan_launches(const graph::Node& node, const Layout& layout, const So
   }
   warn_of_idle_reads(node, plan, diagnostics);
   warn_of_loose_ends(node, plan.order, diagnostics);
-  warn_of_cores(node, soc, diagnostics);
   return plan;
 }
 

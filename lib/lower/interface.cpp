@@ -50,18 +50,19 @@ Result add_copy(Context& context, TensorId tensor, size_t position) {
 }  // namespace
 
 void add_sources(Context& context, const Weights& weights) {
-  const auto add = [&](TensorId tensor, std::string_view type) -> om::Op& {
-    const om::OpId op = context.ops.add_op(context.graph.tensors[tensor].name, type);
+  const auto add = [&](TensorId tensor, om::OpId op) -> om::Op& {
     context.ops.source_of(tensor) = context.ops.add_output(op, tensor);
     return context.ops[op];
   };
   int64_t index = 0;
   for (const TensorId input : context.graph.inputs) {
-    om::Op& op = add(input, om::op_type::kData);
+    om::Op& op = add(input, context.ops.add_data(input));
     op.attrs.push_back({"index", index++});
     op.outputs[0].desc.zero_copy = true;
   }
-  for (const PlacedConstant& constant : weights.constants) add(constant.tensor, om::op_type::kConst);
+  for (const PlacedConstant& constant : weights.constants) {
+    add(constant.tensor, context.ops.add_op(context.graph.tensors[constant.tensor].name, om::op_type::kConst));
+  }
 }
 
 void add_outputs(Context& context) {

@@ -1,6 +1,7 @@
 #include "lower/lower.h"
 
 #include "lower/context.h"
+#include "lower/forms.h"
 #include "lower/interface.h"
 #include "lower/mobile.h"
 #include "lower/nodes.h"
@@ -63,6 +64,7 @@ program::Draft lower(const graph::Graph& graph, const Soc& soc, Diagnostics& dia
   model.weights = std::move(weights.pieces);
   model.weight_size = weights.size;
   context.linker.finish(model);
+  choose_forms(draft, graph.cann_version, soc, diagnostics);
   return draft;
 }
 

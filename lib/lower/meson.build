@@ -3,6 +3,7 @@ lib_sources += files(
   'cut_scopes.cpp',
   'declared.cpp',
   'fingerprint.cpp',
+  'forms.cpp',
   'fused_launch.cpp',
   'interface.cpp',
   'launch_builder.cpp',

@@ -41,7 +41,8 @@ LaunchId add_custom_task(Context& context, om::OpId op, const graph::DeclaredLau
   info.after = planned.after;
   info.read_only_outputs = declared.read_only_outputs;
   info.read_only_workspaces = declared.read_only_workspaces;
-  om::KernelTask kernel{.block_dim = *call.block_dim, .name = ref.name, .args_format = planned.args_format};
+  om::KernelTask kernel{
+      .block_dim = *call.block_dim, .name = ref.name, .args_format = planned.args_format, .binary = ref};
   return context.launches.add({.type = om::TaskType::CustomKernel, .op = op, .kernel = std::move(kernel)},
                               std::move(info));
 }

@@ -17,6 +17,10 @@ OpBuilder::OpBuilder(const graph::Graph& graph, const Layout& layout, program::D
   draft.model.ops.reserve(ops);
   names_.reserve(ops);
   for (const graph::Node& node : graph.nodes) names_.insert(node.name);
+  for (const graph::TensorId input : graph.inputs) {
+    const std::string& name = graph.tensors[input].name;
+    if (!names_.insert(name).second) taken_by_inputs_.insert(name);
+  }
 }
 
 om::OpId OpBuilder::append(std::string name, std::string type, om::OpId parent) {
@@ -35,9 +39,15 @@ om::OpId OpBuilder::add_op(const std::string& name, std::string_view type, om::O
   return append(std::move(unique), std::string(type), parent);
 }
 
+om::OpId OpBuilder::add_data(graph::TensorId input) {
+  return append(graph_.tensors[input].name, std::string(om::op_type::kData), {});
+}
+
 om::OpId OpBuilder::add_node(graph::NodeId id, om::OpId parent) {
   const graph::Node& node = graph_.nodes[id];
-  const om::OpId added = ops_[id] = append(node.name, node.op, parent);
+  // A SuperKernel's members have a graph of their own, so they keep their names.
+  const bool gives_way = !parent && taken_by_inputs_.contains(node.name);
+  const om::OpId added = ops_[id] = gives_way ? add_op(node.name, node.op) : append(node.name, node.op, parent);
   om::Op& op = (*this)[added];
   op.attrs = node.attrs;
   op.sources = node.sources;

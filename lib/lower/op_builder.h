@@ -25,6 +25,8 @@ class OpBuilder {
 
   // An op that stands for no node. It gets a suffix if a node or another op has its name.
   om::OpId add_op(const std::string& name, std::string_view type, om::OpId parent = {});
+  // The op of a graph input. Callers find an input by this op's name, so a node of that name gets the suffix.
+  om::OpId add_data(graph::TensorId input);
   // The op of a node, with its edges, ports, workspaces and attributes. Its outputs become their tensors' sources.
   om::OpId add_node(graph::NodeId id, om::OpId parent = {});
 
@@ -55,6 +57,7 @@ class OpBuilder {
   IdVector<graph::NodeId, om::OpId> ops_;
   IdVector<graph::NodeId, program::BufferId> first_workspace_;
   std::unordered_set<std::string> names_;
+  std::unordered_set<std::string> taken_by_inputs_;  // the names that both an input and a node have
 };
 
 }  // namespace omc::lower

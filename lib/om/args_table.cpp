@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "args/token.h"
+#include "om/forms.h"
 #include "om/hidden_inputs.h"
 #include "om/ports.h"
 #include "support/error.h"
@@ -146,7 +147,10 @@ class SlotWriter {
     }
     desc_.folded = 0;
     for (size_t at = begin; at < end; ++at) {
-      put(slot(SlotKind::Workspace, at, model_.base_addr + op_.workspaces[at].offset));
+      const Workspace& workspace = op_.workspaces[at];
+      // The loader passes null for an empty one, whatever its offset.
+      put(workspace.size == 0 ? slot(SlotKind::Null)
+                              : slot(SlotKind::Workspace, at, model_.base_addr + workspace.offset));
     }
   }
 
@@ -160,7 +164,9 @@ class SlotWriter {
   }
 
   void add_tiling(const Token& token) {
-    if (op_.tiling && !model_.tilings.at(*op_.tiling).data.empty()) return put(slot(SlotKind::Tiling, *op_.tiling));
+    if (op_.tiling && !model_.tilings.at(*op_.tiling).data.empty()) {
+      return put(slot(SlotKind::Tiling, *op_.tiling, op_.tiling_offset ? model_.weight_addr + *op_.tiling_offset : 0));
+    }
     if (type_ == TaskType::SuperKernel) fail("args token {} needs tiling data, and there is none", quote(token.text));
     put(slot(SlotKind::Null));
   }
@@ -255,7 +261,8 @@ ArgsTable assemble_args(const Model& model, const Task& task) {
     return table;
   }
 
-  const bool declared = task.type == TaskType::CustomKernel;
+  const TaskType type = stored_type(model, task);
+  const bool declared = type == TaskType::CustomKernel;
   std::string_view format = task.kernel->args_format;
   if (format.empty() && !declared) {
     const bool cpu = is_ai_cpu(task.kernel->kernel_type);
@@ -263,7 +270,7 @@ ArgsTable assemble_args(const Model& model, const Task& task) {
     format = cpu ? "{i_instance*}{o_instance*}" : "{i_instance*}{o_instance*}{ws*}";
   }
   table.slots.reserve(8);
-  SlotWriter writer(model, task.type, task.op, table);
+  SlotWriter writer(model, type, task.op, table);
   while (!format.empty()) {
     const Token token = args::take_token(format);
     if (token.op_id != args::kNoMember) fail("args token {} belongs only in a SUPER_KERNEL task", quote(token.text));

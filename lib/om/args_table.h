@@ -14,11 +14,11 @@ enum class SlotKind : uint8_t {
   Input,       // index: a position in the owner's inputs, counting absent ones
   Output,      // index: a position in its outputs
   Workspace,   // index: a position in its workspaces
-  Tiling,      // index: a position in Model::tilings. The loader fills in the address of its copy
+  Tiling,      // index: a position in Model::tilings. It lies in the weights, or the loader copies it
   Value,       // a custom value, or a word of a descriptor block that is no address
   Event,       // index: a memory event's id. The loader fills in the address of its cell
   Runtime,     // any other address that only the loader knows; the token says which
-  Null,        // a placeholder, an absent input, or {t} without tiling data
+  Null,        // a placeholder, an absent input, an empty workspace, or {t} without tiling data
   Descriptor,  // index: where its block starts in ArgsTable::blocks. The loader fills in that address
 };
 

@@ -27,6 +27,7 @@ std::string describe_runtime(const args::ArgDesc& token) {
 
 std::string describe_null(AddrType type) {
   if (type == AddrType::Placeholder) return "placeholder";
+  if (type == AddrType::Workspace) return "null (empty workspace)";
   return type == AddrType::Tiling ? "null (no tiling data)" : "null (absent tensor)";
 }
 

@@ -5,6 +5,7 @@
 #include "om/attr_names.h"
 #include "om/codec.h"
 #include "support/text.h"
+#include "target/soc.h"
 
 namespace omc::om {
 namespace {
@@ -56,6 +57,9 @@ Attrs derived_attrs(const Model& model, bool mobile) {
   for (const char* name : {"variable_size", "p2p_memory_size", "session_scope_memory_size", "host_memory_size",
                            "host_svm_size", "session_id"}) {
     attrs.push_back({name, int64_t{0}});
+  }
+  if (const Soc* soc = find_soc(model.soc_version); soc != nullptr && !soc->family.arch_type.empty()) {
+    attrs.push_back({"arch_type", std::string(soc->family.arch_type)});
   }
   return attrs;
 }

@@ -53,14 +53,22 @@ Tiling decode_run_info(ByteReader info) {
   return tiling;
 }
 
-void append_tensor(std::string& bytes, std::string_view name, const TensorType& type) {
-  append_number<uint64_t>(bytes, type.known_bytes().value_or(0));
+void append_tensor(std::string& bytes, std::string_view name, const TensorType& type, std::optional<uint64_t> size) {
+  append_number<uint64_t>(bytes, size.value_or(0));
   append_number(bytes, format_number(type.format).value_or(0));
   append_number(bytes, api_dtype(type.dtype));
   std::string dims;
   for (const int64_t dim : type.shape) append_number(dims, dim);
   for (const size_t length : {name.size(), dims.size(), dims.size(), size_t{0}}) append_size(bytes, length);
   bytes.append(name).append(dims).append(dims);
+}
+
+// The loader describes a FRACTAL_Z output of the dims [N, C, H, W] as HWCN, and takes a missing dim for 0. What a
+// caller learns from the file before the load must agree with that.
+TensorType as_loaded_output(TensorType type) {
+  if (type.format != "FRACTAL_Z") return type;
+  type.shape.resize(4);
+  return {type.dtype, {type.shape[2], type.shape[3], type.shape[1], type.shape[0]}, "HWCN"};
 }
 
 }  // namespace
@@ -158,7 +166,10 @@ std::string write_inout_info(const Model& model) {
   if (const std::vector<OpId> inputs = graph_inputs(model); !inputs.empty()) {
     std::string block;
     append_size(block, inputs.size());
-    for (const OpId id : inputs) append_tensor(block, model.ops[id].name, model.ops[id].outputs[0].desc.type);
+    for (const OpId id : inputs) {
+      const TensorType& type = model.ops[id].outputs[0].desc.type;
+      append_tensor(block, model.ops[id].name, type, type.known_bytes());
+    }
     append_record<uint32_t>(bytes, 0, block);
   }
   if (const OpId sink = net_output(model); sink && !model.ops[sink].inputs.empty()) {
@@ -166,7 +177,9 @@ std::string write_inout_info(const Model& model) {
     std::string block;
     append_size(block, outputs.size());
     for (size_t at = 0; at < outputs.size(); ++at) {
-      append_tensor(block, at < model.output_names.size() ? model.output_names[at] : "", outputs[at].desc.type);
+      const TensorType& type = outputs[at].desc.type;
+      append_tensor(block, at < model.output_names.size() ? model.output_names[at] : "", as_loaded_output(type),
+                    type.known_bytes());
     }
     append_record<uint32_t>(bytes, 1, block);
   }

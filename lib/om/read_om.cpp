@@ -4,6 +4,7 @@
 #include "om/codec.h"
 #include "om/container.h"
 #include "om/file.h"
+#include "om/forms.h"
 #include "support/text.h"
 
 namespace omc::om {
@@ -35,6 +36,7 @@ class ModelReader {
     }
     with_partition(kTaskInfo, [&](const Blob& data) { read_task_info(read_message(data), model); });
     restore_reasons(reasons_, model);
+    if (!mobile_) fold(model);
 
     const uint64_t weights = model.weights.empty() ? 0 : model.weights[0].data.size();
     if (weights != 0 && weights < model.weight_size) {

@@ -4,6 +4,7 @@
 #include "om/codec.h"
 #include "om/container.h"
 #include "om/file.h"
+#include "om/forms.h"
 #include "support/parallel.h"
 
 namespace omc::om {
@@ -89,7 +90,9 @@ void write_om(const File& file, OutputFile& output) {
   const Model& model = file.models.at(0);
   std::string header = file.header.empty() ? new_header(model.name, file.mobile) : file.header;
   if (!file.header.empty() && is_bundle(file)) fail("omc cannot rewrite a bundle of models");
-  std::vector<Payload> made = file.mobile ? mobile_payloads(model) : ascend_payloads(model);
+  std::vector<Payload> made = file.mobile               ? mobile_payloads(model)
+                              : has_portable_ops(model) ? ascend_payloads(unfolded(model))
+                                                        : ascend_payloads(model);
   write_container(std::move(header), with_found_partitions(std::move(made), file.partitions), output);
 }
 

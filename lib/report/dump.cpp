@@ -5,6 +5,7 @@
 #include "analysis/actors.h"
 #include "analysis/names.h"
 #include "om/args_table.h"
+#include "om/forms.h"
 #include "om/unknown_fields.h"
 #include "report/list_parts.h"
 #include "report/selection.h"
@@ -119,7 +120,8 @@ class ModelDump {
     const om::Task& task = model_.tasks[id];
     const Role role = analysis::role_of(task.type);
     const std::string text = role == Role::Record || role == Role::Wait ? event_text(id) : work_text(id);
-    line("{:>6}  {:<{}}{}", id.index(), om::name_of(task.type), text.empty() ? 0 : 14, text.empty() ? "" : " " + text);
+    line("{:>6}  {:<{}}{}", id.index(), om::name_of(om::stored_type(model_, task)), text.empty() ? 0 : 14,
+         text.empty() ? "" : " " + text);
     if (!analysis_.flow.actor_of[id]) return;
     const bool detailed = options_.args || !options_.ops.empty() || task.type == om::TaskType::SuperKernel;
     if (detailed && plain_ && om::has_args_table(task)) write_details(id);
@@ -149,9 +151,11 @@ class ModelDump {
     const bool by_op = op.kernel && task.type != om::TaskType::CustomKernel;
     const std::string name = by_op ? op.kernel->name : actor.is_member ? "" : task.kernel->name;
     const uint32_t blocks = !actor.is_member ? task.kernel->block_dim : info ? info->block_dim : 0;
-    return fmt::format("{}{}{}", name.empty() || name == op.name ? "" : " kernel=" + printable(name),
+    const bool keyed = task.type == om::TaskType::AllKernel && op.tiling;
+    return fmt::format("{}{}{}{}", name.empty() || name == op.name ? "" : " kernel=" + printable(name),
                        info ? fmt::format(" core={}", name_of(info->core)) : "",
-                       blocks == 0 ? "" : fmt::format(" block_dim={}", blocks));
+                       blocks == 0 ? "" : fmt::format(" block_dim={}", blocks),
+                       keyed ? fmt::format(" tiling_key={}", model_.tilings[*op.tiling].key) : "");
   }
 
   std::string cache_text(TaskId id) const {

@@ -79,6 +79,7 @@ ListedArg ArgLister::list(const om::Slot& slot) {
       arg.offset = owner.workspaces[slot.index].offset;
       arg.size = owner.workspaces[slot.index].size;
       break;
+    case SlotKind::Tiling: arg.offset = owner.tiling_offset; break;
     case SlotKind::Value: arg.value = slot.value; break;
     case SlotKind::Event: arg.value = slot.index; break;
     default: break;

@@ -5,6 +5,7 @@
 
 #include "analysis/actors.h"
 #include "analysis/names.h"
+#include "om/forms.h"
 #include "report/list_parts.h"
 #include "support/digest.h"
 #include "support/error.h"
@@ -23,6 +24,10 @@ bool is_telling_marker(om::TaskType type) {
          type != om::TaskType::FusionEnd;
 }
 
+void move_to(uint64_t address, uint64_t base, ListedArg& arg) {
+  if (arg.offset && address >= base) arg.offset = address - base;
+}
+
 class TaskLister {
  public:
   TaskLister(const Analysis& analysis, bool plain)
@@ -37,7 +42,7 @@ class TaskLister {
 
   ListedTask list(om::TaskId id) {
     const om::Task& task = model_.tasks[id];
-    ListedTask listed{task.type, task.stream};
+    ListedTask listed{om::stored_type(model_, task), task.stream};
     if (const Role role = analysis::role_of(task.type); role == Role::Record || role == Role::Wait) {
       const OrderedPair pair = ordered_by(analysis_, id);
       listed.event = task.event;
@@ -112,6 +117,9 @@ class TaskLister {
           args_.list({.owner = actor.op, .kind = op.inputs[0].source ? om::SlotKind::Input : om::SlotKind::Null}),
           args_.list({.owner = actor.op, .kind = om::SlotKind::Output}),
           {.kind = "value", .value = task.copy->count}};
+      // A long copy is split into pieces, and each piece starts further into the two tensors.
+      move_to(task.copy->src, op.inputs[0].is_const ? model_.weight_addr : model_.base_addr, listed.args[0]);
+      move_to(task.copy->dst, model_.base_addr, listed.args[1]);
     }
   }
 

@@ -93,6 +93,10 @@ ListedTask read_task(Value value) {
   task.members = list_at(value, "members", read_member);
   task.args_format = text_at(value, "args_format");
   task.args = list_at(value, "args", read_arg);
+  for (ListedArg& arg : task.args) {
+    // omc 0.1.0 listed an empty workspace with an address, though the kernel gets a null pointer.
+    if (task.kernel && arg.kind == "workspace" && arg.size == 0) arg = {.kind = "null", .member = arg.member};
+  }
   task.extra_args = text_at(value, "extra_args");
   task.attrs = text_at(value, "attrs");
   task.payload = text_at(value, "payload");

@@ -2,10 +2,13 @@
 #include <array>
 #include <set>
 
+#include "om/cann_needs.h"
+#include "om/forms.h"
 #include "report/json_parts.h"
 #include "report/reports.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "target/soc.h"
 
 namespace omc::report {
 namespace {
@@ -46,7 +49,7 @@ void write_streams(json::Writer& out, const Analysis& analysis, const analysis::
     uint64_t entries = 0;
     timing::Time busy = 0;
     for (const om::TaskId task : tasks) {
-      entries += om::queue_entries(analysis.model.tasks[task].type);
+      entries += om::queue_entries(om::stored_type(analysis.model, analysis.model.tasks[task]));
       if (analysis.flow.actor_of[task]) busy += timeline.tasks[task].end - timeline.tasks[task].start;
     }
     write_stream_fields(out.begin_object(), stream);
@@ -90,6 +93,21 @@ std::string unlinked_text(const std::vector<std::string>& kernels) {
                      printable(join(shortened(kernels, kNamesShown), ", ")));
 }
 
+bool is_loaded_by_cann(const om::Model& model) {
+  const Soc* soc = find_soc(model.soc_version);
+  return soc == nullptr || !soc->family.mobile;
+}
+
+std::string oldest_cann_text(const om::Model& model) {
+  if (!is_loaded_by_cann(model)) return "none: a Kirin model has a loader of its own, which was not tried";
+  const std::optional<om::CannNeed> need = om::greatest_need(model);
+  if (!need) return fmt::format("{} (no older one was tried)", name_of(kOldestCann));
+  const bool is_own = need->op && !model.ops[need->op].foreign();
+  return fmt::format("{}, for {}; {}", need->version_text(), need->form,
+                     is_own ? fmt::format("--cann_version={} avoids that", name_of(kOldestCann))
+                            : "no flag changes what another compiler made");
+}
+
 }  // namespace
 
 void write_summary_json(const Analysis& analysis, const Sink& sink) {
@@ -100,6 +118,10 @@ void write_summary_json(const Analysis& analysis, const Sink& sink) {
       .field("omc_summary", kFormatVersion)
       .field("name", model.name)
       .field("soc_version", model.soc_version);
+  if (is_loaded_by_cann(model)) {
+    const std::optional<om::CannNeed> need = om::greatest_need(model);
+    out.field("oldest_cann", name_of(need ? need->version : kOldestCann));
+  }
   out.field("stream_num", model.stream_num).field("event_num", model.event_num).field("notify_num", model.notify_num);
   out.field("tasks", model.tasks.size())
       .field("work_tasks", summary.work_tasks)
@@ -135,6 +157,7 @@ std::string compile_summary(const Analysis& analysis) {
     text += fmt::format("  {:<15}{}\n", label, content);
   };
   line("chip", printable(model.soc_version));
+  line("oldest CANN", oldest_cann_text(model));
   line("schedule",
        fmt::format("{} on {}{}, {}{}", count_of(summary.work_tasks, "launch"), count_of(model.stream_num, "stream"),
                    stream_kinds(model), count_of(summary.event_pairs, "event pair"),

@@ -15,13 +15,14 @@ void write_tensors(Writer& out, std::string_view key, const std::vector<ListedTe
   out.end();
 }
 
-void write_kernel_fields(Writer& out, const ListedKernel& kernel) {
+// Where the task picks its entry by key, 0 is a key like any other.
+void write_kernel_fields(Writer& out, const ListedKernel& kernel, bool keyed = false) {
   out.field("kernel", kernel.name);
   optional_field(out, "core", kernel.core);
   out.field("block_dim", kernel.block_dim);
   optional_field(out, "binary", kernel.binary);
   optional_field(out, "tiling", kernel.tiling);
-  if (kernel.tiling_key != 0) out.field("tiling_key", kernel.tiling_key);
+  if (keyed || kernel.tiling_key != 0) out.field("tiling_key", kernel.tiling_key);
 }
 
 void write_arg(Writer& out, const ListedArg& arg) {
@@ -51,7 +52,7 @@ void write_task(Writer& out, const ListedTask& task) {
   optional_field(out, "attrs", task.attrs);
   optional_field(out, "launch", task.launch);
   if (task.launch_index) out.field("launch_index", *task.launch_index);
-  if (task.kernel) write_kernel_fields(out, *task.kernel);
+  if (task.kernel) write_kernel_fields(out, *task.kernel, task.type == om::TaskType::AllKernel);
   optional_field(out, "fingerprint", task.fingerprint);
   if (!task.members.empty()) {
     out.key("members").begin_array();

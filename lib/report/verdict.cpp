@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "om/forms.h"
 #include "report/json_parts.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -32,7 +33,7 @@ void write_finding(json::Writer& out, const Finding& finding, const om::Model& m
   out.key("tasks").begin_array();
   for (const om::TaskId id : finding.tasks) {
     const om::Task& task = model.tasks[id];
-    out.begin_object().field("index", id.index()).field("type", om::name_of(task.type));
+    out.begin_object().field("index", id.index()).field("type", om::name_of(om::stored_type(model, task)));
     out.field("stream", task.stream.index());
     if (task.op && analysis::role_of(task.type) == Role::Work) out.field("op", model.ops[task.op].name);
     out.end();

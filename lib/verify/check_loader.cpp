@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "analysis/names.h"
+#include "om/forms.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "target/soc.h"
@@ -52,7 +53,8 @@ void check_chip(const om::Model& model, Findings& findings) {
   if (soc->family.runtime_splits) return;
   std::vector<uint64_t> entries(std::min(model.stream_num, soc->family.streams));
   for (const om::Task& task : model.tasks) {
-    if (task.stream.index() < entries.size()) entries[task.stream.index()] += om::queue_entries(task.type);
+    if (task.stream.index() < entries.size())
+      entries[task.stream.index()] += om::queue_entries(om::stored_type(model, task));
   }
   for (size_t stream = 0; stream < entries.size(); ++stream) {
     check(fmt::format("the number of queue entries on stream {}", stream), entries[stream], soc->family.queue_entries);
@@ -80,9 +82,9 @@ bool is_known_magic(std::string_view magic) {
          magic == "RT_DEV_BINARY_MAGIC_ELF_AIVEC";
 }
 
-bool runs_on_ai_core(const om::Task& task) {
+bool runs_on_ai_core(const om::Model& model, const om::Task& task) {
   return task.kernel && task.op &&
-         (task.type != TaskType::Kernel || task.kernel->kernel_type == om::KernelType::AiCore);
+         (om::stored_type(model, task) != TaskType::Kernel || task.kernel->kernel_type == om::KernelType::AiCore);
 }
 
 }  // namespace
@@ -130,19 +132,20 @@ void check_kernels(const om::Model& model, const Dataflow& flow, VerifyOptions o
   for (const om::StoredKernel& kernel : model.kernels) known.insert(kernel.name);
   for (const TaskId id : model.tasks.ids()) {
     const om::Task& task = model.tasks[id];
-    if (!runs_on_ai_core(task)) continue;
+    if (!runs_on_ai_core(model, task)) continue;
     const om::Op& op = model.ops[task.op];
     const auto reject = [&](const std::string& why) {
       findings.add(Check::Kernels, [&] { return Finding{.message = describe(model, flow, id) + why, .tasks = {id}}; });
     };
-    const bool declared = task.type == TaskType::CustomKernel;
-    const std::string& name = declared ? task.kernel->name : op.kernel ? op.kernel->name : op.name;
+    const bool declared = om::stored_type(model, task) == TaskType::CustomKernel;
+    const std::optional<om::KernelRef>& binary = om::binary_of(model, task);
+    const std::string& name = declared ? task.kernel->name : binary ? binary->name : op.name;
     // A kernel that is unlinked is listed under its own name, which need not be that of its entry.
-    const bool marked = !unlinked.empty() && (declared || (op.kernel && op.kernel->bin_id.empty()));
+    const bool marked = !unlinked.empty() && (declared || (binary && binary->bin_id.empty()));
     if (!known.contains(name) && !marked && (declared || !known.contains(op.name))) {
       reject(fmt::format(" needs the binary {}, which is not in the kernel store", quote(name)));
     }
-    const std::string_view magic = op.kernel ? std::string_view(op.kernel->magic) : "";
+    const std::string_view magic = binary ? std::string_view(binary->magic) : "";
     if (!is_known_magic(magic) && !(declared && magic.empty())) {
       reject(fmt::format(" has the tvm_magic {}, which the loader does not take", quote(magic)));
     }

@@ -39,6 +39,7 @@ void check_ids(const om::Model& model, const Dataflow& flow, Findings& findings)
 void check_offsets(const om::Model& model, Findings& findings);
 void check_kernels(const om::Model& model, const Dataflow& flow, VerifyOptions options, Findings& findings);
 void check_args(const om::Model& model, const Dataflow& flow, Findings& findings);
+void check_version(const om::File& file, Cann version, Findings& findings);
 
 void check_graph(const Analysis& analysis, Findings& findings);
 void check_events(const Analysis& analysis, Findings& findings);

@@ -4,5 +4,6 @@ lib_sources += files(
   'check_loader.cpp',
   'check_memory.cpp',
   'check_order.cpp',
+  'check_version.cpp',
   'verify.cpp',
 )

@@ -120,6 +120,7 @@ Verdict verify(const om::File& file, const Analysis& analysis, VerifyOptions opt
                if (judged) check_schedule(file, analysis, schedule);
              });
   }
+  if (options.cann_version) check_version(file, *options.cann_version, loading);
   Verdict& verdict = loading.verdict;
   append(verdict.findings, schedule.verdict.findings);
   append(verdict.notes, schedule.verdict.notes);

@@ -8,6 +8,7 @@
 
 #include "analysis/analysis.h"
 #include "om/file.h"
+#include "target/cann.h"
 
 namespace omc::verify {
 
@@ -47,7 +48,8 @@ struct Verdict {
 };
 
 struct VerifyOptions {
-  bool require_kernels = false;  // unlinked kernels are a finding, not a note
+  bool require_kernels = false;      // unlinked kernels are a finding, not a note
+  std::optional<Cann> cann_version;  // a form that this version lacks is a finding
 };
 
 // Proves that the first model loads and that no run of its task list can deadlock or race, or says why not.

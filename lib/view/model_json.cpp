@@ -5,6 +5,7 @@
 #include "analysis/names.h"
 #include "analysis/timeline.h"
 #include "om/args_table.h"
+#include "om/forms.h"
 #include "support/error.h"
 #include "support/groups.h"
 #include "support/text.h"
@@ -121,7 +122,7 @@ class ModelWriter {
   void write_task(TaskId id) {
     const om::Task& task = model_.tasks[id];
     const Role role = analysis::role_of(task.type);
-    out_.begin_object().field("role", name_of(role)).field("type", om::name_of(task.type));
+    out_.begin_object().field("role", name_of(role)).field("type", om::name_of(om::stored_type(model_, task)));
     out_.field("stream", task.stream.index());
     write_span(timeline_.tasks[id]);
     if (role == Role::Record || role == Role::Wait) {

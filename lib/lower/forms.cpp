@@ -1,0 +1,152 @@
+#include "lower/forms.h"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "graph/problems.h"
+#include "om/args_table.h"
+#include "om/cann_needs.h"
+#include "support/bytes.h"
+#include "support/text.h"
+
+namespace omc::lower {
+namespace {
+
+using om::OpId;
+using om::TaskType;
+
+constexpr std::string_view kSyncAddress = "{ffts_addr}";
+
+// A task in a draft, and what omc notes of it.
+struct Declared {
+  program::Launch& launch;
+  om::Task& task;
+  const om::LaunchInfo& info;
+  uint32_t position;  // among its node's
+
+  std::string label() const { return graph::launch_label(info.name, position); }
+  bool has_sync_address() const { return task.kernel->args_format.starts_with(kSyncAddress); }
+};
+
+void warn_of_custom_kernel_limits(const om::Op& op, const std::vector<Declared>& launches, const Soc& soc,
+                                  Diagnostics& diagnostics) {
+  const auto first_with = [&](auto matches) -> const Declared* {
+    const auto found =
+        std::find_if(launches.begin(), launches.end(), [&](const Declared& one) { return matches(one.info.core); });
+    return found == launches.end() ? nullptr : &*found;
+  };
+  const std::string_view way_out = soc.family.mobile ? "" : "; --cann_version=8.5 writes a form without this limit";
+  const Declared* on_ai_core = first_with([](Core core) { return core != Core::AiCpu; });
+  const Core kind = on_ai_core != nullptr ? on_ai_core->info.core : Core::AiCpu;
+  const Declared* other = first_with([&](Core core) { return core != Core::AiCpu && core != kind; });
+  if (other != nullptr && soc.vector_cores > 0) {
+    diagnostics.warn(
+        "node {}: {} is {} and {} is {}, but the known loader registers all of a node's kernels as one kind of core{}",
+        quote(op.name), on_ai_core->label(), name_of(kind), other->label(), name_of(other->info.core), way_out);
+  }
+  if (const Declared* cpu = first_with([](Core core) { return core == Core::AiCpu; })) {
+    diagnostics.warn("node {}: {} is aicpu, but the known loader starts every declared launch on the AI cores",
+                     quote(op.name), cpu->label());
+  }
+  if (const Declared* mix = first_with([](Core core) { return core == Core::Mix; }); mix && soc.family.ffts_plus) {
+    diagnostics.warn("node {}: {} is mix, but the known loader gives a declared launch no sync address (ffts_addr){}",
+                     quote(op.name), mix->label(), way_out);
+  }
+}
+
+void choose_for_launches(om::Op& op, const std::vector<Declared>& launches, Cann target, const Soc& soc,
+                         Diagnostics& diagnostics) {
+  // A CUSTOM_KERNEL task has no sync address, so a node that names one is portable whatever the target.
+  const auto asks = std::find_if(launches.begin(), launches.end(), std::mem_fn(&Declared::has_sync_address));
+  if (asks != launches.end() && !soc.family.ffts_plus) {
+    diagnostics.error("node {}: {}: args has {}, which kernels for the {} do not take", quote(op.name), asks->label(),
+                      kSyncAddress, soc.name);
+  }
+  if (target >= om::kFirstWithCustomKernel && asks == launches.end()) {
+    return warn_of_custom_kernel_limits(op, launches, soc, diagnostics);
+  }
+  op.form = om::Form::Portable;
+  for (const Declared& one : launches) {
+    one.launch.queue_entries -= om::queue_entries(TaskType::CustomKernel) - om::queue_entries(TaskType::Kernel);
+    if (one.info.core == Core::AiCpu) one.task.kernel->kernel_type = om::KernelType::AiCpu;
+    if (one.info.core == Core::Mix && soc.family.ffts_plus && !one.has_sync_address()) {
+      one.task.kernel->args_format.insert(0, kSyncAddress);
+    }
+  }
+}
+
+// Puts the tilings of portable SuperKernels after the weights, and equal ones only once.
+class TilingPlacer {
+ public:
+  TilingPlacer(om::Model& model, const Soc& soc) : model_(model), soc_(soc) {}
+
+  void place(om::Op& member) {
+    const std::string& data = model_.tilings[*member.tiling].data;
+    const auto [found, is_new] = offsets_.try_emplace(data, round_up(model_.weight_size, kBlockAlignment));
+    member.tiling_offset = found->second;
+    if (!is_new) return;
+    model_.weights.push_back({found->second, Blob(data)});
+    model_.weight_size = round_up(found->second + padded_size(data.size(), soc_), kBlockAlignment);
+  }
+
+ private:
+  om::Model& model_;
+  const Soc& soc_;
+  std::map<std::string_view, uint64_t> offsets_;
+};
+
+void make_super_kernel_portable(om::Model& model, const om::Task& task, TilingPlacer& tilings,
+                                Diagnostics& diagnostics) {
+  model.ops[task.op].form = om::Form::Portable;
+  // The loader shows HCCL the tiling of the task's op, which has room for one.
+  const om::Op* communicating = nullptr;
+  for (const om::Slot& slot : om::assemble_args(model, task).slots) {
+    om::Op& member = model.ops[slot.owner];
+    if (slot.kind == om::SlotKind::Tiling) tilings.place(member);
+    if (slot.token.addr_type != args::AddrType::HiddenInput || !member.tiling) continue;
+    if (communicating != nullptr && model.tilings[*communicating->tiling].data != model.tilings[*member.tiling].data) {
+      return diagnostics.error(
+          "nodes {} and {}: both have a hidden input in `args`, and their `tiling` differs, but before CANN 9.2 a "
+          "SuperKernel can show HCCL only one tiling; give them different scopes, or use --cann_version=9.2",
+          quote(communicating->name), quote(member.name));
+    }
+    communicating = &member;
+  }
+}
+
+}  // namespace
+
+void choose_forms(program::Draft& draft, std::optional<Cann> target, const Soc& soc, Diagnostics& diagnostics) {
+  om::Model& model = draft.model;
+  if (target && soc.family.mobile) {
+    diagnostics.warn("ignoring the CANN version {}: a model for the {} has one form, and CANN does not load it",
+                     name_of(*target), soc.name);
+    target.reset();
+  }
+  model.notes->cann_version = target;
+  const Cann version = target.value_or(kNewestCann);
+
+  TilingPlacer tilings(model, soc);
+  std::map<OpId, std::vector<Declared>> declared;
+  IdVector<OpId, uint32_t> tasks_seen(model.ops.size());
+  for (const program::LaunchId launch : draft.tasks.ids()) {
+    for (om::Task& task : draft.tasks[launch]) {
+      if (task.foreign() || !task.op) continue;
+      const uint32_t at = tasks_seen[task.op]++;
+      if (task.type == TaskType::CustomKernel) {
+        std::vector<Declared>& all = declared[task.op];
+        all.push_back({draft.program.launches[launch], task, model.ops[task.op].launches.at(at),
+                       static_cast<uint32_t>(all.size())});
+      } else if (task.type == TaskType::SuperKernel && version < om::first_to_take_members(task.kernel->args_format)) {
+        make_super_kernel_portable(model, task, tilings, diagnostics);
+      }
+    }
+  }
+  for (const auto& [op, launches] : declared) choose_for_launches(model.ops[op], launches, version, soc, diagnostics);
+  diagnostics.throw_errors();
+}
+
+}  // namespace omc::lower

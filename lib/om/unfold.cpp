@@ -1,0 +1,137 @@
+// A declared launch unfolds into a KERNEL task with an op of its own, since the loader finds a KERNEL task's binary
+// through its op. That op is a copy of the node's, with the same tensors and workspaces at the same offsets, so the
+// launch's args keep their meaning. The last launch takes the node's op itself, which is the one that readers name.
+#include "om/unfold.h"
+
+#include <algorithm>
+#include <map>
+#include <vector>
+
+#include "om/attr_names.h"
+#include "om/forms.h"
+#include "om/wire.h"
+#include "support/error.h"
+#include "support/limits.h"
+#include "support/text.h"
+
+namespace omc::om {
+namespace {
+
+pb::PortableNotes notes_on(const Op& node) {
+  pb::PortableNotes notes;
+  pb::PortableNotes::Launches& launches = *notes.mutable_launches();
+  launches.set_node(node.name);
+  launches.set_stream_id(node.stream_id);
+  for (const StreamId stream : node.attached_streams) launches.add_attached_streams(stream.index());
+  if (node.kernel) launches.set_magic(node.kernel->magic);
+  return notes;
+}
+
+// `work` lists the node's work tasks, which correspond to its Op::launches.
+void unfold_launches(Model& model, OpId id, const std::vector<TaskId>& work, AddedOps& added) {
+  std::vector<size_t> declared;
+  for (size_t at = 0; at < work.size(); ++at) {
+    if (model.tasks[work[at]].type == TaskType::CustomKernel) declared.push_back(at);
+  }
+  Op shared = model.ops[id];
+  const pb::PortableNotes notes = notes_on(shared);
+  std::vector<LaunchInfo> infos = std::exchange(shared.launches, {});
+  shared.declares_launches = false;
+  shared.form = Form::Native;
+  shared.attached_streams.clear();  // they are ordinary streams here
+  for (size_t position = 0; position < declared.size(); ++position) {
+    const size_t at = declared[position];
+    Task& task = model.tasks[work[at]];
+    Op op = shared;
+    if (declared.size() > 1) {
+      const std::string_view launch = at < infos.size() ? std::string_view(infos[at].name) : "";
+      op.name = added.unique_name(launch_op_name(shared.name, launch, position, declared.size()));
+    }
+    op.stream_id = task.stream.index();
+    op.kernel = std::exchange(task.kernel->binary, std::nullopt);
+    task.type = TaskType::Kernel;
+    if (at != declared.back()) {
+      task.op = added.add(std::move(op), id);
+      continue;
+    }
+    op.launches = infos;
+    attach_notes(op, notes);
+    model.ops[id] = std::move(op);
+  }
+}
+
+}  // namespace
+
+AddedOps::AddedOps(Model& model) : model_(model) {
+  for (const Op& op : model.ops) names_.insert(op.name);
+}
+
+std::string AddedOps::unique_name(const std::string& wanted) {
+  std::string name = wanted;
+  for (uint32_t suffix = 1; !names_.insert(name).second; ++suffix) name = fmt::format("{}_{}", wanted, suffix);
+  return name;
+}
+
+OpId AddedOps::add(Op op, OpId served) {
+  pb::PortableNotes notes;
+  notes.set_added_for(served.index());
+  attach_notes(op, notes);
+  op.id = static_cast<int64_t>(model_.ops.size());
+  op.graph = model_.ops[served].graph;
+  return model_.ops.add(std::move(op));
+}
+
+void attach_notes(Op& op, const pb::PortableNotes& notes) {
+  pb::AttrDef def;
+  def.set_bt(notes.SerializeAsString());
+  op.attrs.push_back({std::string(attr::kPortable), OpaqueAttr{def.SerializeAsString()}});
+}
+
+TaskType stored_type(const Model& model, const Task& task) {
+  return task.kernel && task.op && model.ops[task.op].form == Form::Portable ? TaskType::Kernel : task.type;
+}
+
+const std::optional<KernelRef>& binary_of(const Model& model, const Task& task) {
+  const Op& op = model.ops[task.op];
+  return op.declares_launches && op.form == Form::Portable ? task.kernel->binary : op.kernel;
+}
+
+std::string launch_op_name(std::string_view node, std::string_view launch, size_t position, size_t launches) {
+  if (launches == 1) return std::string(node);
+  return launch.empty() ? fmt::format("{}/#{}", node, position) : fmt::format("{}/{}", node, launch);
+}
+
+bool has_portable_ops(const Model& model) {
+  return std::any_of(model.ops.begin(), model.ops.end(), [](const Op& op) { return op.form == Form::Portable; });
+}
+
+Model unfolded(Model model) {
+  std::map<OpId, std::vector<TaskId>> work_of;
+  for (const TaskId id : model.tasks.ids()) {
+    const Task& task = model.tasks[id];
+    if ((task.kernel || task.copy) && task.op && model.ops[task.op].form == Form::Portable)
+      work_of[task.op].push_back(id);
+  }
+  AddedOps added(model);
+  size_t copied_ports = 0;
+  for (const auto& [id, work] : work_of) {
+    const Op& op = model.ops[id];
+    if (!op.declares_launches) {
+      const auto is_fused = [&](TaskId task) { return model.tasks[task].type == TaskType::SuperKernel; };
+      const auto fused = std::find_if(work.begin(), work.end(), is_fused);
+      if (fused != work.end()) unfold_super_kernel(model, *fused, added);
+      continue;
+    }
+    copied_ports += work.size() * (op.inputs.size() + op.outputs.size() + op.workspaces.size());
+    if (copied_ports > limits::kCopiedPorts) {
+      fail(
+          "node {}: the portable form lists a node's tensors and workspaces once for each launch, and the model "
+          "passes the limit of {} here; split the node",
+          quote(op.name), limits::kCopiedPorts);
+    }
+    unfold_launches(model, id, work, added);
+  }
+  return model;
+}
+
+}  // namespace omc::om
