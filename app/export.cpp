@@ -1,6 +1,7 @@
 #include "description/export.h"
 
 #include "commands.h"
+#include "graph/opaque.h"
 #include "load_flags.h"
 #include "support/text.h"
 
@@ -22,6 +23,10 @@ class Export : public Command {
 
   Exit run(Diagnostics& diagnostics) override {
     const graph::Graph graph = driver::load_graph(model_, options_, diagnostics);
+    if (graph.opaque) {
+      fail("{}: a description cannot say {}; `omc compile` re-plans such a file as it is, and `omc dump` lists it",
+           printable(model_.native()), graph.opaque->contents);
+    }
     Outputs outputs;
     const Path description = description::export_graph(graph, folder_, outputs);
     outputs.commit();

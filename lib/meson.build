@@ -2,8 +2,8 @@
 lib_sources = []
 foreach folder : [
   'support', 'target', 'timing', 'args', 'superkernel', 'tensor',
-  'om', 'graph', 'plugin', 'analysis', 'verify',
-  'profile', 'description', 'onnx', 'program', 'lift',
+  'om', 'program', 'graph', 'plugin', 'analysis', 'verify',
+  'profile', 'description', 'onnx', 'lift',
   'lower', 'plan_cache', 'passes', 'schedule', 'memory', 'emit',
   'report', 'view', 'replay', 'driver',
 ]

@@ -194,11 +194,21 @@ class DescriptionReader {
                          {"alias", [&](Value value) { node.alias = read_pairs(value); }},
                          {"workspaces", [&](Value value) { node.workspaces = read_workspaces(value); }},
                          {"super_kernel", [&](Value value) { node.super_kernel = read_name(value); }},
+                         {"early_start", [&](Value value) { node.early_start = read_early_start(value, subject); }},
                          {"fusable", [&](Value value) { node.fusable = value.as_bool(); }},
                          {"launches", [&](Value value) { node.launches = read_launches(reader_, value, subject); }},
                          {"sources", [&](Value value) { node.sources = read_strings(value); }},
                          {"module_path", [&](Value value) { node.module_path = value.as_string(); }},
                          {"attached_streams", [&](Value value) { node.attached_streams = read_strings(value); }}});
+  }
+
+  graph::EarlyStart read_early_start(Value object, const Subject& subject) {
+    graph::EarlyStart early;
+    reader_.read(object, subject,
+                 {{"sets", [&](Value value) { early.sets = value.as_bool(); }},
+                  {"waits", [&](Value value) { early.waits = value.as_bool(); }},
+                  {"overlaps", [&](Value value) { early.overlaps = value.as_unsigned(UINT32_MAX); }}});
+    return early;
   }
 
   void read_kernels(Value object) {
@@ -222,7 +232,10 @@ class DescriptionReader {
         if (!scope.aclgraph && value.as_string() != "ge") value.fail_expecting(R"("ge" or "aclgraph")");
       };
       reader_.read(member, {"SuperKernel scope", member.key()},
-                   {{"options", [&](Value value) { scope.options = value.as_string(); }}, {"path", path}});
+                   {{"options", [&](Value value) { scope.options = value.as_string(); }},
+                    {"path", path},
+                    {"piece_of", [&](Value value) { scope.piece_of = read_name(value); }},
+                    {"split_reason", [&](Value value) { scope.split_reason = value.as_string(); }}});
     }
   }
 

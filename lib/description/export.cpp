@@ -121,7 +121,9 @@ class Exporter {
     out_.key("super_kernels").begin_object();
     for (const auto& [name, scope] : graph_.super_kernels) {
       out_.key(name).begin_object();
-      out_.field("options", scope.options).field("path", scope.aclgraph ? "aclgraph" : "ge").end();
+      out_.field("options", scope.options).field("path", scope.aclgraph ? "aclgraph" : "ge");
+      if (!scope.piece_of.empty()) out_.field("piece_of", scope.piece_of).field("split_reason", scope.split_reason);
+      out_.end();
     }
     out_.end();
   }
@@ -152,6 +154,10 @@ class Exporter {
     if (!node.workspaces.empty()) out_.field("workspaces", node.workspaces);
     write_call_fields(out_, node.call);
     if (!node.super_kernel.empty()) out_.field("super_kernel", node.super_kernel);
+    if (const std::optional<graph::EarlyStart>& early = node.early_start) {
+      out_.key("early_start").begin_object().field("sets", early->sets).field("waits", early->waits);
+      out_.field("overlaps", early->overlaps).end();
+    }
     if (!node.fusable) out_.field("fusable", false);
     if (!node.attached_streams.empty()) out_.field("attached_streams", node.attached_streams);
     if (!node.launches.empty()) write_launches(out_.key("launches"), node.launches);

@@ -3,14 +3,16 @@
 #include <algorithm>
 
 #include "analysis/analysis.h"
+#include "driver/comparison.h"
 #include "driver/depfile.h"
 #include "driver/kept_places.h"
-#include "driver/replan.h"
 #include "emit/emit.h"
-#include "lift/compiled.h"
+#include "emit/foreign_model.h"
+#include "graph/opaque.h"
 #include "lower/lower.h"
 #include "om/cann_needs.h"
 #include "passes/kernel_library.h"
+#include "profile/apply.h"
 #include "report/reports.h"
 #include "support/file_kind.h"
 #include "support/log.h"
@@ -27,13 +29,12 @@ auto timed(std::string_view name, const Job& job) {
   return job();
 }
 
-// A model that is ready to write, whatever it came from.
+// A model that is ready to write.
 struct Built {
   om::File file;
   std::vector<Path> files_read;
-  std::string missing_kernels;      // only of a graph, and only for --dump
-  std::optional<om::Model> before;  // if it was lifted from a compiled file
-  std::string comparison;
+  std::string missing_kernels;     // only for --dump
+  std::vector<std::string> notes;  // what stays as it was in another compiler's file, and why
 };
 
 Path output_path(Path output, bool mobile) {
@@ -67,11 +68,14 @@ void refuse_unlinked(const om::Model& model) {
       nodes.empty() ? "" : fmt::format("\nunlinked, in {}: {}", count_of(nodes.size(), "node"), list_names(nodes)));
 }
 
-// The flags that concern a draft of any origin.
 PlanOptions plan_options(const program::Draft& draft, const CompileOptions& options, Diagnostics& diagnostics) {
   if (options.single_stream) refuse_pins(draft.program);
   if (options.require_kernels) refuse_unlinked(draft.model);
   PlanOptions result = options.plan;
+  // The marks are added after planning. The chip's own limit leaves room for them.
+  if (draft.needs_fusion_marks && result.max_tasks_per_stream > emit::kFusionMarksPerStream) {
+    *result.max_tasks_per_stream -= emit::kFusionMarksPerStream;
+  }
   if (options.keep_schedule) {
     result.kept = kept_places(draft, report::read_listing(*options.keep_schedule));
     if (result.kept.empty()) {
@@ -82,7 +86,7 @@ PlanOptions plan_options(const program::Draft& draft, const CompileOptions& opti
   return result;
 }
 
-Built build_from_graph(const CompileOptions& options, Diagnostics& diagnostics) {
+Built build(const CompileOptions& options, Diagnostics& diagnostics) {
   graph::Graph graph = timed("load", [&] { return load_graph(options.model, options.load, diagnostics); });
   if (options.cann_version) graph.cann_version = options.cann_version;
   const Soc& soc = soc_named(graph.soc_version);
@@ -93,32 +97,44 @@ Built build_from_graph(const CompileOptions& options, Diagnostics& diagnostics) 
     throw error.within(options.model.native());
   }
   Built built{.files_read = graph.files_read};
-  if (options.dump) built.missing_kernels = passes::missing_kernels(graph);
+  if (graph.opaque) {
+    built.file = {.header = graph.opaque->file.header, .partitions = graph.opaque->file.partitions};
+    built.notes = graph.opaque->notes;
+  }
+  if (options.dump && !draft.model.foreign()) built.missing_kernels = passes::missing_kernels(graph);
   program::Plan planned;
   // Freeing a large graph takes about as long as a pass.
   run_both([&] { planned = plan(draft.program, soc, plan_options(draft, options, diagnostics)); }, [&] { graph = {}; });
-  built.file.mobile = soc.family.mobile;
+  built.file.mobile = soc.family.mobile && !draft.model.foreign();
   built.file.models.push_back(
       timed("emit", [&] { return emit::emit(std::move(draft), planned, options.plan.overheads); }));
   return built;
 }
 
-Built build_from_compiled(const CompileOptions& options, Diagnostics& diagnostics) {
-  om::File original = timed("read", [&] { return om::read_om(options.model); });
-  // Through its description, so that compiling a file and compiling its export give the same bytes.
-  if (lift::beyond_description(original).empty()) {
-    Built built = build_from_graph(options, diagnostics);
-    built.comparison = compare_plans(original.models[0], built.file.models[0], options.plan.overheads);
-    return built;
+// Another compiler's file is to take no more memory than it did, unless the flags ask for more. Where omc finds no
+// layout that small, the old one serves.
+Built build_within(uint64_t old_size, CompileOptions options, Diagnostics& diagnostics) {
+  if (options.plan.reuse_memory && !options.plan.max_memory) options.plan.max_memory = old_size;
+  try {
+    return build(options, diagnostics);
+  } catch (const Error&) {
+    if (old_size > options.plan.max_memory.value_or(0)) throw;
   }
-  const auto options_for = [&](const program::Draft& draft) { return plan_options(draft, options, diagnostics); };
-  Replanned result = replan(std::move(original), options, options_for, diagnostics);
-  Built built{.file = std::move(result.file),
-              .files_read = {options.model},
-              .before = std::move(result.before),
-              .comparison = std::move(result.comparison)};
-  if (options.load.profile) built.files_read.push_back(*options.load.profile);
-  return built;
+  options.load.memory = lift::Memory::Keep;
+  options.plan.max_memory.reset();
+  Diagnostics repeated;
+  return build(options, repeated);
+}
+
+// The old plan beside the new one, under the same costs.
+std::string comparison(om::Model before, const Built& built, const CompileOptions& options) {
+  Diagnostics repeated;
+  if (options.load.profile) profile::apply(profile::Profile(*options.load.profile), before, repeated);
+  std::string text = compare_plans(before, built.file.models.front(), options.plan.overheads);
+  for (const std::string& note : built.notes) text += fmt::format("  note: {}\n", note);
+  if (before.foreign())
+    text += "Every kernel provably reads the same data as before. The result is unconfirmed on hardware.\n";
+  return text;
 }
 
 // The library that is being filled in stays as it is.
@@ -151,8 +167,10 @@ std::string proven_summary(const om::File& file, const analysis::Analysis& analy
 }  // namespace
 
 Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& diagnostics) {
-  const bool compiled = source_kind(options.model) == SourceKind::Compiled;
-  Built built = compiled ? build_from_compiled(options, diagnostics) : build_from_graph(options, diagnostics);
+  std::optional<om::Model> before;  // if the input is a compiled file
+  if (source_kind(options.model) == SourceKind::Compiled) before = std::move(om::read_om(options.model).models.front());
+  const bool foreign = before && before->foreign();
+  Built built = foreign ? build_within(before->memory_size, options, diagnostics) : build(options, diagnostics);
   refuse_newer_forms(built.file, options);
   const Path path = output_path(options.output, built.file.mobile);
   // Only the model may be replaced, and only by the result. The task list to keep may be, by the new one.
@@ -174,9 +192,9 @@ Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& d
     outputs.add(*options.depfile, depfile_text(path, built.files_read));
   }
   const Path& written = output.close();
-  if (built.before) timed("prove", [&] { require_same_dataflow(*built.before, written); });
-  return {std::move(built.file), written,
-          fmt::format("Wrote {}\n{}{}", printable(path.native()), summary, built.comparison)};
+  if (foreign) timed("prove", [&] { require_same_dataflow(*before, written); });
+  if (before) summary += comparison(std::move(*before), built, options);
+  return {std::move(built.file), written, fmt::format("Wrote {}\n{}", printable(path.native()), summary)};
 }
 
 }  // namespace omc::driver

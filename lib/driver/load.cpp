@@ -6,8 +6,8 @@
 #include "graph/check.h"
 #include "graph/complete.h"
 #include "graph/names.h"
+#include "graph/opaque.h"
 #include "graph/sort.h"
-#include "lift/compiled.h"
 #include "passes/custom_ops.h"
 #include "passes/estimate.h"
 #include "passes/interface_flags.h"
@@ -19,109 +19,163 @@
 namespace omc::driver {
 namespace {
 
-const Soc& choose_soc(const graph::Graph& graph, const Soc* asked, graph::Problems& problems) {
-  if (graph.soc_version.empty()) return asked != nullptr ? *asked : soc_named(kDefaultSoc);
-  if (asked != nullptr && asked->name != graph.soc_version) {
-    problems.in_file(
-        fmt::format("its kernels and tiling are for the {}, but --soc_version is {}; drop the flag, or change "
-                    "'soc_version' if they suit both",
-                    graph.soc_version, asked->name));
-  }
-  return soc_named(graph.soc_version);
-}
+using graph::Graph;
 
-void drop_repeats(std::vector<Path>& paths) {
-  std::set<std::string> seen;
-  std::erase_if(paths, [&](const Path& path) { return !seen.insert(path.native()).second; });
-}
-
-void add_files(graph::Graph& graph, const std::vector<Path>& files) {
-  graph.files_read.insert(graph.files_read.end(), files.begin(), files.end());
-}
-
-// A checked graph in the order of its source, and the order that it is to have.
-struct Checked {
-  graph::Graph graph;
-  std::vector<graph::NodeId> order;
-};
-
-void finish_checks(Checked& checked, passes::CustomOps& custom, graph::Problems& problems) {
-  custom.declare_launches(checked.graph, problems);
-  graph::check(checked.graph, problems);
-  problems.diagnostics().throw_errors();
-  add_files(checked.graph, custom.finish());
-}
-
-Checked load_description(const Path& path, const LoadOptions& options, const Soc* asked, Diagnostics& diagnostics) {
-  const json::Document document(path);
-  graph::Problems problems(path.native(), diagnostics);
-  Checked checked{description::read_description(document.root(), path.parent_path(), problems)};
-  graph::Graph& graph = checked.graph;
-  passes::check_interface_flags(graph, options.interface, problems);
-  const Soc& soc = choose_soc(graph, asked, problems);
-  graph.soc_version = soc.name;
-  if (graph.name.empty()) graph.name = graph::as_utf8(path.stem().native());
-  checked.order = graph::dependency_order(graph, problems);
-  passes::CustomOps custom(options.plugins, options.plan_cache, soc, diagnostics);
-  custom.infer_types(graph, checked.order, problems);
-  finish_checks(checked, custom, problems);
-  return checked;
-}
-
-Checked load_onnx(const Path& path, const LoadOptions& options, const Soc& soc, Diagnostics& diagnostics) {
-  passes::CustomOps custom(options.plugins, options.plan_cache, soc, diagnostics);
-  onnx_import::CustomShapeRule infer = [&](const std::string& op, const std::vector<TensorType>& inputs,
-                                           const Attrs& attrs, size_t output_count) {
-    return custom.infer({op, inputs, std::vector<TensorType>(output_count), attrs});
+// The kernels of another compiler's file fix its interface, and are linked already.
+void refuse_source_flags(const LoadOptions& options) {
+  const std::pair<bool, const char*> flags[] = {
+      {!options.interface.input_shape.empty(), "--input_shape"},
+      {!options.interface.input_format.empty(), "--input_format"},
+      {!options.interface.out_nodes.empty(), "--out_nodes"},
+      {!options.interface.output_type.empty(), "--output_type"},
+      {!options.plugins.empty(), "--op_plugin"},
+      {options.kernel_library.has_value(), "--kernel_library"},
   };
-  if (custom.idle()) infer = nullptr;
-  Checked checked{
-      passes::with_estimated_costs(onnx_import::read_onnx(path, options.interface, infer, diagnostics), soc)};
-  graph::Problems problems(path.native(), diagnostics);
-  checked.graph.soc_version = soc.name;
-  checked.graph.name = graph::as_utf8(path.stem().native());
-  checked.order = graph::dependency_order(checked.graph, problems);
-  finish_checks(checked, custom, problems);
-  return checked;
+  for (const auto& [given, flag] : flags) {
+    if (given) fail("{} does not apply, since the file's kernels and tensors stay as they are; drop the flag", flag);
+  }
 }
 
-Checked load_compiled(const Path& path, const LoadOptions& options, const Soc* asked, Diagnostics& diagnostics) {
-  const om::File file = om::read_om(path);
-  if (const std::string beyond = lift::beyond_description(file); !beyond.empty()) {
-    fail("{}: a description cannot say {}; `omc compile` re-plans such a file as it is, and `omc dump` lists it",
-         printable(path.native()), beyond);
+class Loader {
+ public:
+  Loader(const Path& path, const LoadOptions& options, Diagnostics& diagnostics)
+      : path_(path),
+        options_(options),
+        diagnostics_(diagnostics),
+        soc_(&soc_named(options.soc_version.empty() ? kDefaultSoc : options.soc_version)),
+        kind_(source_kind(path)),
+        problems_(path.native(), diagnostics) {}
+
+  Graph run() && {
+    Graph graph = kind_ == SourceKind::Onnx       ? from_onnx()
+                  : kind_ == SourceKind::Compiled ? from_compiled()
+                                                  : from_description();
+    graph.soc_version = soc_->name;
+    if (graph.name.empty()) graph.name = graph::as_utf8(path_.stem().native());
+
+    // These passes see the nodes in the order of the input, so that an error can give its line.
+    graph = passes::with_estimated_costs(std::move(graph), *soc_);
+    graph = with_plugins(std::move(graph));
+    graph = checked_and_sorted(std::move(graph));
+
+    // These rely on a sound graph, and what they add is checked in turn.
+    const bool estimated = kind_ == SourceKind::Onnx;
+    if (options_.kernel_library) {
+      graph = passes::with_library(std::move(graph), *options_.kernel_library, *soc_, estimated, diagnostics_);
+    }
+    if (options_.profile) {
+      graph =
+          passes::with_measured_costs(std::move(graph), profile::Profile(*options_.profile), estimated, diagnostics_);
+    }
+    if (options_.kernel_library || options_.profile) check_again(graph);
+
+    list_files_read(graph.files_read);
+    return graph::with_defaults(std::move(graph), *soc_);
   }
-  Checked checked{lift::describe_compiled(file.models[0])};
-  checked.graph.cann_version = file.models[0].notes->cann_version;
-  graph::Problems problems(path.native(), diagnostics);
-  passes::check_interface_flags(checked.graph, options.interface, problems);
-  passes::CustomOps custom(options.plugins, options.plan_cache, choose_soc(checked.graph, asked, problems),
-                           diagnostics);
-  checked.order = graph::dependency_order(checked.graph, problems);
-  finish_checks(checked, custom, problems);
-  return checked;
-}
+
+ private:
+  Graph from_description() {
+    document_.emplace(path_);
+    Graph graph = description::read_description(document_->root(), path_.parent_path(), problems_);
+    passes::check_interface_flags(graph, options_.interface, problems_);
+    if (!graph.soc_version.empty()) {
+      if (other_chip_asked(graph.soc_version)) {
+        problems_.in_file(
+            fmt::format("its kernels and tiling are for the {}, but --soc_version is {}; drop the flag, or change "
+                        "'soc_version' if they suit both",
+                        graph.soc_version, soc_->name));
+      }
+      soc_ = &soc_named(graph.soc_version);
+    }
+    return graph;
+  }
+
+  Graph from_onnx() {
+    onnx_import::CustomShapeRule infer = [&](const std::string& op, const std::vector<TensorType>& inputs,
+                                             const Attrs& attrs, size_t output_count) {
+      return custom_ops().infer({op, inputs, std::vector<TensorType>(output_count), attrs});
+    };
+    if (custom_ops().idle()) infer = nullptr;
+    return onnx_import::read_onnx(path_, options_.interface, infer, diagnostics_);
+  }
+
+  Graph from_compiled() {
+    om::File file = om::read_om(path_);
+    const std::string chip = file.models.front().soc_version;
+    try {
+      if (chip.empty() && !options_.soc_version.empty()) {
+        diagnostics_.warn("the file names no chip, so omc cannot check that its kernels are for the {}", soc_->name);
+      } else if (other_chip_asked(chip)) {
+        fail("its kernels are for the {}, but --soc_version is {}; drop the flag", printable(chip), soc_->name);
+      } else {
+        soc_ = &closest_soc(chip);
+      }
+      if (file.models.front().foreign()) refuse_source_flags(options_);
+      Graph graph = lift::lift(std::move(file), *soc_, options_.memory);
+      passes::check_interface_flags(graph, options_.interface, problems_);
+      return graph;
+    } catch (const Error& error) {
+      throw error.within("cannot re-plan " + printable(path_.native()));
+    }
+  }
+
+  bool other_chip_asked(std::string_view chip) const {
+    return !options_.soc_version.empty() && !same_soc(options_.soc_version, chip);
+  }
+
+  // Made when it is first needed, as the chip is not known before.
+  passes::CustomOps& custom_ops() {
+    if (!custom_ops_) custom_ops_.emplace(options_.plugins, options_.plan_cache, *soc_, diagnostics_);
+    return *custom_ops_;
+  }
+
+  Graph with_plugins(Graph graph) {
+    order_ = graph::dependency_order(graph, problems_);
+    // Only a description can leave the types of its outputs open.
+    if (kind_ == SourceKind::Description) custom_ops().infer_types(graph, order_, problems_);
+    if (!graph::is_foreign(graph)) custom_ops().declare_launches(graph, problems_);
+    return graph;
+  }
+
+  Graph checked_and_sorted(Graph graph) {
+    graph::check(graph, problems_);
+    diagnostics_.throw_errors();
+    document_.reset();
+    const std::vector<Path> plugin_files = custom_ops().finish();
+    graph.files_read.insert(graph.files_read.end(), plugin_files.begin(), plugin_files.end());
+    return graph::renumbered(std::move(graph), order_);
+  }
+
+  void check_again(const Graph& graph) const {
+    Diagnostics errors;  // the warnings have been given
+    graph::Problems problems(path_.native(), errors);
+    graph::check(graph, problems);
+    errors.throw_errors();
+  }
+
+  // The model comes first, and each file once.
+  void list_files_read(std::vector<Path>& files) const {
+    files.insert(files.begin(), path_);
+    if (options_.profile) files.push_back(*options_.profile);
+    std::set<std::string> seen;
+    std::erase_if(files, [&](const Path& path) { return !seen.insert(path.native()).second; });
+  }
+
+  const Path& path_;
+  const LoadOptions& options_;
+  Diagnostics& diagnostics_;
+  const Soc* soc_;  // the one that the flag names, until the input names its own
+  const SourceKind kind_;
+  std::optional<json::Document> document_;  // `problems_` finds the lines of a description in it
+  graph::Problems problems_;
+  std::optional<passes::CustomOps> custom_ops_;
+  std::vector<graph::NodeId> order_;
+};
 
 }  // namespace
 
 graph::Graph load_graph(const Path& path, const LoadOptions& options, Diagnostics& diagnostics) {
-  const Soc* asked = options.soc_version.empty() ? nullptr : &soc_named(options.soc_version);
-  const SourceKind kind = source_kind(path);
-  const bool is_onnx = kind == SourceKind::Onnx;
-  Checked checked = is_onnx ? load_onnx(path, options, asked != nullptr ? *asked : soc_named(kDefaultSoc), diagnostics)
-                    : kind == SourceKind::Compiled ? load_compiled(path, options, asked, diagnostics)
-                                                   : load_description(path, options, asked, diagnostics);
-  graph::Graph graph = graph::renumbered(std::move(checked.graph), checked.order);
-  const Soc& soc = soc_named(graph.soc_version);
-  graph.files_read.insert(graph.files_read.begin(), path);
-  if (options.kernel_library)
-    graph = passes::with_library(std::move(graph), *options.kernel_library, soc, is_onnx, diagnostics);
-  if (options.profile) {
-    graph = passes::with_measured_costs(std::move(graph), profile::Profile(*options.profile), is_onnx, diagnostics);
-    graph.files_read.push_back(*options.profile);
-  }
-  drop_repeats(graph.files_read);
-  return graph::with_defaults(std::move(graph), soc);
+  return Loader(path, options, diagnostics).run();
 }
 
 }  // namespace omc::driver

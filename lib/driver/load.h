@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "lift/lift.h"
 #include "onnx/read_onnx.h"
 #include "support/error.h"
 
@@ -17,9 +18,10 @@ struct LoadOptions {
   std::optional<Path> plan_cache;
   std::optional<Path> kernel_library;
   std::optional<Path> profile;
+  lift::Memory memory = lift::Memory::Replan;
 };
 
-// Reads a description, an ONNX model or one of omc's own .om files, and returns it checked and completed, with its
+// Reads a description, an ONNX model or an .om, and returns it checked and completed, with its
 // soc_version set.
 graph::Graph load_graph(const Path& path, const LoadOptions& options, Diagnostics& diagnostics);
 

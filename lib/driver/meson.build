@@ -1,9 +1,9 @@
 lib_sources += files(
+  'comparison.cpp',
   'compile.cpp',
   'depfile.cpp',
   'kept_places.cpp',
   'load.cpp',
   'memory_cap.cpp',
   'plan.cpp',
-  'replan.cpp',
 )

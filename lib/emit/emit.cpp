@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "emit/addresses.h"
+#include "emit/foreign_model.h"
 #include "emit/kernel_ids.h"
 #include "om/payloads.h"
+#include "om/task_fields.h"
 
 namespace omc::emit {
 namespace {
@@ -80,10 +82,9 @@ void set_op_streams(const program::TaskList& list, om::Model& model) {
 }
 
 // Each key becomes the stream that it began on. Where that was split, the op also lists the parts that it uses.
-void set_attached_streams(const program::TaskList& list, om::Model& model) {
-  for (om::Op& op : model.ops) {
-    for (om::StreamId& stream : op.attached_streams) stream = list.stream_of_pin[program::PinId(stream.index())];
-  }
+void set_attached_streams(const program::TaskList& list, program::Draft& draft) {
+  om::Model& model = draft.model;
+  for (const auto& [op, pin] : draft.attachments) model.ops[op].attached_streams.push_back(list.stream_of_pin[pin]);
   for (const om::Task& task : model.tasks) {
     if (task.type != om::TaskType::CustomKernel || list.streams[task.stream].role != om::StreamRole::Attached) continue;
     std::vector<om::StreamId>& attached = model.ops[task.op].attached_streams;
@@ -98,19 +99,27 @@ om::Model emit(program::Draft draft, const program::Plan& plan, timing::Overhead
   model.stream_num = plan.tasks.streams.size();
   model.event_num = plan.tasks.event_num;
   model.notify_num = 0;
-  model.memory_size = plan.memory.size;
-  model.zero_copy_size = plan.memory.zero_copy_size;
+  if (!draft.keeps_layout) {
+    model.memory_size = plan.memory.size;
+    model.zero_copy_size = plan.memory.zero_copy_size;
+  }
   model.weight_addr = model.base_addr + model.memory_size;
   if (!model.notes) model.notes.emplace();
   model.notes->overheads = overheads;
   model.notes->streams = plan.tasks.streams;
 
   add_offsets(draft.bindings, plan.memory, model);
+  for (const program::HeldAddress& held : draft.held_addresses) {
+    const uint64_t start = held.buffer ? plan.memory.offsets[held.buffer] : model.memory_size;
+    om::move_held_range(draft.tasks[held.launch][held.task], held.range, start);
+  }
   list_tasks(plan.tasks, draft);
   set_op_streams(plan.tasks, model);
-  set_attached_streams(plan.tasks, model);
+  set_attached_streams(plan.tasks, draft);
   refresh_addresses(model);
   set_kernel_ids(model);
+  if (draft.needs_fusion_marks) add_fusion_marks(model);
+  if (model.foreign()) update_foreign_attrs(model);
   return std::move(model);
 }
 

@@ -93,6 +93,7 @@ class TensorChecker {
   void run() {
     for (const TensorId input : graph_.inputs) check(input);
     for (const Constant& constant : graph_.constants) {
+      if (graph_.tensors[constant.tensor].placement) continue;
       check(constant.tensor);
       const TensorType& type = graph_.tensors[constant.tensor].type;
       if (earlier_errors_ || type.known_bytes().value_or(constant.data.size()) == constant.data.size()) continue;
@@ -107,6 +108,7 @@ class TensorChecker {
  private:
   void check(TensorId id) {
     const Tensor& tensor = graph_.tensors[id];
+    if (tensor.placement) return;  // another compiler made it, by rules of its own
     if (const auto fault = name_fault(tensor.name)) {
       report(id, "its name " + *fault);
     } else if (const TensorId first = names_.add(tensor.name, id); first != id) {
@@ -151,7 +153,7 @@ void check(const Graph& graph, Problems& problems) {
   check_node_names(graph, problems);
   warn_of_scopes(graph, problems);
   for (const NodeId id : graph.nodes.ids()) {
-    if (!problems.is_incomplete(id)) check_node(graph, id, problems);
+    if (!problems.is_incomplete(id) && !graph.nodes[id].opaque) check_node(graph, id, problems);
   }
 }
 

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "program/program.h"
 #include "support/blob.h"
 #include "support/id.h"
 #include "target/cann.h"
@@ -19,14 +21,26 @@ namespace omc::graph {
 using TensorId = Id<struct TensorTag>;
 using NodeId = Id<struct NodeTag>;
 
+// What a description cannot say of a compiled file; see graph/opaque.h.
+struct OpaqueOp;
+struct OpaqueModel;
+
+// Where a tensor lies that omc may not place freely, because another compiler has tied it to others.
+struct Placement {
+  program::BufferId buffer;  // one of Graph::buffers; none for the weights
+  uint64_t offset = 0;
+};
+
 struct Tensor {
   std::string name;
   TensorType type;
+  std::optional<Placement> placement;
+  std::shared_ptr<const OpaqueOp> opaque;  // the op of a foreign input or constant
 };
 
 struct Constant {
   TensorId tensor;
-  Blob data;
+  Blob data;  // empty if the tensor has a placement: it then lies in the weights of the opaque model
 };
 
 // One kernel launch. In a completed graph the kernel's name, core, block_dim and cost are all set.
@@ -63,6 +77,13 @@ enum class Dialect : uint8_t {
   CustomOnnx,   // the node is from an ONNX model, but its shapes are from a plugin or from the file
 };
 
+// How a SuperKernel's member takes part in early start, where its source is not there to be scanned.
+struct EarlyStart {
+  bool sets = false;      // it calls SetNextTaskStart
+  bool waits = false;     // it calls WaitPreTaskEnd
+  uint32_t overlaps = 0;  // at least this many of the following members may start before it has ended
+};
+
 struct Node {
   std::string name;
   std::string op;
@@ -79,6 +100,7 @@ struct Node {
   KernelCall call;  // unused by a view, or by a node with launches
   std::string super_kernel;
   bool fusable = true;
+  std::optional<EarlyStart> early_start;
   std::vector<DeclaredLaunch> launches;
   std::vector<std::string> attached_streams;  // in a completed graph, the launches' keys are among them
   // The nodes of the user's model that it was made from, such as the call of a function that was inlined. Empty if it
@@ -86,6 +108,8 @@ struct Node {
   std::vector<std::string> sources;
   std::string module_path;  // the PyTorch module that it belongs to, such as "layers.3.mlp"; may be empty
   Dialect dialect = Dialect::Description;
+  // Set for another compiler's op. Then `view` means that it has no task, and of `call` only the estimates are used.
+  std::shared_ptr<const OpaqueOp> opaque;
 };
 
 struct Kernel {
@@ -99,6 +123,9 @@ struct Kernel {
 struct ScopeSettings {
   std::string options;
   bool aclgraph = false;
+  // A scope that was split once stays split: each piece is then a scope of its own, which names the whole.
+  std::string piece_of;
+  std::string split_reason;
 };
 
 struct Graph {
@@ -112,7 +139,9 @@ struct Graph {
   std::vector<TensorId> outputs;
   std::map<std::string, Kernel, std::less<>> kernels;
   std::map<std::string, ScopeSettings, std::less<>> super_kernels;
-  std::vector<Path> files_read;  // for a depfile
+  std::vector<Path> files_read;                          // for a depfile
+  IdVector<program::BufferId, program::Buffer> buffers;  // those that placements name, without their uses
+  std::shared_ptr<const OpaqueModel> opaque;
 };
 
 }  // namespace omc::graph

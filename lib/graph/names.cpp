@@ -36,6 +36,10 @@ std::optional<std::string> name_fault(std::string_view name) {
   return std::nullopt;
 }
 
+std::string super_kernel_name(std::string_view scope, std::string_view first, std::string_view last) {
+  return fmt::format("sk_{}_start_{}_end_{}", scope, first, last);
+}
+
 bool is_reserved_op(std::string_view op) {
   // A node may be a kernel that clears memory.
   const om::OpKind kind = om::kind_of_op(op);

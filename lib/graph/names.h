@@ -17,4 +17,7 @@ std::optional<std::string> name_fault(std::string_view name);
 bool is_reserved_op(std::string_view op);
 bool is_reserved_attr(std::string_view name);
 
+// The name of a SuperKernel's op and kernel, as GE makes it from the scope and its first and last member.
+std::string super_kernel_name(std::string_view scope, std::string_view first, std::string_view last);
+
 }  // namespace omc::graph

@@ -1,4 +1,4 @@
-// Union-find over the values, near-linear. Weakness: a block lives as long as any of its values does.
+// Union-find over the values, in near-linear time. The weakness is that a block lives as long as any of its values.
 #include "lift/blocks.h"
 
 #include <algorithm>
@@ -15,7 +15,7 @@ namespace {
 using analysis::BufferId;
 using analysis::ByteRange;
 using Kind = program::BufferKind;
-using Origin = analysis::BufferKind;
+using ValueKind = analysis::BufferKind;
 
 class Groups {
  public:
@@ -30,7 +30,7 @@ class Groups {
   }
 
   void join(BufferId a, BufferId b) {
-    if (flow_.buffers[a].kind == Origin::Constant || flow_.buffers[b].kind == Origin::Constant) return;
+    if (flow_.buffers[a].kind == ValueKind::Constant || flow_.buffers[b].kind == ValueKind::Constant) return;
     const BufferId first = leader(a);
     const BufferId second = leader(b);
     leader_[std::max(first, second)] = std::min(first, second);
@@ -53,7 +53,6 @@ void join_ports(const om::Model& model, const analysis::Dataflow& flow, om::OpId
     groups.join(held);
     if (!held.empty()) outputs.push_back(held[0]);
   }
-  if (!model.foreign()) return;
   if (has_flag(op, "continuous_output") || has_flag(op, "_no_padding_continuous_output")) groups.join(outputs);
   if (!has_flag(op, "continuous_input") && !has_flag(op, "_no_padding_continuous_input")) return;
   std::vector<BufferId> inputs;
@@ -70,12 +69,11 @@ Groups group_values(const om::Model& model, const analysis::Dataflow& flow) {
   for (const om::OpId op : model.ops.ids()) join_ports(model, flow, op, groups);
   // Not every op that counts on zeros says so, so whatever follows a clean by a control edge and lies in its range
   // stays in it.
-  IdVector<om::OpId, std::vector<BufferId>> cleared(model.foreign() ? model.ops.size() : 0);
+  IdVector<om::OpId, std::vector<BufferId>> cleared(model.ops.size());
   for (const BufferId id : flow.buffers.ids()) {
     const analysis::Buffer& buffer = flow.buffers[id];
     for (const BufferId replaced : buffer.replaces) groups.join(id, replaced);
-    if (!model.foreign()) continue;
-    if (buffer.kind == Origin::Cleared) cleared[buffer.op].push_back(id);
+    if (buffer.kind == ValueKind::Cleared) cleared[buffer.op].push_back(id);
     for (const om::OpId earlier : model.ops[buffer.op].control_inputs) {
       for (const BufferId zeros : cleared[earlier]) {
         if (flow.buffers[zeros].bytes.overlaps(buffer.bytes)) groups.join(id, zeros);
@@ -85,58 +83,79 @@ Groups group_values(const om::Model& model, const analysis::Dataflow& flow) {
   return groups;
 }
 
-// Kinds are declared from the most reusable to the least.
+// How freely the bytes of one value may be reused.
 Kind kind_of(const om::Model& model, const analysis::Buffer& value, const SideEffects::Buffer& effects, bool in_tail) {
-  const bool input = value.kind == Origin::Input;
+  const bool input = value.kind == ValueKind::Input;
   const bool output = !value.returned.empty();
   if (in_tail && (input || output)) return input ? Kind::Input : Kind::Output;
   // Older loaders redirect every use of an input's or output's address, also below the zero-copy region.
-  const bool redirected = value.kind == Origin::Tensor && model.ops[value.op].outputs[value.port].desc.zero_copy;
-  if (input || effects.permanent || (model.foreign() && (output || redirected))) return Kind::Permanent;
-  return output || effects.retained ? Kind::Retained : Kind::Temporary;
+  const bool redirected = value.kind == ValueKind::Tensor && model.ops[value.op].outputs[value.port].desc.zero_copy;
+  if (input || effects.permanent || output || redirected) return Kind::Permanent;
+  return effects.retained ? Kind::Retained : Kind::Temporary;
+}
+
+// A block is only as reusable as its least reusable value. One that holds both an input and an output is an input.
+Kind stricter(Kind a, Kind b) { return a == Kind::Input || b == Kind::Input ? Kind::Input : std::max(a, b); }
+
+// What the values of one block add up to.
+struct Extent {
+  ByteRange bytes;
+  BufferId first_value;
+  Kind kind = Kind::Temporary;
+  bool pinned = false;
+};
+
+// The loader swaps the zero-copy region for the caller's buffers, so only a whole input or output can move within it.
+bool can_move(const Extent& extent, uint64_t start, uint64_t zero_copy_start) {
+  const bool is_port = extent.kind == Kind::Input || extent.kind == Kind::Output;
+  return extent.bytes.empty() || extent.bytes.end <= zero_copy_start ||
+         (is_port && !extent.pinned && start >= zero_copy_start);
+}
+
+Blocks as_one_block(const analysis::Analysis& analysis, std::string why) {
+  Blocks blocks{.layout_needed = std::move(why)};
+  const program::BufferId all = blocks.buffers.add({.size = analysis.model.memory_size, .kind = Kind::Permanent});
+  blocks.old_offsets.push_back(0);
+  for (const analysis::Buffer& value : analysis.flow.buffers) {
+    blocks.block_of.push_back(value.kind == ValueKind::Constant ? program::BufferId() : all);
+  }
+  return blocks;
 }
 
 }  // namespace
 
-Blocks find_blocks(const analysis::Analysis& analysis, const SideEffects& effects) {
+Blocks find_blocks(const analysis::Analysis& analysis, const SideEffects& effects, Memory memory) {
+  if (!effects.layout_needed.empty()) return as_one_block(analysis, effects.layout_needed);
+  if (memory == Memory::Keep) return as_one_block(analysis, "omc found no smaller one");
   const om::Model& model = analysis.model;
   const analysis::Dataflow& flow = analysis.flow;
+  const uint64_t zero_copy_start = model.memory_size - std::min(model.memory_size, model.zero_copy_size);
   Groups groups = group_values(model, flow);
-  const uint64_t tail = model.memory_size - std::min(model.memory_size, model.zero_copy_size);
 
-  Blocks blocks{.old_plan = {.size = model.memory_size, .zero_copy_size = model.zero_copy_size},
-                .layout_needed = effects.layout_needed};
-  IdVector<program::BufferId, ByteRange> extents;
-  IdVector<program::BufferId, BufferId> leaders;
+  Blocks blocks;
+  blocks.block_of.resize(flow.buffers.size());
+  IdVector<program::BufferId, Extent> extents;
   for (const BufferId id : flow.buffers.ids()) {
     const analysis::Buffer& value = flow.buffers[id];
-    program::BufferId& block = blocks.block_of.emplace_back();
-    if (value.kind == Origin::Constant) continue;
-    if (groups.leader(id) == id) {
-      block = blocks.buffers.add({});
-      extents.push_back(value.bytes);
-      leaders.push_back(id);
-    } else {
-      block = blocks.block_of[groups.leader(id)];
-    }
-    extents[block] = {std::min(extents[block].begin, value.bytes.begin), std::max(extents[block].end, value.bytes.end)};
-    program::Buffer& buffer = blocks.buffers[block];
-    const Kind kind = kind_of(model, value, effects.buffers[id], value.bytes.begin >= tail);
-    if (buffer.kind != Kind::Input) buffer.kind = kind == Kind::Input ? kind : std::max(buffer.kind, kind);
-    if (effects.buffers[id].pinned) buffer.pinned_offset = 0;
+    if (value.kind == ValueKind::Constant) continue;
+    const BufferId leader = groups.leader(id);
+    blocks.block_of[id] = leader == id ? extents.add({value.bytes, id}) : blocks.block_of[leader];
+    Extent& extent = extents[blocks.block_of[id]];
+    extent.bytes = {std::min(extent.bytes.begin, value.bytes.begin), std::max(extent.bytes.end, value.bytes.end)};
+    extent.kind =
+        stricter(extent.kind, kind_of(model, value, effects.buffers[id], value.bytes.begin >= zero_copy_start));
+    extent.pinned |= effects.buffers[id].pinned;
   }
 
-  for (const program::BufferId id : blocks.buffers.ids()) {
-    program::Buffer& buffer = blocks.buffers[id];
-    const uint64_t start = extents[id].begin / kBlockAlignment * kBlockAlignment;
-    blocks.old_plan.offsets.push_back(start);
-    buffer.size = extents[id].empty() ? 0 : extents[id].end - start;
-    if (buffer.pinned_offset) buffer.pinned_offset = start;
-    const bool redirected = buffer.kind == Kind::Input || buffer.kind == Kind::Output;
-    if (buffer.size == 0 || extents[id].end <= tail || (redirected && !buffer.pinned_offset && start >= tail)) continue;
-    blocks.layout_needed = fmt::format("{} in the zero-copy region cannot move",
-                                       quote(analysis::name_of(model, flow.buffers[leaders[id]])));
-    buffer.pinned_offset.reset();
+  for (const Extent& extent : extents) {
+    const uint64_t start = extent.bytes.begin / kBlockAlignment * kBlockAlignment;
+    if (!can_move(extent, start, zero_copy_start)) {
+      const std::string name = analysis::name_of(model, flow.buffers[extent.first_value]);
+      return as_one_block(analysis, quote(name) + " in the zero-copy region cannot move");
+    }
+    blocks.old_offsets.push_back(start);
+    blocks.buffers.push_back({.size = extent.bytes.empty() ? 0 : extent.bytes.end - start, .kind = extent.kind});
+    if (extent.pinned) blocks.buffers.back().pinned_offset = start;
   }
   return blocks;
 }

@@ -2,21 +2,22 @@
 
 #include <string>
 
+#include "lift/lift.h"
 #include "lift/side_effects.h"
-#include "program/plan.h"
+#include "program/program.h"
 
 namespace omc::lift {
 
-// The file's values, grouped into the buffers that a plan moves.
+// The values of a file, grouped into blocks. A block is what a new plan moves as one buffer.
 struct Blocks {
   IdVector<analysis::BufferId, program::BufferId> block_of;  // none for a constant
   IdVector<program::BufferId, program::Buffer> buffers;      // without their uses
-  program::MemoryPlan old_plan;
-  std::string layout_needed;  // if not empty, why nothing may move
+  IdVector<program::BufferId, uint64_t> old_offsets;
+  std::string layout_needed;  // if not empty, why nothing may move. The whole memory is then one block
 };
 
-// Values stay together, at their distances, if the graph ties them: parts of a concat, continuous inputs or outputs,
-// updates in place, and whatever lies in a cleared range.
-Blocks find_blocks(const analysis::Analysis& analysis, const SideEffects& effects);
+// Values stay together, at their distances, if the graph ties them: the parts of a concat, continuous inputs or
+// outputs, updates in place, and whatever lies in a cleared range.
+Blocks find_blocks(const analysis::Analysis& analysis, const SideEffects& effects, Memory memory);
 
 }  // namespace omc::lift

@@ -6,11 +6,13 @@
 
 #include "analysis/actors.h"
 #include "graph/names.h"
+#include "graph/opaque.h"
+#include "lift/super_kernels.h"
+#include "lift/understood.h"
 #include "om/container.h"
 #include "om/payloads.h"
 #include "support/error.h"
 #include "support/text.h"
-#include "verify/verify.h"
 
 namespace omc::lift {
 namespace {
@@ -18,30 +20,46 @@ namespace {
 using graph::TensorId;
 using om::OpId;
 
-bool is_node(const om::Op& op) {
-  return op.type != om::op_type::kData && op.type != om::op_type::kConst && op.type != om::op_type::kNetOutput &&
-         op.type != om::op_type::kCopy;
+bool is_node(const om::Op& op) { return !graph::is_reserved_op(op.type); }
+
+bool is_sayable(const om::Op& op, const Attr& attr) {
+  return is_node(op) && !graph::is_reserved_attr(attr.name) && !std::holds_alternative<OpaqueAttr>(attr.value);
 }
 
-std::string beyond_node(const om::Op& op, size_t tasks) {
-  for (const Attr& attr : op.attrs) {
-    if (op.type == om::op_type::kData && attr.name == "index") continue;
-    if (!is_node(op) || graph::is_reserved_attr(attr.name) || std::holds_alternative<OpaqueAttr>(attr.value)) {
-      return "the attribute " + quote(attr.name);
-    }
+// Names something that another tool has added to the file; empty if there is nothing.
+std::string first_addition(const om::File& file) {
+  const om::Model& model = file.models.front();
+  if (!model.attrs.empty()) return "the model's attribute " + quote(model.attrs[0].name);
+  if (!model.graphs.front().attrs.empty()) return "its graph's attributes";
+  for (const om::Partition& partition : file.partitions) {
+    const bool is_written_by_omc =
+        partition.type <= om::kTbeKernels || partition.type == om::kModelInoutInfo || partition.type == om::kTilingData;
+    if (!is_written_by_omc) return "its partition " + partition.name;
   }
   const auto has_attrs = [](const auto& port) { return !port.desc.attrs.empty(); };
-  if (std::any_of(op.inputs.begin(), op.inputs.end(), has_attrs) ||
-      std::any_of(op.outputs.begin(), op.outputs.end(), has_attrs)) {
-    return "the attributes of the tensors";
-  }
-  const bool view = is_node(op) && tasks == 0;
-  const bool has_source = !op.inputs.empty() && op.inputs[0].source;
-  if (tasks != op.launches.size() || (tasks > 1 && is_node(op) && !op.declares_launches) ||
-      ((view || op.type == om::op_type::kCopy) && (!has_source || op.outputs.size() != 1))) {
-    return "the tasks";
+  for (const om::Op& op : model.ops) {
+    for (const Attr& attr : op.attrs) {
+      // omc itself numbers inputs and memory events.
+      const bool is_number = !is_node(op) && (attr.name == "index" || attr.name == "event_id");
+      if (!is_number && !is_sayable(op, attr))
+        return fmt::format("the attribute {} of op {}", quote(attr.name), quote(op.name));
+    }
+    if (std::any_of(op.inputs.begin(), op.inputs.end(), has_attrs) ||
+        std::any_of(op.outputs.begin(), op.outputs.end(), has_attrs)) {
+      return "the attributes of the tensors of op " + quote(op.name);
+    }
   }
   return {};
+}
+
+// Whether the op has the tasks that omc gives an op with such notes.
+bool has_its_tasks(const om::Op& op, size_t tasks) {
+  const bool is_copy = op.kind() == om::OpKind::Copy;
+  const bool is_view = is_node(op) && tasks == 0;
+  const bool has_one_source = !op.inputs.empty() && op.inputs[0].source && op.outputs.size() == 1;
+  const bool may_launch = is_node(op) || is_copy || op.super_kernel;
+  return tasks == op.launches.size() && (tasks == 0 || may_launch) && (tasks <= 1 || is_copy || op.declares_launches) &&
+         (has_one_source || !(is_view || is_copy));
 }
 
 class Describer {
@@ -54,6 +72,7 @@ class Describer {
   graph::Graph run() && {
     graph_.name = model_.name;
     graph_.soc_version = model_.soc_version;
+    graph_.cann_version = model_.notes->cann_version;
     for (const OpId id : model_.ops.ids()) add(id);
     for (const OpId id : om::graph_inputs(model_)) graph_.inputs.push_back(tensors_[id][0]);
     return std::move(graph_);
@@ -66,6 +85,15 @@ class Describer {
 
   void add(OpId id) {
     const om::Op& op = model_.ops[id];
+    if (op.foreign() || !has_its_tasks(op, flow_.actors_of(id).size())) {
+      fail("op {}: it is not as omc wrote it; compile the model from its source again", quote(op.name));
+    }
+    if (op.super_kernel) return open_super_kernel(id);
+    if (op.parent && !is_node(op)) {
+      if (op.kind() != om::OpKind::NetOutput) return;
+      for (const om::Input& input : op.inputs) tensors_[op.parent].push_back(tensor_of(input));
+      return;
+    }
     if (op.type == om::op_type::kCopy) {  // it gives an output bytes of its own
       tensors_[id] = {tensor_of(op.inputs[0])};
       return;
@@ -81,17 +109,54 @@ class Describer {
       for (const om::Input& input : op.inputs) graph_.outputs.push_back(tensor_of(input));
     }
     if (is_node(op)) nodes_[id] = graph_.nodes.add(node_of(id));
+    if (op.member) add_to_scope(id);
+  }
+
+  // Its members follow it. They read its inputs through Data ops, which come after them.
+  void open_super_kernel(OpId id) {
+    const om::Op& op = model_.ops[id];
+    const om::Task& task = model_.tasks[flow_.actors_of(id).front().task];
+    if (!task.kernel || !op.kernel) fail("SuperKernel {} has no kernel", quote(op.name));
+    size_t input = 0;
+    for (size_t at = id.index() + 1; at < model_.ops.size() && model_.ops[OpId(at)].parent == id; ++at) {
+      const bool is_input = model_.ops[OpId(at)].kind() == om::OpKind::Input && input < op.inputs.size();
+      if (is_input) tensors_[OpId(at)] = {tensor_of(op.inputs[input++])};
+    }
+    member_tasks_ = member_tasks(model_, task);
+    scope_ = add_scope(model_, op, graph_);
+    add_kernel(task.kernel->name, *op.kernel);
+    if (const auto linked = graph_.kernels.find(task.kernel->name); linked != graph_.kernels.end()) {
+      linked->second.fingerprint = model_.super_kernels[*op.super_kernel].fingerprint;
+    }
+  }
+
+  // What the SuperKernel waits for, its first member waits for. What follows the SuperKernel follows its last member.
+  void add_to_scope(OpId id) {
+    const om::Op& op = model_.ops[id];
+    const om::MemberInfo& info = model_.members[*op.member];
+    graph::Node& node = graph_.nodes[nodes_[id]];
+    node.super_kernel = scope_;
+    node.early_start = early_start_of(info);
+    if (!info.stream.empty()) node.stream = info.stream;
+    if (node.call.args->empty()) node.call.args.reset();
+    if (!nodes_[op.parent]) add_control_edges(model_.ops[op.parent], node);
+    nodes_[op.parent] = nodes_[id];
+  }
+
+  void add_control_edges(const om::Op& op, graph::Node& node) const {
+    for (const OpId earlier : op.control_inputs) {
+      if (nodes_[earlier]) node.after.push_back(nodes_[earlier]);
+    }
   }
 
   graph::Node node_of(OpId id) {
     const om::Op& op = model_.ops[id];
     graph::Node node{.name = op.name, .op = op.type, .outputs = tensors_[id], .attrs = op.attrs};
+    std::erase_if(node.attrs, [&](const Attr& attr) { return !is_sayable(op, attr); });
     node.sources = op.sources;
     node.module_path = op.module_path;
     for (const om::Input& input : op.inputs) node.inputs.push_back(tensor_of(input));
-    for (const OpId earlier : op.control_inputs) {
-      if (nodes_[earlier]) node.after.push_back(nodes_[earlier]);
-    }
+    add_control_edges(op, node);
     for (const om::PortPair& pair : op.in_place) node.in_place.push_back({pair.output, pair.input});
     for (const om::PortPair& pair : op.alias) node.alias.push_back({pair.output, pair.input});
     for (const om::Workspace& workspace : op.workspaces) node.workspaces.push_back(workspace.size);
@@ -111,7 +176,7 @@ class Describer {
   }
 
   void add_launch(const om::Op& op, const analysis::Actor& actor, graph::Node& node) {
-    const om::Task& task = model_.tasks[actor.task];
+    const om::Task& task = actor.is_member ? member_tasks_[op.id] : model_.tasks[actor.task];
     const om::LaunchInfo& info = op.launches[actor.launch];
     if (!task.kernel) fail("op {} has a {} task, which a description cannot say", quote(op.name), name_of(task.type));
     graph::KernelCall call{task.kernel->name, info.core, info.block_dim, info.cost_us, task.kernel->args_format};
@@ -120,7 +185,7 @@ class Describer {
     if (!op.declares_launches) {
       if (op.tiling) call.tiling = model_.tilings[*op.tiling].data;
       if (task.type == om::TaskType::AllKernel) call.tiling_key = op.tiling ? model_.tilings[*op.tiling].key : 0;
-      if (op.kernel) add_kernel(call.kernel, *op.kernel);
+      if (op.kernel) add_kernel(call.kernel, *op.kernel, actor.is_member);
       node.call = std::move(call);
       return;
     }
@@ -140,11 +205,12 @@ class Describer {
     node.launches.push_back(std::move(launch));
   }
 
-  // A kernel whose uses differ in magic had none of its own.
-  void add_kernel(const std::string& name, const om::KernelRef& ref) {
+  // A kernel whose uses differ in magic had none of its own. A member's code is in its SuperKernel's binary.
+  void add_kernel(const std::string& name, const om::KernelRef& ref, bool of_member = false) {
     const auto stored = store_.find(ref.name);
-    if (stored == store_.end()) return;
-    graph::Kernel& kernel = graph_.kernels.try_emplace(name, graph::Kernel{stored->second, ref.symbol}).first->second;
+    if (stored == store_.end() && !of_member) return;
+    graph::Kernel& kernel = graph_.kernels.try_emplace(name, graph::Kernel{.symbol = ref.symbol}).first->second;
+    if (stored != store_.end()) kernel.binary = stored->second;
     if (ref.magic.empty()) return;
     if (!kernel.magic.empty() && kernel.magic != ref.magic) without_magic_.insert(name);
     kernel.magic = without_magic_.contains(name) ? "" : ref.magic;
@@ -156,39 +222,22 @@ class Describer {
   std::set<std::string> without_magic_;
   IdVector<OpId, std::vector<TensorId>> tensors_;
   IdVector<OpId, graph::NodeId> nodes_;
+  std::map<int64_t, om::Task> member_tasks_;  // these two are of the latest SuperKernel
+  std::string scope_;
   graph::Graph graph_;
 };
 
 }  // namespace
 
-std::string beyond_description(const om::File& file) {
-  const om::Model& model = file.models[0];
-  if (model.foreign() || !model.notes || file.models.size() > 1) {
-    return "the attributes and task fields with which another compiler sets up its kernels";
-  }
-  if (!model.super_kernels.empty()) return "its SuperKernels, whose members' sources are not in the file";
-  if (!model.attrs.empty()) return "the model's attribute " + quote(model.attrs[0].name);
-  if (model.graphs.size() != 1 || !model.graphs[0].attrs.empty()) return "its subgraphs or its graph's attributes";
-  for (const om::Partition& partition : file.partitions) {
-    if (partition.type > om::kTbeKernels && partition.type != om::kModelInoutInfo &&
-        partition.type != om::kTilingData) {
-      return "its partition " + partition.name;
-    }
-  }
-  if (!verify::verify(file).proven()) return "a file that does not pass `omc verify`";
-  for (const om::Task& task : model.tasks) {
-    if (task.kernel && task.op && !is_node(model.ops[task.op])) {
-      return "the kernel of op " + quote(model.ops[task.op].name);
-    }
-  }
-  const analysis::Dataflow flow = analysis::find_actors(model);
-  for (const OpId id : model.ops.ids()) {
-    const std::string what = beyond_node(model.ops[id], flow.actors_of(id).size());
-    if (!what.empty()) return fmt::format("{} of op {}", what, quote(model.ops[id].name));
-  }
-  return {};
+graph::Graph lift_own(om::File file) {
+  const om::Model& model = file.models.front();
+  if (!model.notes) fail("omc's notes on its plan are missing");
+  graph::Graph graph = Describer(model).run();
+  std::string addition = first_addition(file);
+  if (addition.empty()) return graph;
+  if (const std::string why = unknown_model_part(model); !why.empty()) fail("{}, which may hold an address", why);
+  graph.opaque = std::make_shared<graph::OpaqueModel>(graph::OpaqueModel{std::move(file), std::move(addition)});
+  return graph;
 }
-
-graph::Graph describe_compiled(const om::Model& model) { return Describer(model).run(); }
 
 }  // namespace omc::lift

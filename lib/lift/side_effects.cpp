@@ -43,7 +43,6 @@ class Finder {
 
   SideEffects run() && {
     found_.layout_needed = unknown_model_part(model_);
-    if (!model_.foreign()) return std::move(found_);
     for (const analysis::Invalidation& invalidation : analysis::find_invalidations(model_)) {
       barrier_of_[invalidation.task] = invalidation.barrier;
     }
@@ -228,7 +227,7 @@ SideEffects find_side_effects(const analysis::Analysis& analysis) { return Finde
 
 std::vector<uint64_t> unexplained_words(const om::Model& model, const om::Task& task) {
   std::vector<uint64_t> words;
-  if (!model.foreign() || !om::has_args_table(task) || runs_on_ai_cpu(task)) return words;
+  if (!task.foreign() || !om::has_args_table(task) || runs_on_ai_cpu(task)) return words;
   const std::string& args = task.kernel->args;
   const size_t rebuilt = std::min(args.size(), om::assemble_args(model, task).slots.size() * sizeof(uint64_t));
   for (const std::string& bytes : {om::held_ranges(task).empty() ? om::l2_table(task) : "", args.substr(rebuilt)}) {

@@ -7,7 +7,7 @@
 
 namespace omc::lift {
 
-// What atc's tasks do that their ops' tensors do not show. For omc's own files only `layout_needed` may be set.
+// What atc's tasks do that their ops' tensors do not show.
 struct SideEffects {
   struct Buffer {
     std::vector<om::TaskId> users;         // kernels that touch it through a cache task or an address in a table

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "analysis/cache_tasks.h"
+#include "om/attr_names.h"
 #include "om/container.h"
 #include "om/payloads.h"
 #include "om/task_fields.h"
@@ -162,7 +163,8 @@ void check_model(const om::File& file, Diagnostics& faults) {
   }
 }
 
-bool is_understood(const om::Task& task, bool foreign) {
+bool is_understood(const om::Task& task) {
+  const bool foreign = task.foreign();
   switch (task.type) {
     case TaskType::Kernel:
     case TaskType::AllKernel:
@@ -189,7 +191,7 @@ void check_tasks(const om::Model& model, Diagnostics& faults) {
     if (om::has_flow_table(task) && kinds.insert("flow table").second) {
       faults.error("it has kernels with a flowtable, whose addresses omc cannot move");
     }
-    if (is_understood(task, model.foreign())) continue;
+    if (is_understood(task)) continue;
     std::string kind = om::name_of(task.type) + " tasks";
     if (task.type == TaskType::Cmo) kind += " with strides, or with an action that omc does not know";
     if (task.kernel && (task.type == TaskType::Kernel || task.type == TaskType::AllKernel)) {
@@ -204,6 +206,14 @@ std::string objection_to(const om::Model& model, const analysis::Dataflow& flow,
   const om::Op& op = model.ops[id];
   const auto actors = flow.actors_of(id);
   if (!can_plan(op.kind())) return "omc does not plan ops of type " + op.type;
+  if (!op.foreign()) return "omc made it, and another compiler made the model";
+  const bool is_source = op.kind() == om::OpKind::Input || op.kind() == om::OpKind::Const;
+  if (is_source && (!actors.empty() || op.outputs.size() != 1)) return "it has a task, or other than one output";
+  if (op.kind() == om::OpKind::NetOutput) {
+    const auto is_connected = [](const om::Input& input) { return bool(input.source); };
+    if (id != om::net_output(model) || !actors.empty()) return "it has a task, or is not the graph's only NetOutput";
+    if (!std::all_of(op.inputs.begin(), op.inputs.end(), is_connected)) return "one of its inputs is not connected";
+  }
   if (!op.attached_streams.empty()) return "it has attached streams, and the file does not say what runs on them";
   if (actors.size() > 1) return "it has several tasks, and the file does not say what each of them touches";
   for (uint32_t port = 0; port < op.outputs.size(); ++port) {
@@ -229,7 +239,7 @@ std::string objection_to(const om::Model& model, const analysis::Dataflow& flow,
         copy->dst == model.base_addr + op.outputs[0].offset;
     if (!plain) return "it copies something other than its input to its output";
   }
-  if (const auto* starts = find_attr<Numbers>(op.attrs, kCleanStarts)) {
+  if (const auto* starts = find_attr<Numbers>(op.attrs, om::attr::kCleanStarts)) {
     const auto is_at = [](int64_t start, const om::Workspace& space) { return space.offset == uint64_t(start); };
     if (!std::equal(starts->begin(), starts->end(), op.workspaces.begin(), op.workspaces.end(), is_at)) {
       return "the ranges that it clears are not its workspaces";
@@ -285,7 +295,6 @@ std::string unknown_model_part(const om::Model& model) {
     name = unknown_model_attr(graph.attrs);
     if (!name.empty()) return "omc does not know the graph's attribute " + quote(name);
   }
-  if (!model.foreign()) return {};
   for (const om::TaskId id : model.tasks.ids()) {
     if (const std::optional<om::UnknownField> field = om::opaque_field(model.tasks[id])) {
       return fmt::format("omc does not know field {} of the {} in task {}", field->number, field->message, id.index());
@@ -299,6 +308,10 @@ std::string unknown_model_part(const om::Model& model) {
 }
 
 std::string unknown_stream_attr(const om::Op& op) { return unknown_attr(op, op.attrs, kStreamWords); }
+
+bool is_single_op_model(const om::Model& model) {
+  return find_attr<std::string>(model.attrs, "ATTR_MODEL_OP_TYPE") != nullptr;
+}
 
 bool has_flag(const om::Op& op, std::string_view name) {
   const bool* flag = find_attr<bool>(op.attrs, name);

@@ -19,12 +19,10 @@ std::string unknown_stream_attr(const om::Op& op);
 // Names an attribute or a field that may hold the address of any tensor, so that none may move; empty if there is none.
 std::string unknown_model_part(const om::Model& model);
 
+// Whether atc made it with --singleop.
+bool is_single_op_model(const om::Model& model);
 bool has_flag(const om::Op& op, std::string_view name);
 bool is_event_op(const om::Op& op);
 bool runs_on_ai_cpu(const om::Task& task);
-
-// An atomic clean repeats its workspaces in these attributes.
-constexpr std::string_view kCleanStarts = "automic_add_addr_start";
-constexpr std::string_view kCleanSizes = "automic_add_mem_size";
 
 }  // namespace omc::lift

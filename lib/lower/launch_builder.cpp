@@ -26,12 +26,18 @@ LaunchBuilder::LaunchBuilder(const graph::Graph& graph, const Layout& layout, co
 }
 
 LaunchId LaunchBuilder::add(om::Task task, om::LaunchInfo info) {
-  draft_.program.launches.push_back({.cost = timing::from_us(info.cost_us),
-                                     .cores = machine_.demand(info.core, info.block_dim),
-                                     .queue_entries = om::queue_entries(task.type)});
+  const om::LaunchInfo& noted = draft_.model.ops[task.op].launches.emplace_back(std::move(info));
+  std::vector<om::Task> tasks;
+  tasks.push_back(std::move(task));
+  return add_tasks(std::move(tasks), noted);
+}
+
+LaunchId LaunchBuilder::add_tasks(std::vector<om::Task> tasks, const om::LaunchInfo& info) {
+  draft_.program.launches.push_back(
+      {.cost = timing::from_us(info.cost_us), .cores = machine_.demand(info.core, info.block_dim), .queue_entries = 0});
+  for (const om::Task& task : tasks) newest().queue_entries += om::queue_entries(task.type);
   last_follower_.push_back(current());  // so that it never follows itself
-  draft_.model.ops[task.op].launches.push_back(std::move(info));
-  draft_.tasks.emplace_back().push_back(std::move(task));
+  draft_.tasks.push_back(std::move(tasks));
   return current();
 }
 
@@ -61,10 +67,12 @@ std::array<LaunchBuilder::List, 2> LaunchBuilder::ends_of(NodeId node) const {
   return {writers_[layout_.places[output].origin], gates_[output]};
 }
 
+void LaunchBuilder::follow_node(NodeId earlier, Reason reason) {
+  for (const List list : ends_of(earlier)) follow_all(list, reason);
+}
+
 void LaunchBuilder::follow_after(NodeId node) {
-  for (const NodeId earlier : graph_.nodes[node].after) {
-    for (const List list : ends_of(earlier)) follow_all(list, Reason::Control);
-  }
+  for (const NodeId earlier : graph_.nodes[node].after) follow_node(earlier, Reason::Control);
 }
 
 void LaunchBuilder::read(TensorId tensor, Steps steps) {
@@ -150,6 +158,19 @@ void LaunchBuilder::add_view(NodeId id) {
   }
   sort_unique(all);
   gates = keep(all);
+}
+
+void LaunchBuilder::pass_on_writers(NodeId id) {
+  const graph::Node& node = graph_.nodes[id];
+  std::vector<LaunchId> all;
+  for (const TensorId input : node.inputs) {
+    if (!input) continue;
+    const std::span<const LaunchId> writers = items(writers_[layout_.places[input].origin]);
+    all.insert(all.end(), writers.begin(), writers.end());
+  }
+  sort_unique(all);
+  const List list = keep(all);
+  for (const TensorId output : node.outputs) writers_[output] = list;
 }
 
 }  // namespace omc::lower

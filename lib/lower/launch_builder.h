@@ -30,12 +30,15 @@ class LaunchBuilder {
 
   // `task` names its op, which gets `info` as its next note.
   program::LaunchId add(om::Task task, om::LaunchInfo info);
+  // A launch that puts several tasks on its stream. No op gets a note.
+  program::LaunchId add_tasks(std::vector<om::Task> tasks, const om::LaunchInfo& info);
   program::Launch& newest() { return draft_.program.launches.back(); }
   program::PinId pin(om::StreamRole role, const std::string& name);
   // None for an empty label.
   program::PinId pin_of_label(const std::string& label);
 
   void follow(program::LaunchId earlier, om::Reason reason);
+  void follow_node(graph::NodeId earlier, om::Reason reason);
   // Follows the nodes that this one's `after` names.
   void follow_after(graph::NodeId node);
   void read(graph::TensorId tensor, Steps steps = {});
@@ -54,6 +57,8 @@ class LaunchBuilder {
   void finish_whole(graph::NodeId node);
   // A view has no launch: its readers follow the writers of its bytes, and the view's `after`.
   void add_view(graph::NodeId node);
+  // Another compiler's op without a task may also join its inputs, so its readers follow the writers of them all.
+  void pass_on_writers(graph::NodeId node);
 
   size_t dependency_count() const { return lists_.size() + followed_; }
 

@@ -40,6 +40,10 @@ std::vector<TensorId> aliased_inputs(const graph::Graph& graph, const graph::Nod
 void place_outputs(const graph::Graph& graph, graph::NodeId id, const Soc& soc, Layout& layout,
                    Diagnostics& diagnostics) {
   const graph::Node& node = graph.nodes[id];
+  if (node.opaque) {
+    for (const TensorId output : node.outputs) layout.places[output].producer = id;
+    return;
+  }
   if (const size_t pairs = node.alias.size() + node.in_place.size(); pairs > limits::kPortPairs) {
     diagnostics.error("node {}: {} pairs in 'alias' and 'in_place' are beyond the limit of {}; split the node",
                       quote(node.name), pairs, limits::kPortPairs);
@@ -68,7 +72,7 @@ std::vector<bool> borrowed_outputs(const graph::Graph& graph, const Layout& layo
   for (const TensorId output : graph.outputs) is_output[output] = true;
   IdVector<TensorId, bool> taken(graph.tensors.size());
   for (const graph::Node& node : graph.nodes) {
-    if (node.view) taken[node.outputs[0]] = is_output[node.inputs[0]] || taken[node.inputs[0]];
+    if (node.view && !node.opaque) taken[node.outputs[0]] = is_output[node.inputs[0]] || taken[node.inputs[0]];
   }
   std::vector<bool> borrowed;
   for (const TensorId output : graph.outputs) {
@@ -86,6 +90,7 @@ void expose_outputs(const graph::Graph& graph, const std::vector<uint64_t>& buff
   for (size_t at = 0; at < graph.outputs.size(); ++at) {
     const Place& place = layout.places[graph.outputs[at]];
     if (place.bytes == 0) layout.copied[at] = false;
+    if (graph.tensors[graph.outputs[at]].placement) continue;  // its buffer has its kind already
     if (layout.copied[at] || !place.buffer) continue;
     BufferKind& kind = layout.buffers[place.buffer].kind;
     if (kind == BufferKind::Temporary && place.bytes > 0 && place.bytes == buffer_bytes[place.buffer.index()]) {
@@ -107,8 +112,14 @@ void expose_outputs(const graph::Graph& graph, const std::vector<uint64_t>& buff
 Layout lay_out(const graph::Graph& graph, const Weights& weights, const Soc& soc, Diagnostics& diagnostics) {
   Layout layout;
   layout.places.resize(graph.tensors.size());
+  layout.buffers = graph.buffers;
   layout.buffers.reserve(graph.tensors.size());
+  for (const TensorId id : graph.tensors.ids()) {
+    const std::optional<graph::Placement>& given = graph.tensors[id].placement;
+    if (given) layout.places[id] = {.origin = id, .buffer = given->buffer, .offset = given->offset};
+  }
   for (const TensorId input : graph.inputs) {
+    if (graph.tensors[input].placement) continue;
     Place& place = layout.places[input] = fresh_place(graph, input, soc);
     place.buffer = layout.buffers.add({.size = place.padded, .kind = BufferKind::Input});
   }

@@ -1,10 +1,12 @@
 #include "lower/lower.h"
 
+#include "graph/opaque.h"
 #include "lower/context.h"
 #include "lower/forms.h"
 #include "lower/interface.h"
 #include "lower/mobile.h"
 #include "lower/nodes.h"
+#include "lower/opaque.h"
 #include "lower/precedence.h"
 #include "lower/scopes.h"
 #include "lower/super_kernel.h"
@@ -32,6 +34,24 @@ void add_nodes(Context& context, const Formed& formed) {
   super_kernels.warn_of_unused_binaries();
 }
 
+void add_own_model(Context& context, const Formed& formed, Weights weights) {
+  const graph::Graph& graph = context.graph;
+  add_sources(context, weights);
+  add_nodes(context, formed);
+  context.diagnostics.throw_errors();
+  add_outputs(context);
+
+  om::Model& model = context.draft.model;
+  model.name = graph.name;
+  model.soc_version = context.soc.name;
+  model.graphs.push_back({.name = graph.name});
+  model.weights = std::move(weights.pieces);
+  model.weight_size = weights.size;
+  context.linker.finish(model);
+  choose_forms(context.draft, graph.cann_version, context.soc, context.diagnostics);
+  if (graph.opaque) restore_added_attrs(graph.opaque->model(), model);
+}
+
 }  // namespace
 
 program::Draft lower(const graph::Graph& graph, const Soc& soc, Diagnostics& diagnostics) {
@@ -52,19 +72,11 @@ program::Draft lower(const graph::Graph& graph, const Soc& soc, Diagnostics& dia
                   OpBuilder(graph, layout, draft),
                   LaunchBuilder(graph, layout, precedence, soc, draft),
                   Linker(graph, soc, diagnostics)};
-  add_sources(context, weights);
-  add_nodes(context, formed);
-  diagnostics.throw_errors();
-  add_outputs(context);
-
-  om::Model& model = draft.model;
-  model.name = graph.name;
-  model.soc_version = soc.name;
-  model.graphs.push_back({.name = graph.name});
-  model.weights = std::move(weights.pieces);
-  model.weight_size = weights.size;
-  context.linker.finish(model);
-  choose_forms(draft, graph.cann_version, soc, diagnostics);
+  if (graph::is_foreign(graph)) {
+    add_foreign_model(context, formed.order);
+  } else {
+    add_own_model(context, formed, std::move(weights));
+  }
   return draft;
 }
 

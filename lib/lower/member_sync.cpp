@@ -81,6 +81,9 @@ std::string member_label(const Fusion& fusion, const graph::Node& member) {
 }
 
 superkernel::SourceScan MemberPlanner::scan_of(const Fusion& fusion, const graph::Node& member) {
+  if (member.early_start) {
+    return {.set = {.detected = member.early_start->sets}, .wait = {.detected = member.early_start->waits}};
+  }
   const auto kernel = graph_.kernels.find(member.call.kernel);
   if (kernel == graph_.kernels.end() || !kernel->second.source) return {};
   const auto [entry, is_new] = sources_.try_emplace(*kernel->second.source);
@@ -118,6 +121,10 @@ MemberPlan MemberPlanner::plan(const Fusion& fusion) {
   }
   std::vector<superkernel::MemberSync> syncs = superkernel::plan_early_start(fusion.options, soc_, members);
   for (uint32_t at = 0; at < syncs.size(); ++at) {
+    if (const std::optional<graph::EarlyStart>& stated = graph_.nodes[fusion.members[at]].early_start) {
+      const auto following = static_cast<uint32_t>(syncs.size() - 1 - at);
+      syncs[at].overlaps = std::max(syncs[at].overlaps, std::min(stated->overlaps, following));
+    }
     plan.infos[at].macros = std::move(syncs[at].macros);
     plan.infos[at].early_start_mask = syncs[at].mask;
     plan.infos[at].overlaps = syncs[at].overlaps;

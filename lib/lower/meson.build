@@ -16,6 +16,7 @@ lib_sources += files(
   'mobile.cpp',
   'nodes.cpp',
   'op_builder.cpp',
+  'opaque.cpp',
   'precedence.cpp',
   'scopes.cpp',
   'sub_graph.cpp',

@@ -140,7 +140,7 @@ void run_whole(Context& context, NodeId id, Steps steps) {
 
 void request_attached_streams(Context& context, NodeId id, om::OpId op) {
   for (const std::string& key : context.graph.nodes[id].attached_streams) {
-    context.ops[op].attached_streams.emplace_back(context.launches.pin(om::StreamRole::Attached, key).index());
+    context.draft.attachments.push_back({op, context.launches.pin(om::StreamRole::Attached, key)});
   }
 }
 

@@ -107,6 +107,13 @@ class Former {
     }
   }
 
+  void name_after_whole_scope(Fusion& fusion) const {
+    const auto entry = graph_.super_kernels.find(fusion.scope);
+    if (entry == graph_.super_kernels.end() || entry->second.piece_of.empty()) return;
+    fusion.scope = entry->second.piece_of;
+    if (fusion.split_reason.empty()) fusion.split_reason = entry->second.split_reason;
+  }
+
   // Returns, for each node but the views, one more than the position of its piece.
   IdVector<NodeId, size_t> add_fusions(const std::vector<Piece>& pieces, Formed& formed) {
     const IdVector<ScopeId, std::vector<size_t>> positions = by_scope(pieces);
@@ -120,6 +127,7 @@ class Former {
         const std::string reason = all.size() == 1 ? "" : explain(pieces[std::max(at, all[1])]);
         if (all.size() > 1 && at == all[0]) report_cut(scope, all.size(), pieces[all[1]], reason);
         fusion = formed.fusions.add({scope.name, scope.options, reason});
+        name_after_whole_scope(formed.fusions.back());
       }
       for (const NodeId node : pieces[at].nodes) {
         position[node] = at + 1;

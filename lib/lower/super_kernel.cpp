@@ -1,5 +1,6 @@
 #include "lower/super_kernel.h"
 
+#include "graph/names.h"
 #include "lower/arguments.h"
 #include "lower/fingerprint.h"
 #include "lower/fused_launch.h"
@@ -122,10 +123,9 @@ void SuperKernelWriter::add(FusionId id) {
   const Fingerprints fingerprints = fingerprints_of(graph, context_.soc, fusion, plan, arguments, launch);
   number_events(plan);
 
-  const OpId op =
-      context_.ops.add_op(fmt::format("sk_{}_start_{}_end_{}", fusion.scope, graph.nodes[fusion.members.front()].name,
-                                      graph.nodes[fusion.members.back()].name),
-                          om::op_type::kSuperKernel);
+  const OpId op = context_.ops.add_op(graph::super_kernel_name(fusion.scope, graph.nodes[fusion.members.front()].name,
+                                                               graph.nodes[fusion.members.back()].name),
+                                      om::op_type::kSuperKernel);
   const std::string name = *names_.insert(context_.ops[op].name).first;
   const std::vector<OpId> members = add_sub_graph(context_, formed_, id, op, plan.infos);
   om::KernelTask kernel{.block_dim = launch.info.block_dim,

@@ -48,7 +48,7 @@ std::vector<const graph::Constant*> used_constants(const graph::Graph& graph) {
   }
   std::vector<const graph::Constant*> used;
   for (const graph::Constant& constant : graph.constants) {
-    if (named[constant.tensor]) used.push_back(&constant);
+    if (named[constant.tensor] && !graph.tensors[constant.tensor].placement) used.push_back(&constant);
   }
   return used;
 }

@@ -34,6 +34,7 @@ constexpr std::string_view kAttachedStream = "_attached_stream_id";
 constexpr std::string_view kAttachedStreams = "_attached_stream_info_list";
 constexpr std::string_view kAttachedResource = "_attached_resource_id";
 constexpr std::string_view kSubGraph = "_sk_sub_graph";
+constexpr std::string_view kCleanStarts = "automic_add_addr_start";  // an atomic clean's workspaces again, so spelt
 constexpr std::string_view kValue = "value";
 constexpr std::string_view kLaunchPrefix = "_custom_launch_";
 

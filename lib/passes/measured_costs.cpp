@@ -1,51 +1,72 @@
 #include "passes/measured_costs.h"
 
-#include <algorithm>
+#include <map>
+#include <set>
 
 #include "description/signature.h"
-#include "support/limits.h"
+#include "graph/names.h"
+#include "profile/apply.h"
 
 namespace omc::passes {
 namespace {
 
-// A node has one row per launch and iteration, and nothing says which launch a row is. So the median of the
-// iterations' totals is shared out in proportion to the costs that the launches have.
-bool share_out(const profile::Measured& measured, std::vector<graph::DeclaredLaunch>& launches) {
-  const std::optional<double> total = measured.median_total(launches.size());
-  if (!total) return false;
-  const auto weight = [](const graph::DeclaredLaunch& launch) {
-    return std::max(launch.call.cost_us.value_or(1), 1e-3);
-  };
-  double weights = 0;
-  for (const graph::DeclaredLaunch& launch : launches) weights += weight(launch);
-  for (graph::DeclaredLaunch& launch : launches) {
-    launch.call.cost_us = std::min(*total * weight(launch) / weights, limits::kCostUs);
-  }
+std::vector<graph::KernelCall*> calls_of(graph::Node& node) {
+  std::vector<graph::KernelCall*> calls;
+  for (graph::DeclaredLaunch& launch : node.launches) calls.push_back(&launch.call);
+  if (calls.empty()) calls.push_back(&node.call);
+  return calls;
+}
+
+// Offers the costs of the calls to `set`, and keeps the result only if that returns true. A cost that is not
+// known yet counts as 1 us.
+template <typename Set>
+bool change_costs(const std::vector<graph::KernelCall*>& calls, const Set& set) {
+  std::vector<double> costs(calls.size());
+  std::vector<double*> pointers;
+  for (size_t at = 0; at < calls.size(); ++at) pointers.push_back(&(costs[at] = calls[at]->cost_us.value_or(1)));
+  if (!set(pointers)) return false;
+  for (size_t at = 0; at < calls.size(); ++at) calls[at]->cost_us = costs[at];
   return true;
 }
 
-bool apply(const profile::Measured& measured, const graph::Graph& graph, graph::Node& node, bool estimated) {
-  if (!node.launches.empty()) return share_out(measured, node.launches);
-  node.call.cost_us = measured.median_us;
-  if (description::is_linked(graph, node)) return true;
-  if (measured.core && (estimated || !node.call.core)) node.call.core = measured.core;
-  if (measured.block_dim && (estimated || !node.call.block_dim)) node.call.block_dim = measured.block_dim;
-  return true;
+// On a device a SuperKernel is one launch, so its profile has rows for the whole and none for the members. Returns the
+// scopes that were measured in that way. This finds the scopes that fuse whole, and every piece of a lifted file.
+std::set<std::string_view> set_super_kernels(graph::Graph& graph, profile::Applier& applier) {
+  std::map<std::string_view, std::vector<graph::Node*>> scopes;
+  for (graph::Node& node : graph.nodes) {
+    if (!node.super_kernel.empty() && !node.view && node.launches.empty()) scopes[node.super_kernel].push_back(&node);
+  }
+  std::set<std::string_view> measured;
+  for (const auto& [scope, members] : scopes) {
+    // A piece of a split scope is named like its SuperKernel already.
+    const auto entry = graph.super_kernels.find(scope);
+    const bool is_piece = entry != graph.super_kernels.end() && !entry->second.piece_of.empty();
+    const std::string name =
+        is_piece ? std::string(scope) : graph::super_kernel_name(scope, members.front()->name, members.back()->name);
+    std::vector<graph::KernelCall*> calls;
+    for (graph::Node* member : members) calls.push_back(&member->call);
+    if (change_costs(calls, [&](const auto& costs) { return applier.set_super_kernel(name, costs); })) {
+      measured.insert(scope);
+    }
+  }
+  return measured;
 }
 
 }  // namespace
 
 graph::Graph with_measured_costs(graph::Graph graph, const profile::Profile& profile, bool estimated,
                                  Diagnostics& diagnostics) {
-  std::vector<std::string_view> unmatched;
-  size_t total = 0;
+  profile::Applier applier(profile);
+  const std::set<std::string_view> measured_scopes = set_super_kernels(graph, applier);
   for (graph::Node& node : graph.nodes) {
-    if (node.view) continue;
-    ++total;
-    const profile::Measured* measured = profile.find(node.name);
-    if (measured == nullptr || !apply(*measured, graph, node, estimated)) unmatched.push_back(node.name);
+    if (node.view || (node.launches.empty() && measured_scopes.contains(node.super_kernel))) continue;
+    const profile::Measured* measured = nullptr;
+    const auto set = [&](const auto& costs) { return (measured = applier.set_node(node.name, costs)) != nullptr; };
+    if (!change_costs(calls_of(node), set) || !node.launches.empty() || description::is_linked(graph, node)) continue;
+    if (measured->core && (estimated || !node.call.core)) node.call.core = measured->core;
+    if (measured->block_dim && (estimated || !node.call.block_dim)) node.call.block_dim = measured->block_dim;
   }
-  profile.warn_of_unmatched(unmatched, total, diagnostics);
+  applier.warn_of_unmatched(diagnostics);
   return graph;
 }
 

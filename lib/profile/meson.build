@@ -1,4 +1,5 @@
 lib_sources += files(
+  'apply.cpp',
   'csv.cpp',
   'profile.cpp',
 )

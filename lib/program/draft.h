@@ -18,14 +18,34 @@ struct Binding {
   BufferId buffer;
 };
 
+// In a draft, this address in a cache task or an L2 table lacks the offset of `buffer`. With no buffer it lies in the
+// weights, and lacks the size of the memory, after which those start.
+struct HeldAddress {
+  LaunchId launch;
+  uint32_t task = 0;   // among the launch's
+  uint32_t range = 0;  // a position in om::held_ranges() of that task
+  BufferId buffer;
+};
+
+// An op asks for this attached stream.
+struct Attachment {
+  om::OpId op;
+  PinId pin;
+};
+
 // A model that lacks only what planning decides: streams, events and offsets.
 struct Draft {
   Program program;
-  // No tasks yet. An op's attached_streams hold the indices of pins.
-  om::Model model;
+  om::Model model;  // without tasks and attached streams
   // What each launch puts on its stream, in order. Addresses in them are not final.
   IdVector<LaunchId, std::vector<om::Task>> tasks;
   std::vector<Binding> bindings;
+  std::vector<Attachment> attachments;
+
+  // These concern only a model that another compiler made.
+  std::vector<HeldAddress> held_addresses;
+  bool needs_fusion_marks = false;
+  bool keeps_layout = false;  // its one buffer is the model's memory as it is, with the zero-copy region
 };
 
 }  // namespace omc::program

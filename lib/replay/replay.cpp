@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "om/file.h"
-#include "profile/profile.h"
+#include "profile/apply.h"
 #include "replay/npy.h"
 #include "replay/report.h"
 #include "report/deps.h"
@@ -39,28 +39,8 @@ Window checked_window(const ReplayOptions& options) {
   return window;
 }
 
-void apply_profile(const profile::Profile& profile, Callable& callable, Diagnostics& diagnostics) {
-  analysis::TimelineOptions options;
-  std::vector<std::string_view> unmatched;
-  size_t total = 0;
-  for (const analysis::Actor& actor : callable.flow.actors) {
-    if (actor.launch > 0) continue;
-    const om::Op& op = callable.model.ops[actor.op];
-    const profile::Measured* measured = profile.find(op.name);
-    const std::optional<double> cost =
-        measured != nullptr ? measured->median_total(callable.flow.actors_of(actor.op).size()) : std::nullopt;
-    if (cost) options.cost_us[op.name] = *cost;
-    // A SuperKernel is measured as a whole or by its members.
-    const bool fused = !actor.is_member && !callable.flow.members_of(actor.task).empty();
-    if (fused || (op.parent && options.cost_us.contains(callable.model.ops[op.parent].name))) continue;
-    ++total;
-    if (!cost) unmatched.emplace_back(op.name);
-  }
-  profile.warn_of_unmatched(unmatched, total, diagnostics);
-  callable.timeline = analysis::model_timeline(callable.analysis, options);
-}
-
-std::unique_ptr<Callable> load_callable(const Path& path, Diagnostics& diagnostics) {
+std::unique_ptr<Callable> load_callable(const Path& path, const std::optional<profile::Profile>& profile,
+                                        Diagnostics& diagnostics) {
   om::File file = om::read_om(path);
   warn_if_assumed(file.models.front().soc_version, diagnostics);
   try {
@@ -71,6 +51,7 @@ std::unique_ptr<Callable> load_callable(const Path& path, Diagnostics& diagnosti
         diagnostics.warn("{}: mismatches may be missed or spurious: {}", printable(path.native()), reason);
       }
     }
+    if (profile) profile::apply(*profile, file.models.front(), diagnostics);
     return std::make_unique<Callable>(std::move(file.models.front()), file.mobile);
   } catch (const Error& error) {
     throw error.within(printable(path.native()));
@@ -79,19 +60,17 @@ std::unique_ptr<Callable> load_callable(const Path& path, Diagnostics& diagnosti
 
 Callables load_callables(const ReplayOptions& options, Diagnostics& diagnostics) {
   const log::Pass pass("load");
+  std::optional<profile::Profile> profile;
+  if (options.profile) profile.emplace(*options.profile);
   Callables callables;
   for (const Path& path : options.files) {
     try {
-      callables.push_back(load_callable(path, diagnostics));
+      callables.push_back(load_callable(path, profile, diagnostics));
     } catch (const Error& error) {
       diagnostics.add(error);
     }
   }
   diagnostics.throw_errors();
-  if (options.profile) {
-    const profile::Profile profile(*options.profile);
-    for (const auto& callable : callables) apply_profile(profile, *callable, diagnostics);
-  }
   return callables;
 }
 

@@ -141,8 +141,8 @@ std::vector<std::string> macros_of(const Options& options, const Member& member,
   } else if (enabled.sets || enabled.waits) {
     macros.emplace_back("__ASCENDC_SUPERKERNEL_EARLY_START_V3");
   }
-  if (enabled.sets) macros.emplace_back("__ASCENDC_ENABLE_SET_NEXT_TASK_START");
-  if (enabled.waits) macros.emplace_back("__ASCENDC_ENABLE_WAIT_PRE_TASK_END");
+  if (enabled.sets) macros.emplace_back(kSetMacro);
+  if (enabled.waits) macros.emplace_back(kWaitMacro);
   return macros;
 }
 

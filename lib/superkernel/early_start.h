@@ -14,6 +14,10 @@
 // next one's prologue.
 namespace omc::superkernel {
 
+// A member's calls of SetNextTaskStart and WaitPreTaskEnd take effect only if it is compiled with these.
+constexpr std::string_view kSetMacro = "__ASCENDC_ENABLE_SET_NEXT_TASK_START";
+constexpr std::string_view kWaitMacro = "__ASCENDC_ENABLE_WAIT_PRE_TASK_END";
+
 struct Member {
   Core core = Core::Aiv;  // Aic, Aiv or Mix
   uint32_t block_dim = 1;

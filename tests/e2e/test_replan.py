@@ -4,7 +4,7 @@ import random
 import struct
 
 from atc_like import (BARRIER, BASE, CMO, FUSION_END, FUSION_START, INVALIDATE, KERNEL_EX, KERNELS, PREFETCH, TASK_INFO,
-                      WEIGHTS, Model, Parsed, chain)
+                      WEIGHTS, Model, Parsed, chain, container)
 from harness import TESTDATA, OmcTest, graph, node, tensor
 
 BLOCK = Model.BLOCK
@@ -163,7 +163,8 @@ class AtcFiles(OmcTest):
         after = self.replan(data)
         self.assertEqual((after.count("memory_size"), after.kernel_order()), (6 * BLOCK, ["a", "b", "c", "y"]))
         self.assertIn("memory keeps its layout", self.summary)
-        self.assert_refused(data, "--max_memory", f"--max_memory={5 * BLOCK}")
+        self.assertRegex(self.refusal(self.write("atc.om", data), f"--max_memory={5 * BLOCK}"),
+                         f"{6 * BLOCK} bytes.*--max_memory is {5 * BLOCK}")
 
     def test_unknown_parts_that_may_hold_any_address_keep_the_whole_layout(self):
         address = BASE + 3 * BLOCK
@@ -200,6 +201,45 @@ class AtcFiles(OmcTest):
         self.assertEqual(after.count("memory_size"), model.memory)
         self.assertIn("no smaller one", self.summary)
 
+    def test_more_memory_than_before_needs_a_flag(self):
+        model = Model(3)
+        for name in "ab":  # two branches, which take turns in one large block
+            model.kernel(f"{name}0", ["x"], 0, size=BLOCK - 32)
+            model.kernel(f"{name}1", [f"{name}0"], 1 + "ab".index(name))
+        data = model.finish(["a1", "b1"])
+        profile = self.write("op_summary.csv", "Op Name,Task Duration(us)\na0,500\na1,500\nb0,500\nb1,500\ny,1\n")
+        self.assertLessEqual(self.replan(data, f"--profile={profile}").count("memory_size"), model.memory)
+        after = self.replan(data, f"--profile={profile}", f"--max_memory={2 * model.memory}")
+        self.assertEqual((after.count("stream_num"), after.count("memory_size")), (2, model.memory + BLOCK))
+
+    def test_a_single_op_model_stays_on_one_stream(self):
+        profile = self.write("op_summary.csv", "Op Name,Task Duration(us)\na,500\nb,400\ny,10\n")
+        for attrs, streams in (({}, 2), ({"ATTR_MODEL_OP_TYPE": "GEMM"}, 1)):
+            model = Model(2)
+            model.attrs.update(attrs)
+            model.kernel("a", ["x"], 0)
+            model.kernel("b", ["x"], 1)
+            self.assertEqual(self.replan(model.finish(["a", "b"]), f"--profile={profile}").count("stream_num"), streams)
+
+    def test_a_constant_whose_place_is_only_in_the_descriptor(self):
+        model = Model(2)  # as atc 1.7x wrote them: the reader's input_i is 0
+        described = {2: 4, 3: {1: [256]}, 4: "ND", 10: 288, 18: 512}
+        model.op("w", "Const", at=0, size=256, attrs={"value": {12: {1: described}}})
+        model.kernel("a", ["x", "w"], 1, fields={32: [0, 1]})
+        model.ops["a"][33][1] = described
+        model.tasks[0][20][13] = struct.pack("<3Q", BASE + model.tail, 0, BASE + BLOCK)
+        after = self.replan(model.finish(["a"]))
+        self.assertEqual(after.count("memory_size"), 3 * BLOCK)
+        self.assertEqual((after.ops["a"].numbers(28)[1], after.ops["a"].children(33)[1].number(18)), (0, 512))
+
+    def test_tensors_that_share_only_padding(self):
+        model = Model(2)
+        model.attrs.update(_fixed_addr=[0])  # so that the layout stays
+        model.kernel("a", ["x"], 0, size=4064)
+        model.kernel("b", ["x"], 4064 / BLOCK)
+        after = self.replan(model.finish(["a", "b"]))
+        self.assertEqual(after.offset("b"), 4064)
+
     def test_random_graphs_with_reused_memory(self):
         for seed in range(12):
             rng, model, owner = random.Random(seed), Model(5), {}
@@ -213,8 +253,9 @@ class AtcFiles(OmcTest):
                     model.cache(PREFETCH, at, BASE + block * BLOCK)
             data = model.finish(list(owner.values()))
             with self.subTest(seed=seed):
-                self.assertLessEqual(self.replan(data, ONE_STREAM).count("memory_size"), model.memory)
-                self.replan(data, "--event_us=0")
+                for flag in (ONE_STREAM, "--event_us=0"):
+                    self.assertLessEqual(self.replan(data, flag).count("memory_size"), model.memory)
+                self.replan(data, "--event_us=0", f"--max_memory={10 * model.memory}")
                 self.omc("compile", "model.om", "--output=model.om", "--effort=fast")
                 self.omc("verify", "model.om")
 
@@ -253,10 +294,16 @@ class OwnFiles(OmcTest):
                       kernels={"k": {"binary": "k.o"}})
         for view in mixed["nodes"][1:3]:
             del view["cost_us"]
-        for source in (mixed, TESTDATA / "examples/attached_streams.json"):
+        self.write("early.cpp", "void a() { WaitPreTaskEnd(); SetNextTaskStart(); }\n" * 2)
+        split = graph([node("a", ["x"], super_kernel="s", kernel="e"), node("b", ["a"], super_kernel="s", kernel="e"),
+                       node("between", ["b"]), node("c", ["between"], super_kernel="s", after=["a"])],
+                      kernels={"e": {"source": "early.cpp"}})
+        examples = [TESTDATA / f"examples/{name}.json" for name in ("attached_streams", "super_kernel")]
+        for source in (mixed, split, *examples):
             self.compile(source)
             self.assertIn("re-planned", self.compile(self.folder / "model.om", name="again").stdout)
             self.omc("export", "model.om", "--output=exported")
+            self.assert_matches_schema(self.read_json("exported/graph.json"), "graph.schema.json")
             self.compile(self.folder / "exported/graph.json", name="third")
             self.assertEqual(self.read("again.om"), self.read("model.om"))
             self.assertEqual(self.read("third.om"), self.read("model.om"))
@@ -267,7 +314,7 @@ class OwnFiles(OmcTest):
         self.assertRegex(summary, r"memory_size +(\d+) +\1\n")
         self.assertNotIn("omc does not know", summary)
 
-    def test_super_kernels_are_re_planned_but_not_exported(self):
+    def test_super_kernels_and_launches_survive_another_plan(self):
         description = self.read_json(TESTDATA / "examples/attached_streams.json")
         description["nodes"] += [dict(node(name, [source]), super_kernel="s") for name, source in
                                  (("m0", description["outputs"][0]), ("m1", "m0"))]
@@ -277,4 +324,29 @@ class OwnFiles(OmcTest):
         self.assertEqual(self.read("again/super_kernels.json"), self.read("model/super_kernels.json"))
         self.assertEqual(*(sorted(task["launch"] for task in self.read_json(f"{name}/tasks.json")["tasks"]
                                   if task["type"] == "CUSTOM_KERNEL") for name in ("model", "again")))
-        self.assertIn("SuperKernels", self.omc("export", "model.om", "--output=out", status=2).stderr)
+
+    def test_a_profile_reads_the_same_for_a_description_its_file_and_a_replay(self):
+        launches = [{"args": "{i_instance0*}{o_instance0*}", "cost_us": cost} for cost in (10, 30)]
+        description = graph([node("two", ["x"], launches=launches), node("m0", ["two"], super_kernel="s"),
+                             node("m1", ["m0"], super_kernel="s")])
+        del description["nodes"][0]["cost_us"]
+        self.compile(description, name="plain")
+        for fused in ("m0,5\nm1,25\n", "sk_s_start_m0_end_m1,30\n"):
+            profile = self.write("op_summary.csv", "Op Name,Task Duration(us)\ntwo,100\ntwo,300\n" + fused)
+            for source in (description, self.folder / "plain.om"):
+                done = self.compile(source, f"--profile={profile}", "--launch_us=0")
+                self.assertIn("modelled time  430.0 us", done.stdout)
+                self.assertNotIn("keep their", done.stderr)
+            self.assertIn("436.0 us", self.omc("replay", "plain.om", "--output=run", f"--profile={profile}").stdout)
+
+    def test_what_another_tool_added_is_kept(self):
+        self.compile(graph([node("a", ["x"], attrs={"xnote": 7})]))
+        parsed = Parsed(self.read("model.om").replace(b"xnote", b"_note"))
+        self.compile(self.write("edited.om", container({**parsed.partitions, 77: b"signature"})), name="again")
+        after = Parsed(self.read("again.om"))
+        self.assertEqual((after.partitions[77], after.ops["a"].attrs(10)["_note"].number(3)), (b"signature", 7))
+        self.assertIn("a description cannot say", self.omc("export", "edited.om", "--output=out", status=2).stderr)
+
+    def test_every_op_type_that_the_loader_acts_on_is_refused_by_name(self):
+        for op in ("VariableV2", "Variable", "SendNotify", "RecvNotify", "QueueData", "HcomAllReduce"):
+            self.assertIn(f"the op type '{op}' is reserved", self.refusal(graph([dict(node("a", ["x"]), op=op)])))

@@ -1,11 +1,14 @@
 #include <algorithm>
 #include <catch2/catch.hpp>
 #include <map>
+#include <set>
 
 #include "driver/plan.h"
 #include "emit/emit.h"
 #include "graph/complete.h"
 #include "helpers.h"
+#include "lift/lift.h"
+#include "lift/proof.h"
 #include "lower/cut_scopes.h"
 #include "lower/lower.h"
 #include "random_graph.h"
@@ -16,6 +19,9 @@ namespace omc::lower {
 namespace {
 
 using graph::NodeId;
+
+constexpr std::string_view kEarlyStartSource =
+    "void a() { WaitPreTaskEnd(); SetNextTaskStart(); }\nvoid b() { WaitPreTaskEnd(); SetNextTaskStart(); }\n";
 
 // The promises of program.h, which the scheduler trusts.
 bool is_well_formed(const program::Program& program) {
@@ -48,9 +54,7 @@ uint32_t deepest_queue(const om::Model& model) {
 
 TEST_CASE("random graphs with every feature verify, under any queue limit") {
   const test::TempDir folder;
-  const Path source = folder.write("early.cpp",
-                                   "void a() { WaitPreTaskEnd(); SetNextTaskStart(); }\n"
-                                   "void b() { WaitPreTaskEnd(); SetNextTaskStart(); }\n");
+  const Path source = folder.write("early.cpp", kEarlyStartSource);
   std::map<std::string, size_t> seen;
   for (uint64_t seed = 0; seed < 400; ++seed) {
     CAPTURE(seed);
@@ -81,6 +85,42 @@ TEST_CASE("random graphs with every feature verify, under any queue limit") {
                               "SuperKernel", "SendMem", "overlap", "cut"}) {
     CAPTURE(feature);
     CHECK(seen[feature] > 0);
+  }
+}
+
+std::string compiled_bytes(const graph::Graph& graph, const Soc& soc, const test::TempDir& folder) {
+  Diagnostics diagnostics;
+  program::Draft draft = lower(graph::complete(graph, soc, diagnostics), soc, diagnostics);
+  const program::Plan plan =
+      driver::plan(draft.program, soc, {.parallel_streams = 3, .effort = schedule::Effort::Fast});
+  om::File file;
+  file.models.push_back(emit::emit(std::move(draft), plan, {}));
+  OutputFile output(folder / "model.om");
+  om::write_om(file, output);
+  return Blob::whole_file(output.close()).read();
+}
+
+TEST_CASE("a lifted file compiles to the same kernels, and from then on to the same bytes") {
+  const test::TempDir folder;
+  const Path source = folder.write("early.cpp", kEarlyStartSource);
+  const Soc& soc = soc_named(kDefaultSoc);
+  const auto again = [&](const std::string& bytes) {
+    return compiled_bytes(lift::lift(om::read_om(Blob(bytes)), soc, lift::Memory::Replan), soc, folder);
+  };
+  const auto fingerprints = [](const std::string& bytes) {
+    const om::File file = om::read_om(Blob(bytes));
+    std::multiset<std::string> all;
+    for (const om::SuperKernelInfo& info : file.models[0].super_kernels)
+      all.insert(info.fingerprint + info.split_reason);
+    return all;
+  };
+  for (uint64_t seed = 0; seed < 120; ++seed) {
+    CAPTURE(seed);
+    const std::string first = compiled_bytes(test::random_graph(seed, 1 + seed % 40, source), soc, folder);
+    const std::string second = again(first);
+    CHECK(lift::first_difference(om::read_om(Blob(first)).models[0], om::read_om(Blob(second)).models[0]) == "");
+    CHECK(fingerprints(second) == fingerprints(first));
+    CHECK(bool(again(second) == second));
   }
 }
 

@@ -1,13 +1,13 @@
-#include "lift/patch.h"
+#include "emit/foreign_model.h"
 
 #include <algorithm>
 
 #include "analysis/tasks.h"
-#include "lift/understood.h"
+#include "om/attr_names.h"
 #include "om/payloads.h"
 #include "om/task_fields.h"
 
-namespace omc::lift {
+namespace omc::emit {
 namespace {
 
 using om::TaskType;
@@ -16,33 +16,6 @@ using Numbers = std::vector<int64_t>;
 template <typename T>
 T* attr_to_patch(Attrs& attrs, std::string_view name) {
   return const_cast<T*>(find_attr<T>(attrs, name));
-}
-
-// atc puts one pair around the AI Core kernels of a stream.
-void add_fusion_marks(om::Model& model) {
-  struct Span {
-    om::TaskId first;
-    om::TaskId last;
-    bool marked = false;
-  };
-  IdVector<om::StreamId, Span> spans(model.stream_num);
-  for (const om::TaskId id : model.tasks.ids()) {
-    const om::Task& task = model.tasks[id];
-    Span& span = spans[task.stream];
-    span.marked |= task.type == TaskType::FusionStart;
-    if (!task.kernel || runs_on_ai_cpu(task)) continue;
-    if (!span.first) span.first = id;
-    span.last = id;
-  }
-  IdVector<om::TaskId, om::Task> tasks;
-  for (const om::TaskId id : model.tasks.ids()) {
-    const om::StreamId stream = model.tasks[id].stream;
-    const Span& span = spans[stream];
-    if (!span.marked && id == span.first) tasks.push_back({.type = TaskType::FusionStart, .stream = stream});
-    tasks.push_back(std::move(model.tasks[id]));
-    if (!span.marked && id == span.last) tasks.push_back({.type = TaskType::FusionEnd, .stream = stream});
-  }
-  model.tasks = std::move(tasks);
 }
 
 bool prepares_next_kernel(const om::Task& task) {
@@ -86,23 +59,35 @@ void patch_memory_parts(om::Model& model) {
 
 }  // namespace
 
-program::Draft relocated(Lifted lifted, const program::MemoryPlan& memory) {
-  for (const Lifted::Relocation& place : lifted.relocations) {
-    // The weights' addresses start where memory ends.
-    const auto start = [&](const program::MemoryPlan& plan) {
-      return place.buffer ? plan.offsets[place.buffer] : plan.size;
-    };
-    om::move_held_range(lifted.draft.tasks[place.launch][place.task], place.range,
-                        start(memory) - start(lifted.old_memory));
+void add_fusion_marks(om::Model& model) {
+  struct Span {
+    om::TaskId first;
+    om::TaskId last;
+    bool marked = false;
+  };
+  IdVector<om::StreamId, Span> spans(model.stream_num);
+  for (const om::TaskId id : model.tasks.ids()) {
+    const om::Task& task = model.tasks[id];
+    Span& span = spans[task.stream];
+    span.marked |= task.type == TaskType::FusionStart;
+    if (!task.kernel || om::is_ai_cpu(task.kernel->kernel_type)) continue;
+    if (!span.first) span.first = id;
+    span.last = id;
   }
-  return std::move(lifted.draft);
+  IdVector<om::TaskId, om::Task> tasks;
+  for (const om::TaskId id : model.tasks.ids()) {
+    const om::StreamId stream = model.tasks[id].stream;
+    const Span& span = spans[stream];
+    if (!span.marked && id == span.first) tasks.push_back({.type = TaskType::FusionStart, .stream = stream});
+    tasks.push_back(std::move(model.tasks[id]));
+    if (!span.marked && id == span.last) tasks.push_back({.type = TaskType::FusionEnd, .stream = stream});
+  }
+  model.tasks = std::move(tasks);
 }
 
-om::Model with_patched_attrs(om::Model model, bool needs_fusion_marks) {
-  if (!model.foreign()) return model;
-  if (needs_fusion_marks) add_fusion_marks(model);
+void update_foreign_attrs(om::Model& model) {
   for (om::Op& op : model.ops) {
-    Numbers* starts = attr_to_patch<Numbers>(op.attrs, kCleanStarts);
+    Numbers* starts = attr_to_patch<Numbers>(op.attrs, om::attr::kCleanStarts);
     for (size_t at = 0; starts != nullptr && at < std::min(starts->size(), op.workspaces.size()); ++at) {
       (*starts)[at] = static_cast<int64_t>(op.workspaces[at].offset);
     }
@@ -112,7 +97,6 @@ om::Model with_patched_attrs(om::Model model, bool needs_fusion_marks) {
   }
   if (Numbers* types = attr_to_patch<Numbers>(model.attrs, "notify_types")) types->resize(model.notify_num);
   patch_memory_parts(model);
-  return model;
 }
 
-}  // namespace omc::lift
+}  // namespace omc::emit

@@ -1,0 +1,35 @@
+#include "driver/comparison.h"
+
+#include "analysis/timeline.h"
+#include "lift/proof.h"
+#include "support/error.h"
+#include "verify/verify.h"
+
+namespace omc::driver {
+
+void require_same_dataflow(const om::Model& before, const Path& written) {
+  const om::File file = om::read_om(written);
+  const verify::Verdict verdict = verify::verify(file);
+  const std::string difference = !verdict.findings.empty() ? verdict.findings[0].message
+                                 : !verdict.proven()       ? verdict.unchecked[0]
+                                                           : lift::first_difference(before, file.models[0]);
+  if (!difference.empty())
+    fail("the new plan is not provably equal to the old, so nothing was written: {}", difference);
+}
+
+std::string compare_plans(const om::Model& before, const om::Model& after, timing::Overheads overheads) {
+  std::string text = fmt::format("  {:<14}{:>14}{:>14}\n", "re-planned", "before", "after");
+  const auto row = [&](std::string_view name, const auto& figure) {
+    text += fmt::format("  {:<14}{:>14}{:>14}\n", name, figure(before), figure(after));
+  };
+  row("memory_size", [](const om::Model& model) { return model.memory_size; });
+  row("stream_num", [](const om::Model& model) { return model.stream_num; });
+  row("event_num", [](const om::Model& model) { return model.event_num; });
+  row("modelled us", [&](const om::Model& model) {
+    const timing::Time end = analysis::model_timeline(analysis::Analysis(model), {.overheads = overheads}).end;
+    return fmt::format("{:.1f}", timing::to_us(end));
+  });
+  return text;
+}
+
+}  // namespace omc::driver

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "lower/context.h"
+
+// Puts the opaque parts of a lifted graph back into a model.
+namespace omc::lower {
+
+// The graph is a foreign model's: its inputs and constants, and its nodes in `order`, all have opaque ops.
+void add_foreign_model(Context& context, const std::vector<graph::NodeId>& order);
+
+// Gives the lowered model of one of omc's own files the attributes that another tool had added to it.
+void restore_added_attrs(const om::Model& original, om::Model& model);
+
+}  // namespace omc::lower
