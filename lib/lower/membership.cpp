@@ -26,19 +26,15 @@ const char* why_unfusable(const graph::Node& node) {
 // The deadlock check. A SuperKernel waits for all outside work before it starts, and its members wait only for
 // earlier ones, so one hazard is left: every block meets the others at a barrier after each member, and a block that
 // has no core until another ends never arrives.
-uint32_t most_resident_blocks(Core core, const Soc& soc) {
-  return core == Core::Aiv && soc.vector_cores > 0 ? soc.vector_cores : soc.cube_cores;
-}
-
 bool would_hang(const graph::Node& node, const Soc& soc) {
-  return *node.call.block_dim > most_resident_blocks(*node.call.core, soc);
+  return *node.call.block_dim > most_resident_blocks(*node.call.core, Ratio(), soc);
 }
 
 std::string why_it_hangs(const graph::Node& node, const Soc& soc) {
   return fmt::format(
       "the {} runs {} of its {} {} blocks at a time, so the barrier between members would deadlock; lower its "
       "block_dim",
-      soc.name, most_resident_blocks(*node.call.core, soc), *node.call.block_dim, name_of(*node.call.core));
+      soc.name, most_resident_blocks(*node.call.core, Ratio(), soc), *node.call.block_dim, name_of(*node.call.core));
 }
 
 std::string standing_of(const graph::Node& node, bool is_member, const Soc& soc) {

@@ -11,7 +11,9 @@
 #include "support/id.h"
 #include "target/cann.h"
 #include "target/core.h"
+#include "target/launch_traits.h"
 #include "tensor/attribute.h"
+#include "tensor/fill.h"
 #include "tensor/tensor_type.h"
 #include "timing/machine.h"
 
@@ -78,6 +80,7 @@ struct LaunchInfo {
   std::vector<uint32_t> after;  // earlier launches of the op that it must follow, by declaration or stream order
   std::vector<uint32_t> read_only_outputs;
   std::vector<uint32_t> read_only_workspaces;
+  LaunchTraits traits;
 };
 
 struct PortPair {
@@ -87,11 +90,14 @@ struct PortPair {
 
 // How the loader finds a binary. An op with declared launches uses only `magic`, since each task has its own.
 struct KernelRef {
-  std::string name;    // in the store
-  std::string symbol;  // the entry
-  std::string magic;   // tvm_magic
-  std::string bin_id;  // what the loader registers it under, which starts with its digest; empty if unlinked
-  bool keyed = false;  // marked as a binary whose entries are picked by tiling key
+  std::string name;            // in the store
+  std::string symbol;          // the entry
+  std::string magic;           // tvm_magic
+  std::string bin_id;          // what the loader registers it under, which starts with its digest; empty if unlinked
+  bool keyed = false;          // marked as a binary whose entries are picked by tiling key
+  std::string first_entry;     // of such a binary; empty: the symbol stands for it
+  uint32_t max_tiling = 0;     // the most bytes of tiling that it takes; 0 if that is not known
+  bool overflow_slot = false;  // without this mark, the loader leaves out the slot of {overflow_addr}
 };
 
 // omc's notes on a SuperKernel node, and on a member.
@@ -132,6 +138,9 @@ struct Op {
   bool declares_launches = false;
   std::vector<PortPair> in_place;
   std::vector<PortPair> alias;
+  // A copy op fills each of these, and this op has a control edge from it. The copy op's output lies on the same bytes.
+  std::vector<Fill> fills;
+  bool serves_fill = false;              // it is such a copy op, or the constant that one reads
   std::optional<uint32_t> super_kernel;  // a position in Model::super_kernels
   std::optional<uint32_t> member;        // a position in Model::members
   std::vector<std::string> sources;      // these two are as in graph::Node
@@ -153,6 +162,7 @@ struct KernelTask {
   std::string args;
   std::string args_format;
   std::optional<KernelRef> binary;  // a declared launch's. Only the portable form has a place for it in the file
+  uint32_t schedule_mode = 0;
 };
 
 // Addresses include Model::base_addr or Model::weight_addr.
@@ -181,12 +191,14 @@ struct Tiling {
   uint64_t key = 0;
   uint32_t block_dim = 0;
   std::vector<uint64_t> workspaces;
+  uint32_t local_memory = 0;  // the loader takes it from here and not from the op, even if it is 0
   auto operator<=>(const Tiling&) const = default;
 };
 
 struct StoredKernel {
   std::string name;
   Blob binary;
+  std::string file;  // where omc read it, for messages. The .om does not store this
 };
 
 // Weights are pieces in order of offset; the gaps are zeros.

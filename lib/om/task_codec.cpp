@@ -130,6 +130,7 @@ class TaskReader {
     const pb::KernelContext& context = def.context();
     task.kernel = {KernelType{context.kernel_type()}, def.block_dim(), kernel_name(def, mobile_), def.args(),
                    context.args_format()};
+    if (!mobile_) task.kernel->schedule_mode = def.schedule_mode();
     if (task.type != TaskType::CustomKernel && task.kernel->kernel_type == KernelType::AiCore && !mobile_) {
       if (context.args_offset().size() < 2) {
         defect("its args_offset is shorter than 2 bytes");
@@ -187,6 +188,7 @@ class TaskWriter {
     context.set_args_format(kernel.args_format);
     def.set_block_dim(kernel.block_dim);
     def.set_args(kernel.args);
+    if (!mobile_) def.set_schedule_mode(kernel.schedule_mode);
     if (task.foreign()) return;
 
     def.set_args_size(static_cast<uint32_t>(kernel.args.size()));
@@ -218,8 +220,10 @@ class TaskWriter {
 
   void write_names(const Task& task, pb::KernelDefWithHandle& def) const {
     def.set_dev_func(task.kernel->name);
-    def.set_original_kernel_key(task.kernel->name);
-    def.mutable_node_info()->assign(op_name(task));
+    const KernelRef* ref = task.op && model_.ops[task.op].kernel ? &*model_.ops[task.op].kernel : nullptr;
+    const bool lists_entries = ref != nullptr && !ref->first_entry.empty();
+    def.set_original_kernel_key(lists_entries ? ref->symbol : task.kernel->name);
+    def.mutable_node_info()->assign(lists_entries ? std::string_view(ref->first_entry) : op_name(task));
   }
 
   const Model& model_;

@@ -14,14 +14,15 @@ Machine::Machine(const Soc& soc, Overheads overheads)
       launch(from_us(overheads.launch_us)),
       event(from_us(overheads.event_us)) {}
 
-Cores Machine::demand(Core core, uint32_t block_dim) const {
+Cores Machine::demand(Core core, uint32_t block_dim, Ratio ratio) const {
   const int64_t blocks = std::max(block_dim, 1U);
   const auto capped = [](int64_t wanted, int64_t pool) { return static_cast<int16_t>(std::min(wanted, pool)); };
+  core = held_core(core, ratio);
   if (core == Core::Aiv && pools.vector == 0) core = Core::Aic;
   switch (core) {
     case Core::Aic: return {.cube = capped(blocks, pools.cube)};
     case Core::Aiv: return {.vector = capped(blocks, pools.vector)};
-    case Core::Mix: return {.cube = capped(blocks, pools.cube), .vector = capped(2 * blocks, pools.vector)};
+    case Core::Mix: return {.cube = capped(blocks, pools.cube), .vector = capped(ratio.vector * blocks, pools.vector)};
     case Core::AiCpu: return {.cpu = capped(blocks, pools.cpu)};
     case Core::None: break;
   }

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "target/core.h"
+#include "target/launch_traits.h"
 #include "target/soc.h"
 
 namespace omc::timing {
@@ -44,7 +45,7 @@ struct Machine {
   explicit Machine(const Soc& soc, Overheads overheads = {});
 
   // The cores that a kernel holds while it runs.
-  Cores demand(Core core, uint32_t block_dim) const;
+  Cores demand(Core core, uint32_t block_dim, Ratio ratio = {}) const;
 
   Cores pools;
   Time launch;
