@@ -2,8 +2,11 @@
 // views that each have a control edge hands on a growing list; limits::kDataflowEntries bounds it.
 #include "analysis/dataflow.h"
 
+#include <algorithm>
+
 #include "analysis/names.h"
 #include "analysis/tracer.h"
+#include "om/aipp.h"
 #include "support/limits.h"
 
 namespace omc::analysis {
@@ -164,11 +167,12 @@ void Tracer::set_output(BufferId buffer, uint64_t data, Slice gates) {
 
 void Tracer::add_given(OpId id, uint32_t port) {
   const om::Output& output = model_.ops[id].outputs[port];
-  const uint64_t data = data_bytes(output.desc);
+  const uint64_t data = data_bytes(model_.ops[id], port);
+  const ByteRange room = ByteRange::at(output.offset, std::max(output.desc.size, data));
   const Buffer buffer =
       model_.ops[id].type == om::op_type::kConst
           ? Buffer{BufferKind::Constant, id, port, ByteRange::at(output.desc.data_offset, data)}
-          : Buffer{.kind = BufferKind::Input, .op = id, .port = port, .bytes = extent(output), .holds_input = true};
+          : Buffer{.kind = BufferKind::Input, .op = id, .port = port, .bytes = room, .holds_input = true};
   set_output(add_buffer(buffer), data, {});
 }
 
@@ -193,6 +197,20 @@ bool is_graph_input(const om::Op& op) {
 }
 
 uint64_t data_bytes(const om::TensorDesc& desc) { return desc.type.known_bytes().value_or(desc.size); }
+
+uint64_t data_bytes(const om::Op& op, uint32_t port) {
+  const om::TensorDesc& desc = op.outputs[port].desc;
+  const uint64_t by_shape = data_bytes(desc);
+  // In any other input, a size beyond the shape's is padding.
+  const bool by_size = desc.size != 0 && is_graph_input(op) && (desc.size < by_shape || om::has_aipp(op));
+  return by_size ? desc.size : by_shape;
+}
+
+uint64_t data_bytes(const om::Model& model, const om::Input& input) {
+  const om::Op* source = input.source ? &model.ops[input.source] : nullptr;
+  const bool is_given = source != nullptr && input.port < source->outputs.size() && is_graph_input(*source);
+  return std::min(data_bytes(input.desc), is_given ? data_bytes(*source, input.port) : UINT64_MAX);
+}
 
 Dataflow trace_dataflow(const om::Model& model) { return Tracer(model).run(); }
 

@@ -113,5 +113,10 @@ bool is_graph_input(const om::Op& op);
 
 // A tensor's bytes without padding.
 uint64_t data_bytes(const om::TensorDesc& desc);
+// The same for an op's output. A graph input has only the bytes that the caller supplies. Its descriptor's size gives
+// those, and for a raw image that AIPP converts they differ from its shape's.
+uint64_t data_bytes(const om::Op& op, uint32_t port);
+// The same for what an op reads. The reader's own descriptor may claim more than a graph input has.
+uint64_t data_bytes(const om::Model& model, const om::Input& input);
 
 }  // namespace omc::analysis

@@ -86,7 +86,7 @@ class Tracer {
 
   void read(const om::Input& input, std::string& into) const {
     if (input.is_const) put(into, input.offset, input.desc.data_offset);
-    if (input.source && !input.is_const) read(ByteRange::at(input.offset, analysis::data_bytes(input.desc)), into);
+    if (input.source && !input.is_const) read(ByteRange::at(input.offset, analysis::data_bytes(model_, input)), into);
   }
 
   void read_address(uint64_t address, uint64_t size, std::string& into) const {

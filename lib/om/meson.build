@@ -1,5 +1,6 @@
 lib_sources += schema_sources
 lib_sources += files(
+  'aipp.cpp',
   'args_table.cpp',
   'args_text.cpp',
   'atc_views.cpp',

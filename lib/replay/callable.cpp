@@ -44,7 +44,11 @@ std::vector<Port> find_inputs(const om::Model& model, const analysis::Dataflow& 
     const om::Op& op = model.ops[buffer.op];
     const om::Output& output = op.outputs[buffer.port];
     const bool named = model.notes && !output.desc.name.empty();
-    inputs.push_back({named ? output.desc.name : op.name, output.desc.type, output.offset, false, aliased[id]});
+    // A raw image has no array shape, so its value is a flat run of bytes.
+    const uint64_t bytes = analysis::data_bytes(op, buffer.port);
+    const TensorType raw{DType::Uint8, {static_cast<int64_t>(bytes)}};
+    const TensorType& type = bytes == analysis::data_bytes(output.desc) ? output.desc.type : raw;
+    inputs.push_back({named ? output.desc.name : op.name, type, output.offset, false, aliased[id]});
   }
   return inputs;
 }
@@ -103,7 +107,7 @@ ByteRange Callable::extent(BufferId id) const {
   const Buffer& buffer = flow.buffers[id];
   if (!model.ops[buffer.op].foreign() || (buffer.kind != BufferKind::Tensor && buffer.kind != BufferKind::Input))
     return buffer.bytes;
-  const uint64_t data = analysis::data_bytes(model.ops[buffer.op].outputs[buffer.port].desc);
+  const uint64_t data = analysis::data_bytes(model.ops[buffer.op], buffer.port);
   return buffer.bytes.shared_with(ByteRange::at(buffer.bytes.begin, data));
 }
 

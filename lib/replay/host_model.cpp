@@ -171,7 +171,7 @@ std::vector<Grant> HostModel::grants_of(const Actor& actor) const {
     const om::Input& input = op.inputs[at];
     if (!input.source || !touches.reads_input(instance++)) continue;
     grants.push_back(
-        {locate(input.offset, data_bytes(input.desc), input.is_const), false, fmt::format("input {}", at)});
+        {locate(input.offset, data_bytes(model_, input), input.is_const), false, fmt::format("input {}", at)});
   }
   for (uint32_t at = 0; at < op.outputs.size(); ++at) {
     add_own(touches.output(at), op.outputs[at].offset, data_bytes(op.outputs[at].desc),

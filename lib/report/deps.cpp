@@ -141,7 +141,8 @@ class DepsWriter {
   void write_tensor(BufferId id) {
     const Buffer& buffer = flow_.buffers[id];
     const TensorType* type = type_of(buffer);
-    const uint64_t bytes = type != nullptr ? type->known_bytes().value_or(buffer.bytes.size()) : buffer.bytes.size();
+    const uint64_t bytes =
+        std::min(buffer.bytes.size(), type != nullptr ? type->known_bytes().value_or(UINT64_MAX) : UINT64_MAX);
     json_.begin_object().field("tensor_id", tensors_[id].id).field("buffer_addr", std::to_string(tensors_[id].address));
     json_.field("version", tensors_[id].version).field("dtype", dtype_name(type));
     json_.field("buffer_numel", std::to_string(elements_in(bytes, type))).end();

@@ -129,7 +129,12 @@ void compare_tensors(std::string_view what, const std::vector<ListedTensor>& bef
     const bool equal = at < std::min(before.size(), after.size()) && same(before[at].name, after[at].name) &&
                        before[at].type == after[at].type &&
                        (before[at].offset == after[at].offset || !options.addresses);
-    if (!equal) changes.add(fmt::format("{} {}", what, at), shown(before, at), shown(after, at));
+    if (!equal) {
+      changes.add(fmt::format("{} {}", what, at), shown(before, at), shown(after, at));
+    } else if (before[at].bytes && after[at].bytes && before[at].bytes != after[at].bytes) {
+      changes.add(fmt::format("{} {}", what, at), count_of(*before[at].bytes, "byte"),
+                  count_of(*after[at].bytes, "byte"));
+    }
   }
 }
 

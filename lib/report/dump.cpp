@@ -36,6 +36,25 @@ std::string stream_title(const ListedStream& stream) {
   return fmt::format("stream {}{}", stream.id.index(), parts.empty() ? "" : " (" + join(parts, ", ") + ")");
 }
 
+// " name=value" for each setting that is not 0 or false, on as many lines as they need.
+std::vector<std::string> aipp_lines(const Attrs& settings) {
+  constexpr size_t kWidth = 100;
+  std::vector<std::string> lines;
+  const auto add = [&]<typename T>(const Attr& setting, const T* value) {
+    if (value == nullptr || *value == T()) return;
+    const std::string text = printable(fmt::format(" {}={}", setting.name, *value));
+    if (lines.empty() || lines.back().size() + text.size() > kWidth) lines.emplace_back();
+    lines.back() += text;
+  };
+  for (const Attr& setting : settings) {
+    add(setting, std::get_if<int64_t>(&setting.value));
+    add(setting, std::get_if<float>(&setting.value));
+    add(setting, std::get_if<bool>(&setting.value));
+    add(setting, std::get_if<std::string>(&setting.value));
+  }
+  return lines;
+}
+
 std::string writer_of(const om::File& file, const om::Model& model) {
   if (!model.foreign()) return "omc";
   const std::string planner = model.notes ? ", planned again by omc" : "";
@@ -112,7 +131,8 @@ class ModelDump {
   void write_tensors(std::string_view title, const std::vector<ListedTensor>& tensors) {
     line("\n{}", title);
     for (const ListedTensor& tensor : tensors) {
-      line("  {}  {}  at offset {}", printable(tensor.name), tensor.type, tensor.offset);
+      line("  {}  {}  {} B at offset {}", printable(tensor.name), tensor.type, tensor.bytes.value_or(0), tensor.offset);
+      for (const std::string& settings : aipp_lines(tensor.aipp)) line("    AIPP{}", settings);
     }
   }
 

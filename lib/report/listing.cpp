@@ -5,6 +5,7 @@
 
 #include "analysis/actors.h"
 #include "analysis/names.h"
+#include "om/aipp.h"
 #include "om/forms.h"
 #include "report/list_parts.h"
 #include "support/digest.h"
@@ -205,8 +206,8 @@ std::vector<ListedTensor> list_inputs(const om::Model& model) {
   std::vector<ListedTensor> inputs;
   for (const om::Op* op : ops) {
     const om::Output& output = op->outputs[0];
-    inputs.push_back(
-        {op->foreign() ? op->name : analysis::tensor_name(*op, 0), to_string(output.desc.type), output.offset});
+    inputs.push_back({op->foreign() ? op->name : analysis::tensor_name(*op, 0), to_string(output.desc.type),
+                      output.offset, analysis::data_bytes(*op, 0), om::aipp_settings(*op)});
   }
   return inputs;
 }
@@ -220,7 +221,7 @@ std::vector<ListedTensor> list_outputs(const om::Model& model) {
       const bool stored = op.foreign() && outputs.size() < model.output_names.size();
       outputs.push_back(
           {stored ? model.output_names[outputs.size()] : analysis::tensor_name(model.ops[input.source], input.port),
-           to_string(input.desc.type), input.offset});
+           to_string(input.desc.type), input.offset, analysis::data_bytes(model, input)});
     }
   }
   return outputs;

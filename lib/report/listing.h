@@ -15,6 +15,8 @@ struct ListedTensor {
   std::string name;
   std::string type;  // "float16[1, 3]"
   uint64_t offset = 0;
+  std::optional<uint64_t> bytes;  // that the caller's buffer must have; absent in an older dump
+  Attrs aipp;                     // as om::aipp_settings() gives them; not read back from a dump
 };
 
 // One slot of an args table.

@@ -55,7 +55,8 @@ om::TaskType read_type(Value value) {
 }
 
 ListedTensor read_tensor(Value value) {
-  return {text_at(value, "name"), text_at(value, "type"), number_at(value, "offset").value_or(0)};
+  return {text_at(value, "name"), text_at(value, "type"), number_at(value, "offset").value_or(0),
+          number_at(value, "bytes")};
 }
 
 ListedKernel read_kernel(Value value) {

@@ -1,4 +1,5 @@
 // A task's line holds neither its position nor another task's, so an added task changes no other line.
+#include "description/attrs_json.h"
 #include "report/json_parts.h"
 
 namespace omc::report {
@@ -10,7 +11,10 @@ using json::Writer;
 void write_tensors(Writer& out, std::string_view key, const std::vector<ListedTensor>& tensors) {
   out.key(key).begin_array(Layout::Lines);
   for (const ListedTensor& tensor : tensors) {
-    out.begin_object().field("name", tensor.name).field("type", tensor.type).field("offset", tensor.offset).end();
+    out.begin_object().field("name", tensor.name).field("type", tensor.type).field("offset", tensor.offset);
+    if (tensor.bytes) out.field("bytes", *tensor.bytes);
+    if (!tensor.aipp.empty()) description::write_attrs(out.key("aipp"), tensor.aipp);
+    out.end();
   }
   out.end();
 }

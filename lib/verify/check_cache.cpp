@@ -49,7 +49,7 @@ class InvalidationCheck {
   ByteRange data_of(BufferId id) const {
     const Buffer& buffer = flow_.buffers[id];
     if (buffer.kind != BufferKind::Tensor && buffer.kind != BufferKind::Input) return buffer.bytes;
-    const uint64_t data = data_bytes(model_.ops[buffer.op].outputs[buffer.port].desc);
+    const uint64_t data = data_bytes(model_.ops[buffer.op], buffer.port);
     return buffer.bytes.shared_with(ByteRange::at(buffer.bytes.begin, data));
   }
 
