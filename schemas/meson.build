@@ -1,7 +1,7 @@
 # Listed among a target's sources, the generated headers are made before any of its objects.
 protoc = find_program('protoc')
 schema_sources = []
-foreach name : ['om_graph', 'om_task', 'omc_notes']
+foreach name : ['om_aicpu', 'om_graph', 'om_task', 'omc_notes']
   schema_sources += custom_target(name,
     input: name + '.proto',
     output: [name + '.pb.cc', name + '.pb.h'],

@@ -182,6 +182,7 @@ class DescriptionReader {
                          {"block_dim", call},
                          {"cost_us", call},
                          {"kernel", call},
+                         {"builtin", call},
                          {"args", call},
                          {"tiling", call},
                          {"tiling_key", call},

@@ -67,6 +67,7 @@ void write_type_fields(json::Writer& writer, const TensorType& type) {
 void read_call_field(FieldReader& reader, Value member, graph::KernelCall& call) {
   const std::string_view key = member.key();
   if (key == "kernel") call.kernel = read_name(member);
+  if (key == "builtin") call.builtin = member.as_bool();
   if (key == "core") call.core = read_core(member);
   if (key == "block_dim") call.block_dim = read_block_dim(member);
   if (key == "cost_us") call.cost_us = read_cost(member);
@@ -77,6 +78,7 @@ void read_call_field(FieldReader& reader, Value member, graph::KernelCall& call)
 
 void write_call_fields(json::Writer& writer, const graph::KernelCall& call) {
   if (!call.kernel.empty()) writer.field("kernel", call.kernel);
+  if (call.builtin) writer.field("builtin", true);
   if (call.core) writer.field("core", name_of(*call.core));
   if (call.block_dim) writer.field("block_dim", *call.block_dim);
   if (call.cost_us) writer.field("cost_us", *call.cost_us);

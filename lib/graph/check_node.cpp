@@ -12,6 +12,7 @@ namespace {
 // The first of the fields from `kernel` to `tiling_key` that is set, or null.
 const char* first_field_set(const KernelCall& call, bool with_estimates) {
   if (!call.kernel.empty()) return "kernel";
+  if (call.builtin) return "builtin";
   if (call.args) return "args";
   if (!call.tiling.empty()) return "tiling";
   if (call.tiling_key) return "tiling_key";

@@ -31,6 +31,7 @@ timing::Work work_of(const Graph& graph, const Node& node) {
 // `work` is asked for only if the call has no cost.
 template <typename GetWork>
 void fill_call(KernelCall& call, const Graph& graph, const Soc& soc, const GetWork& work) {
+  if (!call.core && call.builtin) call.core = Core::AiCpu;
   if (!call.core) {
     const auto kernel = graph.kernels.find(call.kernel);
     call.core = kernel != graph.kernels.end() && kernel->second.magic == kMagicCube ? Core::Aic : Core::Aiv;

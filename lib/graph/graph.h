@@ -52,6 +52,7 @@ struct KernelCall {
   std::optional<std::string> args;
   std::string tiling;
   std::optional<uint64_t> tiling_key;
+  bool builtin = false;  // `kernel` names an AI CPU operator that the device already has
 };
 
 struct DeclaredLaunch {

@@ -9,6 +9,7 @@
 #include "graph/opaque.h"
 #include "lift/super_kernels.h"
 #include "lift/understood.h"
+#include "om/builtin_cpu.h"
 #include "om/container.h"
 #include "om/payloads.h"
 #include "support/error.h"
@@ -180,6 +181,8 @@ class Describer {
     const om::LaunchInfo& info = op.launches[actor.launch];
     if (!task.kernel) fail("op {} has a {} task, which a description cannot say", quote(op.name), name_of(task.type));
     graph::KernelCall call{task.kernel->name, info.core, info.block_dim, info.cost_us, task.kernel->args_format};
+    call.builtin = om::is_builtin_cpu(task);
+    if (call.builtin) call.args.reset();
     const om::StreamInfo stream = info_of(task.stream);
     if (stream.role == om::StreamRole::Labelled) node.stream = stream.name;
     if (!op.declares_launches) {

@@ -38,7 +38,7 @@ om::KernelRef Linker::store(om::KernelRef ref, const std::string& kernel, Core c
     if (unlinked_.insert(kernel).second && entry != graph_.kernels.end() && entry->second.binary) {
       diagnostics_.warn(
           "kernel {} has a binary but stays unlinked where it runs on aicpu: the loader takes AI CPU "
-          "kernels from a device library, with arguments that omc cannot build",
+          "kernels from a device library; if the device has this operator, drop the binary and set 'builtin'",
           quote(kernel));
     }
     return ref;

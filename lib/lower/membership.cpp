@@ -19,7 +19,7 @@ bool is_strict(const Scope& scope) {
 const char* why_unfusable(const graph::Node& node) {
   if (!node.fusable) return "is marked as not fusable";
   if (!node.launches.empty()) return "declares launches and so cannot fuse";
-  if (node.call.core == Core::AiCpu) return "runs on aicpu and so cannot fuse";
+  if (node.call.core == Core::AiCpu || node.call.builtin) return "runs on aicpu and so cannot fuse";
   return nullptr;
 }
 

@@ -1,5 +1,6 @@
 lib_sources += files(
   'arguments.cpp',
+  'builtin_cpu.cpp',
   'cut_scopes.cpp',
   'declared.cpp',
   'fingerprint.cpp',

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "lower/arguments.h"
+#include "lower/builtin_cpu.h"
 #include "lower/declared.h"
 
 namespace omc::lower {
@@ -12,17 +13,22 @@ namespace {
 using graph::NodeId;
 using program::LaunchId;
 
+om::KernelTask link_call(Context& context, const graph::Node& node, om::Op& op) {
+  const graph::KernelCall& call = node.call;
+  std::string format = args::print(call_arguments(node, context.soc, context.diagnostics));
+  op.kernel = context.linker.link(call.kernel, *call.core);
+  op.tiling = context.linker.add_tiling(node);
+  return {.kernel_type = call.core == Core::AiCpu ? om::KernelType::AiCpu : om::KernelType::AiCore,
+          .block_dim = *call.block_dim,
+          .name = call.kernel,
+          .args_format = std::move(format)};
+}
+
 void add_call(Context& context, NodeId id, om::OpId op) {
   const graph::Node& node = context.graph.nodes[id];
   const graph::KernelCall& call = node.call;
-  std::string format = args::print(call_arguments(node, context.soc, context.diagnostics));
-  context.ops[op].kernel = context.linker.link(call.kernel, *call.core);
-  context.ops[op].tiling = context.linker.add_tiling(node);
-
-  om::KernelTask kernel{.kernel_type = call.core == Core::AiCpu ? om::KernelType::AiCpu : om::KernelType::AiCore,
-                        .block_dim = *call.block_dim,
-                        .name = call.kernel,
-                        .args_format = std::move(format)};
+  om::KernelTask kernel = call.builtin ? lower_builtin_cpu(context.graph, node, context.soc, context.ops[op])
+                                       : link_call(context, node, context.ops[op]);
   const om::TaskType type = call.tiling_key ? om::TaskType::AllKernel : om::TaskType::Kernel;
   context.launches.add({.type = type, .op = op, .kernel = std::move(kernel)}, launch_info(call));
   context.launches.newest().pin = context.launches.pin_of_label(node.stream);

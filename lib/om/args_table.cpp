@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "args/token.h"
+#include "om/builtin_cpu.h"
 #include "om/forms.h"
 #include "om/hidden_inputs.h"
 #include "om/ports.h"
@@ -19,7 +20,6 @@ using args::AddrType;
 using args::ArgDesc;
 using args::Token;
 
-constexpr uint32_t kAiCpuHeadBytes = 20;
 constexpr uint64_t kOneTensor = uint64_t{1} << 32;  // the upper half of a descriptor's rank word
 
 bool has_overflow_slot(const Model& model, const Op& op) {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "om/attr_names.h"
+#include "om/builtin_cpu.h"
 #include "om/codec.h"
 #include "support/bytes.h"
 
@@ -42,6 +43,8 @@ constexpr auto kOpAttrs = std::to_array<std::string_view>({
     "_sk_send_event_ids",
     "_sk_rcv_event_ids",
     "_node_sqe_num",
+    "_unknown_shape_type",
+    "_AllShape",
     "_append_ws",
     "_custom_omc_append_ws",
     "_custom_task_args_mode",
@@ -163,6 +166,10 @@ void DerivedAttrs::add(OpId id, AttrWriter& attrs) {
   const TaskId task = first_kernel_task_[id];
   if (task && model_.tasks[task].kernel->kernel_type == KernelType::AiCpu) {
     attrs.text(attr::kEngine, "aicpu_ascend_kernel");
+    if (is_builtin_cpu(model_.tasks[task])) {
+      attrs.number("_unknown_shape_type", kShapesFollowInputs);
+      attrs.flag("_AllShape", true);
+    }
   } else if (task || op.kernel) {
     attrs.text(attr::kEngine, "AIcoreEngine");
     attrs.number(attr::kImplyType, 1);

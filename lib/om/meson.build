@@ -5,6 +5,7 @@ lib_sources += files(
   'args_text.cpp',
   'atc_views.cpp',
   'attr_dictionary.cpp',
+  'builtin_cpu.cpp',
   'cann_needs.cpp',
   'container.cpp',
   'derived_attrs.cpp',

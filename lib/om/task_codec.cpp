@@ -1,4 +1,5 @@
 // ModelTaskDef to tasks and back, one reused message at a time.
+#include "om/builtin_cpu.h"
 #include "om/codec.h"
 #include "om/task_fields.h"
 #include "om_task.pb.h"
@@ -105,6 +106,7 @@ class TaskReader {
         task.kernel->kernel_type = KernelType::AiCore;
       }
     }
+    if (task.op && is_builtin_cpu(task)) task.kernel->name = model_.ops[task.op].type;
     model_.tasks.push_back(std::move(task));
   }
 
@@ -192,6 +194,10 @@ class TaskWriter {
     if (task.foreign()) return;
 
     def.set_args_size(static_cast<uint32_t>(kernel.args.size()));
+    if (task.op && is_builtin_cpu(task)) {
+      def.MergeFromString(builtin_cpu_fields(model_.ops[task.op]));
+      return;
+    }
     if (mobile_) context.set_kernel_type(static_cast<uint32_t>(KernelType::AiCpu));
     const bool declared = task.type == TaskType::CustomKernel;
     const size_t offsets = declared || mobile_ ? kernel.args.size() / 8 : 1;

@@ -8,6 +8,7 @@
 #include "description/fields.h"
 #include "description/signature.h"
 #include "graph/complete.h"
+#include "graph/names.h"
 #include "support/digest.h"
 #include "support/file_kind.h"
 #include "support/limits.h"
@@ -45,8 +46,35 @@ struct Entry {
   description::Subject subject;
   graph::KernelCall call;  // its `kernel` is the entry symbol
   std::optional<std::vector<uint64_t>> workspaces;
+  std::optional<Attrs> builtin_attrs;
   std::vector<graph::NodeId> users;
 };
+
+void check_builtin(const Entry& entry) {
+  if (!entry.call.builtin) {
+    if (entry.builtin_attrs) fail("'builtin_attrs' needs \"builtin\": true");
+    return;
+  }
+  for (const char* key :
+       {"binary", "meta", "magic", "source", "fingerprint", "args", "tiling", "tiling_key", "workspaces"}) {
+    if (description::find_given(entry.object, key))
+      fail("a 'builtin' operator is already on the device; drop '{}'", key);
+  }
+  if (entry.call.core.value_or(Core::AiCpu) != Core::AiCpu) fail("a 'builtin' operator runs on aicpu; drop 'core'");
+  if (entry.call.block_dim.value_or(1) != 1) fail("a 'builtin' operator runs as one block; drop 'block_dim'");
+  for (const Attr& attr : entry.builtin_attrs.value_or(Attrs())) {
+    if (graph::is_reserved_attr(attr.name)) fail("the name {} in 'builtin_attrs' is reserved", quote(attr.name));
+  }
+}
+
+// What the node said of its arguments was for a kernel that it no longer calls, and so was an estimated cost.
+void apply_builtin(const Entry& entry, Node& node, bool estimated) {
+  const std::optional<double> cost_us = estimated ? std::nullopt : node.call.cost_us;
+  node.call = entry.call;
+  if (!node.call.cost_us) node.call.cost_us = cost_us;
+  node.workspaces.clear();
+  if (entry.builtin_attrs) node.attrs = *entry.builtin_attrs;
+}
 
 class Library {
  public:
@@ -82,6 +110,10 @@ class Library {
       for (size_t at = 0; at < node.launches.size(); ++at) unlinked_.insert(graph::kernel_of(node, at));
     }
     for (Entry* entry : used) {
+      if (entry->call.builtin) {
+        for (const graph::NodeId id : entry->users) apply_builtin(*entry, graph.nodes[id], estimated);
+        continue;
+      }
       if (!reader_.attempt(entry->object, entry->subject, [&] { load(*entry, graph); })) continue;
       for (const graph::NodeId id : entry->users) apply(*entry, graph.nodes[id], soc, estimated);
     }
@@ -122,6 +154,9 @@ class Library {
     const auto workspaces = [&](Value value) {
       if (given(value)) entry.workspaces = description::read_workspaces(value);
     };
+    const auto builtin_attrs = [&](Value value) {
+      if (given(value)) entry.builtin_attrs = description::read_attrs(reader_, value, subject);
+    };
     const auto file = [&](Value value) { filled |= given(value); };
     const bool sound = reader_.read(
         object, subject,
@@ -136,6 +171,8 @@ class Library {
          {"source"},
          {"fingerprint"},
          {"kernel", call},
+         {"builtin", call},
+         {"builtin_attrs", builtin_attrs},
          {"core", call},
          {"block_dim", call},
          {"cost_us", call},
@@ -143,8 +180,9 @@ class Library {
          {"tiling", call},
          {"tiling_key", call},
          {"workspaces", workspaces}});
-    if (!sound || !filled) return;
+    if (!sound || !(filled || entry.call.builtin || entry.builtin_attrs)) return;
     reader_.attempt(object, subject, [&] {
+      check_builtin(entry);
       const auto [first, is_new] = entries_.emplace(key_of(signature, soc), entry);
       if (!is_new) fail("entry {} has the same signature; keep one", first->second.subject.position);
     });
@@ -208,7 +246,7 @@ class Library {
   json::Document document_;
   graph::Problems problems_;
   description::FieldReader reader_;
-  std::map<std::string, Entry> entries_;      // those with a binary, by signature
+  std::map<std::string, Entry> entries_;      // those with a binary or `builtin`, by signature
   std::set<std::string> unlinked_;            // names that a library kernel must not take
   std::map<std::string, std::string> names_;  // of the kernels added, by all that they consist of
   std::map<std::string, size_t> suffixes_;

@@ -5,6 +5,7 @@
 
 #include "analysis/names.h"
 #include "om/args_table.h"
+#include "om/builtin_cpu.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "verify/checks.h"
@@ -32,7 +33,10 @@ class ArgsCheck {
     }
     const std::string& stored = task_.kernel->args;
     const size_t needed = table.head_bytes + table.slots.size() * kSlotBytes;
-    if (!task_.foreign() && stored.size() != needed) {
+    if (om::is_builtin_cpu(task_)) {
+      if (const std::string fault = om::builtin_cpu_fault(model_.ops[task_.op], stored); !fault.empty())
+        return reject(fault);
+    } else if (!task_.foreign() && stored.size() != needed) {
       return reject(fmt::format("its args have {} bytes, but its args_format needs {}", stored.size(), needed));
     }
     for (size_t at = 0; at < table.slots.size(); ++at)
