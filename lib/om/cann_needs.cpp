@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "args/token.h"
+#include "om/attr_names.h"
 #include "om/forms.h"
 #include "support/error.h"
 
@@ -16,6 +17,12 @@ bool relies_on_placeholders(const Op& op, const Task& task) {
   const bool* wanted = find_attr<bool>(op.attrs, "optional_input_placeholder");
   return wanted != nullptr && *wanted && task.kernel->args_format.empty() &&
          std::any_of(op.inputs.begin(), op.inputs.end(), [](const Input& input) { return !input.source; });
+}
+
+// atc may put a prefix, such as _mix_aic, before the attribute.
+bool is_marked_keyed(const Op& op, const KernelRef& binary) {
+  const auto is_mark = [](const Attr& attr) { return attr.name.ends_with(attr::kFirstKeyedEntry); };
+  return binary.keyed || std::any_of(op.attrs.begin(), op.attrs.end(), is_mark);
 }
 
 void add_task_needs(const Model& model, std::vector<CannNeed>& needs) {
@@ -40,7 +47,7 @@ void add_task_needs(const Model& model, std::vector<CannNeed>& needs) {
     const std::optional<KernelRef>& binary = binary_of(model, task);
     if (!binary) continue;
     if (type == TaskType::AllKernel) {
-      if (!binary->keyed) need(Cann::V90, "an ALL_KERNEL task whose op lacks _kernel_list_first_name");
+      if (!is_marked_keyed(op, *binary)) need(Cann::V90, "an ALL_KERNEL task whose op lacks _kernel_list_first_name");
     } else if (!binary->bin_id.empty() &&
                entry_of_id.try_emplace(binary->bin_id, binary->symbol).first->second != binary->symbol) {
       need(Cann::V90, "a second entry symbol under one _kernel_bin_id");  // 8.5 would launch the first

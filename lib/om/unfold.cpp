@@ -88,12 +88,13 @@ void attach_notes(Op& op, const pb::PortableNotes& notes) {
 }
 
 TaskType stored_type(const Model& model, const Task& task) {
-  return task.kernel && task.op && model.ops[task.op].form == Form::Portable ? TaskType::Kernel : task.type;
+  const bool has_forms = task.type == TaskType::CustomKernel || task.type == TaskType::SuperKernel;
+  return has_forms && task.op && model.ops[task.op].form == Form::Portable ? TaskType::Kernel : task.type;
 }
 
 const std::optional<KernelRef>& binary_of(const Model& model, const Task& task) {
   const Op& op = model.ops[task.op];
-  return op.declares_launches && op.form == Form::Portable ? task.kernel->binary : op.kernel;
+  return task.type == TaskType::CustomKernel && op.form == Form::Portable ? task.kernel->binary : op.kernel;
 }
 
 std::string launch_op_name(std::string_view node, std::string_view launch, size_t position, size_t launches) {

@@ -29,6 +29,14 @@ bool change_costs(const std::vector<graph::KernelCall*>& calls, const Set& set) 
   return true;
 }
 
+bool set_each_launch(graph::Node& node, profile::Applier& applier) {
+  if (node.launches.empty()) return false;
+  std::vector<std::string_view> names;
+  names.reserve(node.launches.size());
+  for (const graph::DeclaredLaunch& launch : node.launches) names.push_back(launch.name);
+  return change_costs(calls_of(node), [&](const auto& costs) { return applier.set_launches(node.name, names, costs); });
+}
+
 // On a device a SuperKernel is one launch, so its profile has rows for the whole and none for the members. Returns the
 // scopes that were measured in that way. This finds the scopes that fuse whole, and every piece of a lifted file.
 std::set<std::string_view> set_super_kernels(graph::Graph& graph, profile::Applier& applier) {
@@ -60,6 +68,7 @@ graph::Graph with_measured_costs(graph::Graph graph, const profile::Profile& pro
   const std::set<std::string_view> measured_scopes = set_super_kernels(graph, applier);
   for (graph::Node& node : graph.nodes) {
     if (node.view || (node.launches.empty() && measured_scopes.contains(node.super_kernel))) continue;
+    if (set_each_launch(node, applier)) continue;
     const profile::Measured* measured = nullptr;
     const auto set = [&](const auto& costs) { return (measured = applier.set_node(node.name, costs)) != nullptr; };
     if (!change_costs(calls_of(node), set) || !node.launches.empty() || description::is_linked(graph, node)) continue;

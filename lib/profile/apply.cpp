@@ -4,6 +4,7 @@
 
 #include "analysis/actors.h"
 #include "analysis/costs.h"
+#include "om/forms.h"
 #include "support/limits.h"
 
 namespace omc::profile {
@@ -48,8 +49,13 @@ class ModelApplier {
   bool set_op(om::OpId id) {
     std::vector<om::LaunchInfo> notes = notes_of(id);
     std::vector<double*> costs;
-    for (om::LaunchInfo& note : notes) costs.push_back(&note.cost_us);
-    if (applier_.set_node(model_.ops[id].name, costs) == nullptr) return false;
+    std::vector<std::string_view> launches;
+    for (om::LaunchInfo& note : notes) {
+      costs.push_back(&note.cost_us);
+      launches.push_back(note.name);
+    }
+    const std::string& name = model_.ops[id].name;
+    if (!applier_.set_launches(name, launches, costs) && applier_.set_node(name, costs) == nullptr) return false;
     model_.ops[id].launches = std::move(notes);
     return true;
   }
@@ -87,6 +93,20 @@ const Measured* Applier::set_node(std::string_view name, std::span<double* const
   }
   share_out(*total, costs_us);
   return measured;
+}
+
+bool Applier::set_launches(std::string_view name, std::span<const std::string_view> launches,
+                           std::span<double* const> costs_us) {
+  if (launches.size() < 2) return false;
+  std::vector<double> times_us;
+  for (size_t at = 0; at < launches.size(); ++at) {
+    const Measured* measured = profile_.find_op(om::launch_op_name(name, launches[at], at, launches.size()));
+    if (measured == nullptr) return false;
+    times_us.push_back(std::min(measured->median_us, limits::kCostUs));
+  }
+  for (size_t at = 0; at < times_us.size(); ++at) *costs_us[at] = times_us[at];
+  ++nodes_;
+  return true;
 }
 
 bool Applier::set_super_kernel(std::string_view name, std::span<double* const> member_costs_us) {

@@ -19,6 +19,10 @@ class Applier {
   // iterations' totals is shared among `costs_us`, one per launch, in proportion to the values that they have.
   // Returns null, and changes nothing, if the profile does not measure the node.
   const Measured* set_node(std::string_view name, std::span<double* const> costs_us);
+  // In a portable file each of a node's several launches has an op, and so rows, of its own. `launches` has their
+  // names. Returns false, and changes nothing, unless the profile measures them all.
+  bool set_launches(std::string_view name, std::span<const std::string_view> launches,
+                    std::span<double* const> costs_us);
   // The same for a SuperKernel's own rows, which are shared among its members. If it has none, its members may.
   bool set_super_kernel(std::string_view name, std::span<double* const> member_costs_us);
 

@@ -151,8 +151,12 @@ Profile::Profile(const Path& path) : file_(printable(path.native())) {
 }
 
 const Measured* Profile::find(std::string_view node_name) const {
-  auto found = ops_.find(node_name);
-  if (found == ops_.end()) found = ops_.find(node_name.substr(node_name.rfind('/') + 1));
+  const Measured* found = find_op(node_name);
+  return found != nullptr ? found : find_op(node_name.substr(node_name.rfind('/') + 1));
+}
+
+const Measured* Profile::find_op(std::string_view name) const {
+  const auto found = ops_.find(name);
   return found == ops_.end() ? nullptr : &found->second;
 }
 

@@ -31,6 +31,8 @@ class Profile {
 
   // By the node's full name, else by the part after its last '/'. Null if neither has a measured row.
   const Measured* find(std::string_view node_name) const;
+  // By that name alone.
+  const Measured* find_op(std::string_view name) const;
   // One warning for those of `total` nodes that keep their estimates, if there are any.
   void warn_of_unmatched(const std::vector<std::string_view>& unmatched, size_t total, Diagnostics& diagnostics) const;
 

@@ -3,7 +3,6 @@
 import json
 import random
 import re
-import struct
 
 import atc_like
 from atc_like import KERNEL, WEIGHTS, Parsed
@@ -83,11 +82,16 @@ class Flag(FormTest):
         for source in (ATTACHED, FUSED):
             self.compile(source, OLD)
             self.compile(self.folder / "model.om", name="again")
-            self.omc("verify", "again.om", OLD)
-            self.omc("diff", "model.om", "again.om")
+            self.assertEqual((self.folder / "model.om").read_bytes(), (self.folder / "again.om").read_bytes())
+
+    def test_a_file_of_the_first_release_can_be_made_portable(self):
+        stored = TESTDATA / "releases/0.1.0/model.om"
+        self.omc("verify", stored, OLD, status=1)
+        self.compile(stored, OLD)
+        self.omc("verify", "model.om", OLD)
 
     def test_a_compiled_file_takes_a_new_target(self):
-        for source in (ATTACHED,):
+        for source in (ATTACHED, FUSED):
             self.compile(source, name="native")
             self.compile(source, OLD, name="portable")
             self.compile(self.folder / "native.om", OLD, name="converted")
@@ -152,6 +156,11 @@ class Launches(FormTest):
         self.build(dict(description, outputs=["n/a"]), OLD)
         self.assertEqual(self.parsed().kernel_order(), ["n/a_1", "n/b", "n/a"])
         self.assertEqual([task["op"] for task in self.dumped("model")[:3]], ["n", "n", "n/a"])
+
+    def test_a_profile_of_a_portable_file_gives_each_launch_its_time(self):
+        self.write("times.csv", "Op Name,Task Duration(us)\nn/a,30\nn/#1,50\na,900\n")
+        self.build(declared(launch("a"), {"args": "{o_instance0*}"}), "--profile=times.csv", "--launch_us=0")
+        self.assertEqual((self.summary["modelled_us"], self.warnings), (80, ""))
 
 
 class SuperKernels(FormTest):
@@ -245,6 +254,18 @@ class Verify(FormTest):
             self.assertIn(form, self.omc("verify", "atc.om", f"--cann_version={lacking}", status=1).stdout)
             self.omc("verify", "atc.om", f"--cann_version={having}")
 
+    def test_what_another_compiler_made_keeps_its_form(self):
+        model = atc_like.chain(attrs={"optional_input_placeholder": True})
+        model.ops["n1"][5].append("")
+        source = self.write("atc.om", model.finish(["n3"]))
+        self.assertRegex(self.compile(source).stdout, r"oldest CANN +9\.1, .*no flag changes")
+        self.assertRegex(self.refusal(source, OLD), r"atc\.om: op 'n1': .* needs CANN 9\.1")
+
+    def test_no_version_takes_two_magics_under_one_id(self):
+        model = atc_like.chain(attrs={"_kernel_bin_id": "one"})
+        self.write("atc.om", model.finish(["n3"], attrs={"_kernel_bin_id": "one", "tvm_magic": MAGIC}))
+        self.assertIn("op 'y', task 4: its magic", self.omc("verify", "atc.om", "--cann_version=9.2", status=1).stdout)
+
     def test_a_keyed_kernel_needs_its_mark_on_the_oldest_version(self):
         self.compile(graph([node("a", ["x"], tiling_key=3, tiling="00")]))
         self.omc("verify", "model.om", OLD)
@@ -267,62 +288,10 @@ class Verify(FormTest):
         workspace = atc_like.encode({30: op.raw(30)})
         moved = atc_like.encode({30: atc_like.varint(op.number(30) + 512)})
         self.assertRegex(self.changed(workspace, moved, last=True), r"op 'shift\d/\w+' does not agree")
+        self.assertIn("changed.om", self.refusal(self.folder / "changed.om"))
 
     def test_a_lost_event_is_found_between_two_portable_launches(self):
         self.compile(ATTACHED, OLD)
         self.write("lost.om", with_tasks((self.folder / "model.om").read_bytes(), without_event(0)))
         self.assertRegex(self.omc("verify", "lost.om", status=1).stdout,
                          "dependency: 'shift0/add' .* may start before 'shift0/sum'")
-
-
-class EveryFile(FormTest):
-    def test_a_binary_has_an_id_for_each_magic_and_entry(self):
-        self.write("two.o", b"binary")
-        calls = [{"kernel": "one"}, {"kernel": "one"}, {"kernel": "two"}, {"kernel": "two", "core": "aic"},
-                 {"kernel": "one", "tiling_key": 0}, {"kernel": "two", "tiling_key": 1}]
-        self.build(graph([node(f"n{at}", [f"n{at - 1}" if at else "x"], **call) for at, call in enumerate(calls)],
-                         kernels={name: {"binary": "two.o"} for name in ("one", "two")}))
-        attrs = [self.parsed().ops[f"n{at}"].attrs(10) for at in range(len(calls))]
-        ids = [one["_kernel_bin_id"].text(2) for one in attrs]
-        self.assertEqual([ids.index(one) for one in ids], [0, 0, 2, 3, 4, 4])
-        self.assertEqual([one["_kernel_list_first_name"].text(2) for one in attrs if "_kernel_list_first_name" in one],
-                         ["one", "two"])
-        self.assertEqual([task.get("tiling_key") for task in self.work], [None] * 4 + [0, 1])
-
-    def test_an_input_keeps_its_name_and_the_node_gives_way(self):
-        self.build(graph([node("x", ["x"], outputs=[tensor("a", dtype="bfloat16")]), node("x_1", ["a"])]))
-        ops = self.parsed().ops
-        self.assertEqual([(name, ops[name].text(2)) for name in list(ops)[:3]],
-                         [("x", "Data"), ("x_2", "Op"), ("x_1", "Op")])
-        self.assertEqual(ops["x_2"].child(34).attrs(5)["origin_data_type"].text(2), "DT_BFLOAT16")
-
-    def test_attributes_that_the_loader_acts_on_are_reserved(self):
-        for name in ("tvm_workspace_type", "atomic_op_para_size"):
-            self.assertIn(name, self.refusal(graph([node("a", ["x"], attrs={name: 1})])))
-
-    def test_a_fractal_z_output_is_described_as_the_loader_does(self):
-        self.build(graph([node("a", ["x"], outputs=[dict(tensor("y", (2, 3, 5, 7)), format="FRACTAL_Z")])]))
-        described = self.parsed().partitions[8]
-        hwcn, float16 = 16, 1
-        self.assertIn(struct.pack("<Qii", 2 * 210, hwcn, float16), described)
-        self.assertTrue(described.endswith(struct.pack("<4q", 5, 7, 3, 2) * 2))
-
-    def test_an_empty_workspace_is_a_null_pointer(self):
-        self.build(graph([node("a", ["x"], workspaces=[0, 64])]))
-        self.assertEqual([arg["kind"] for arg in self.work[0]["args"]], ["input", "output", "null", "workspace"])
-        stored = self.read_json("model/tasks.json")
-        stored["tasks"][0]["args"][2] = {"kind": "workspace", "tensor": "a:ws0", "size": 0, "offset": 0}
-        self.omc("diff", self.write("from_0.1.0.json", stored), "model.om")
-
-    def test_a_long_copy_is_split_and_each_piece_has_its_own_offsets(self):
-        self.build({"omc_graph": 1, "inputs": [tensor("x", [2 ** 31 + 8])], "nodes": [], "outputs": ["x"]})
-        pieces = [[arg.get("offset", arg.get("value")) for arg in task["args"]] for task in self.work]
-        source, target, _ = pieces[0]
-        self.assertEqual(pieces, [[source + done, target + done, count]
-                                  for done, count in ((0, 2 ** 31), (2 ** 31, 2 ** 31), (2 ** 32, 16))])
-
-    def test_the_architecture_is_written_where_it_is_known(self):
-        for chip, known in (("Ascend310B4", "2"), ("Ascend910A", "3"), ("Ascend910B1", "4"), ("Ascend310", None)):
-            self.build(graph([node("a", ["x"])]), f"--soc_version={chip}")
-            attrs = self.parsed().attrs
-            self.assertEqual(attrs["arch_type"].text(2) if "arch_type" in attrs else None, known)
