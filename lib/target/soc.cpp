@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "support/bytes.h"
@@ -16,6 +17,7 @@ namespace {
 std::string model_number(std::string_view name) {
   std::string number = lowercase(name);
   std::erase_if(number, [](unsigned char c) { return std::isalnum(c) == 0; });
+  if (number.ends_with("910c")) return "91093";  // the name under which the 910_93 family is sold
   const size_t digit = number.find_first_of("0123456789");
   return digit == std::string::npos || number.starts_with("kirin") ? number : number.substr(digit);
 }
@@ -91,13 +93,15 @@ bool same_soc(std::string_view a, std::string_view b) {
 
 const Soc& closest_soc(std::string_view name) {
   if (const Soc* soc = find_soc(name)) return *soc;
-  const auto shared_prefix = [&](const Soc& soc) {
-    return std::mismatch(name.begin(), name.end(), soc.name.begin(), soc.name.end()).first - name.begin();
+  const std::string_view family = family_of(model_number(name));
+  const auto likeness = [&](const Soc& soc) {
+    const auto shared_prefix = std::ranges::mismatch(name, soc.name).in1 - name.begin();
+    return std::pair(soc.family.name == family, shared_prefix);
   };
   // Ties go to the first row, the Ascend310: files without a soc_version date from when it was the only chip.
   const std::span<const Soc> socs = published_socs();
   return *std::max_element(socs.begin(), socs.end(),
-                           [&](const Soc& a, const Soc& b) { return shared_prefix(a) < shared_prefix(b); });
+                           [&](const Soc& a, const Soc& b) { return likeness(a) < likeness(b); });
 }
 
 void warn_if_assumed(std::string_view name, Diagnostics& diagnostics) {

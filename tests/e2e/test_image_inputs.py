@@ -2,6 +2,8 @@
 
 import json
 
+import numpy
+
 from atc_like import Model, attr_entries
 from harness import OmcTest
 
@@ -28,6 +30,12 @@ class ImageInputs(OmcTest):
         self.write("large.om", image_model(12288))
         self.assertIn("ends past the memory_size", self.omc("verify", "large.om", status=1).stdout)
         self.assertRegex(self.omc("diff", "image.om", "large.om", status=1).stdout, "input 0.*4096 bytes.*12288 bytes")
+
+    def test_replay_takes_a_raw_image_as_flat_bytes(self):
+        self.write("image.om", image_model())
+        numpy.save(self.folder / "shaped.npy", numpy.zeros((1, 64, 64, 3), "uint8"))
+        self.assertIn("is uint8[4096]",
+                      self.omc("replay", "image.om", "--input=x=shaped.npy", "--output=replay", status=2).stderr)
 
     def test_dump_shows_bytes_and_settings(self):
         self.write("image.om", image_model())

@@ -25,6 +25,8 @@ class Options(SuperKernelTest):
             own = range(last["offset"], last["offset"] + last["size"])
             self.assertEqual([slot for slot in others if slot.get("offset") in own], [])
         self.omc("replay", "model.om", "--orders=2", "--output=replay")
+        self.compile("model.om", name="again")
+        self.omc("diff", "model.om", "again.om", "--addresses")
 
     def test_debug_numbers_set_the_launch(self):
         for cores, cube, vector, launch in [({"aiv": 8}, 0, 0, ("aiv", 8)), ({"aiv": 8}, 0, 40, ("aiv", 40)),

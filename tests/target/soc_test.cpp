@@ -25,6 +25,7 @@ TEST_CASE("a mistyped SoC gets a suggestion from its own family") {
 TEST_CASE("a SoC family's name lists its chips") {
   CHECK_THAT(refusal("Ascend310P"), Catch::EndsWith("one of Ascend310P1, Ascend310P3, Ascend310P5, Ascend310P7"));
   CHECK_THAT(refusal("Ascend910_93"), Catch::Contains("Ascend910_9362") && !Catch::Contains("Ascend910B"));
+  CHECK_THAT(refusal("Ascend910C"), Catch::Contains("one of Ascend910_9362"));
   CHECK_THAT(refusal("Ascend950PR"), Catch::Contains("Ascend950PR_9599") && !Catch::Contains("950DT"));
   CHECK_THAT(refusal("Kirin"), Catch::EndsWith("one of KirinX90, Kirin9030"));
 }
