@@ -11,6 +11,7 @@ std::unique_ptr<Command> export_command();
 std::unique_ptr<Command> dump_command();
 std::unique_ptr<Command> verify_command();
 std::unique_ptr<Command> diff_command();
+std::unique_ptr<Command> explain_command();
 std::unique_ptr<Command> view_command();
 std::unique_ptr<Command> replay_command();
 std::unique_ptr<Command> atc_command();

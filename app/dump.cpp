@@ -2,12 +2,11 @@
 
 #include "commands.h"
 #include "format_flag.h"
+#include "print_in_pieces.h"
 #include "target/soc.h"
 
 namespace omc::app {
 namespace {
-
-constexpr size_t kPrintedAtOnce = 1 << 16;
 
 class Dump : public Command {
  public:
@@ -31,12 +30,8 @@ class Dump : public Command {
   Exit run(Diagnostics& diagnostics) override {
     const om::File file = om::read_om(path_);
     warn_if_assumed(file.models.front().soc_version, diagnostics);
-    std::string pending;
-    const report::Sink sink = [&](std::string_view text) {
-      if (pending.append(text).size() >= kPrintedAtOnce) print(std::exchange(pending, {}));
-    };
-    (json_ ? report::dump_json : report::dump_text)(file, options_, sink);
-    print(pending);
+    print_in_pieces(
+        [&](const report::Sink& sink) { (json_ ? report::dump_json : report::dump_text)(file, options_, sink); });
     return Exit::Done;
   }
 

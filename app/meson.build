@@ -5,6 +5,7 @@ app_sources = files(
   'compile_flags.cpp',
   'diff.cpp',
   'dump.cpp',
+  'explain.cpp',
   'export.cpp',
   'load_flags.cpp',
   'main.cpp',

@@ -2,7 +2,7 @@
 lib_sources = []
 foreach folder : [
   'support', 'target', 'timing', 'args', 'superkernel', 'tensor',
-  'om', 'program', 'graph', 'plugin', 'analysis', 'verify',
+  'om', 'program', 'graph', 'plugin', 'analysis', 'verify', 'explain',
   'profile', 'description', 'onnx', 'lift',
   'lower', 'plan_cache', 'passes', 'schedule', 'memory', 'emit',
   'report', 'view', 'replay', 'driver',

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "analysis/timeline.h"
+#include "analysis/lifetimes.h"
 #include "support/bytes.h"
 #include "support/limits.h"
 
@@ -61,25 +61,17 @@ uint64_t peak_live_bytes(const Analysis& analysis, const Timeline& timeline) {
     uint64_t size = 0;
   };
   const Dataflow& flow = analysis.flow;
-  const uint64_t tail =
-      analysis.model.memory_size - std::min(analysis.model.zero_copy_size, analysis.model.memory_size);
+  const IdVector<BufferId, Span> spans = live_spans(analysis, timeline);
   IdVector<BufferId, Life> lives(flow.buffers.size());
   IdVector<BufferId, BufferId> family(flow.buffers.size());
   for (const BufferId id : flow.buffers.ids()) {
     const Buffer& buffer = flow.buffers[id];
     family[id] = buffer.replaces.empty() ? id : family[buffer.replaces.front()];
-    if (buffer.kind == BufferKind::Constant || buffer.kind == BufferKind::Cleared) continue;
+    if (!spans[id].ran() || buffer.kind == BufferKind::Cleared) continue;
     if (buffer.writers.empty() && !buffer.holds_input) continue;
     Life& life = lives[family[id]];
-    const auto use = [&](ActorId actor) {
-      life.start = std::min(life.start, timeline.actors[actor].start);
-      life.end = std::max(life.end, timeline.actors[actor].end);
-    };
-    for (const ActorId writer : buffer.writers) use(writer);
-    for (const Read& read : buffer.readers) use(read.actor);
-    const bool returned = !buffer.returned.empty();
-    if (buffer.holds_input || (returned && buffer.bytes.begin >= tail)) life.start = 0;
-    if (buffer.holds_input || returned) life.end = INT64_MAX;
+    life.start = std::min(life.start, spans[id].start);
+    life.end = std::max(life.end, spans[id].end);
     const uint64_t bytes = std::min(buffer.bytes.size(), limits::kTensorBytes);
     const uint64_t size = buffer.packed ? bytes : round_up(bytes, kBlockAlignment);
     if (!buffer.alias || life.size == 0) life.size = family[id] == id ? size : std::min(life.size, size);

@@ -57,8 +57,11 @@ void assign_costs(const Analysis& analysis, const TimelineOptions& options, Time
       cost.us = std::min(timing::to_us(lay_out_members(analysis, actor.task, timeline)), limits::kCostUs);
     if (actor.launch + 1 == flow.actors_of(actor.op).size()) override_cost(analysis, actor.op, options, timeline);
   }
-  timeline.estimated =
-      std::any_of(timeline.costs.begin(), timeline.costs.end(), [](const Cost& cost) { return cost.estimated; });
+  // Work that names no op counts only its launch, which is a guess too. A member's cost counts through its task's.
+  for (const TaskId task : analysis.model.tasks.ids()) {
+    if (role_of(analysis.model.tasks[task].type) != Role::Work) continue;
+    timeline.estimated |= !flow.actor_of[task] || timeline.costs[flow.actor_of[task]].estimated;
+  }
 }
 
 // Markers and END_GRAPH are free, so they take no part in the simulation.
@@ -84,18 +87,19 @@ void simulate_tasks(const Analysis& analysis, Timeline& timeline) {
   }
   const timing::Timeline run = timing::simulate(steps, machine.pools);
   timeline.end = run.end;
-  uint32_t last = timing::kNoStep;
+  TaskId last;
   for (const TaskId task : analysis.order.run_order()) {
     if (const uint32_t step = step_of[task]; step != timing::kNoStep) {
       timeline.tasks[task] = {run.spans[step].start, run.spans[step].end};
-      if (run.spans[step].end == run.end) last = step;
+      if (run.spans[step].held_by != timing::kNoStep) timeline.held_by[task] = task_of_step[run.spans[step].held_by];
+      if (run.spans[step].end == run.end) last = task;
     } else {
       const TaskId previous = analysis.order.previous(task);
       const Time reached = previous ? timeline.tasks[previous].end : 0;
       timeline.tasks[task] = {reached, reached};
     }
   }
-  for (; last != timing::kNoStep; last = run.spans[last].held_by) timeline.critical_path.push_back(task_of_step[last]);
+  for (; last; last = timeline.held_by[last]) timeline.critical_path.push_back(last);
   std::reverse(timeline.critical_path.begin(), timeline.critical_path.end());
 }
 
@@ -124,6 +128,7 @@ timing::Overheads overheads_of(const om::Model& model, const TimelineOptions& op
 Timeline model_timeline(const Analysis& analysis, const TimelineOptions& options) {
   Timeline timeline{timing::Machine(soc_of(analysis.model), overheads_of(analysis.model, options))};
   timeline.tasks.resize(analysis.model.tasks.size());
+  timeline.held_by.resize(analysis.model.tasks.size());
   timeline.actors.resize(analysis.flow.actors.size());
   assign_costs(analysis, options, timeline);
   simulate_tasks(analysis, timeline);

@@ -32,7 +32,10 @@ struct Timeline {
   IdVector<TaskId, Span> tasks;    // a kernel's span includes its launch; a wait's starts once its record has ended
   IdVector<ActorId, Span> actors;  // a member's lies inside its task's, after the launch
   IdVector<ActorId, Cost> costs;
-  // Each of these tasks starts when the one before it ends, held by its stream, an event or a lack of cores.
+  // The task whose end let this one start: the one before it on its stream, its record, or one that gave up its cores.
+  // None for a task that starts at time 0, takes no part in the timing or never runs.
+  IdVector<TaskId, TaskId> held_by;
+  // The task that ends last, the one that held it, and so on back to time 0; in order of time.
   std::vector<TaskId> critical_path;
   timing::Time end = 0;
   bool estimated = false;  // some cost is

@@ -4,6 +4,8 @@ lib_sources += files(
   'diff_fields.cpp',
   'diff_schedule.cpp',
   'dump.cpp',
+  'explain_json.cpp',
+  'explain_text.cpp',
   'list_args.cpp',
   'list_digests.cpp',
   'listing.cpp',

@@ -1,5 +1,5 @@
-// Each core gets its own arithmetic rate and an equal share of the chip's bandwidth. Caches, precision and kernel
-// quality are ignored, so the figures rank operators; they do not predict a device.
+// Each core gets its own arithmetic rate and an equal share of the chip's bandwidth. Precision and kernel quality
+// are ignored, so the figures rank operators; they do not predict a device.
 #include "timing/roofline.h"
 
 #include <algorithm>
@@ -12,6 +12,8 @@ namespace {
 
 // Less work than this is not worth another core.
 constexpr double kBlockUs = 2;
+// What one core moves to or from the L2 cache. The chips' platform files give 100 to 256 for a cube core.
+constexpr double kCachedBytesPerCycle = 128;
 
 uint32_t pool_size(Core core, const Soc& soc) {
   if (core == Core::None) return 1;
@@ -22,7 +24,9 @@ uint32_t pool_size(Core core, const Soc& soc) {
 double one_core_us(Work work, Core core, const Soc& soc) {
   const double per_cycle = core == Core::Aic || core == Core::Mix ? 8192 : core == Core::Aiv ? 128 : 4;
   const double bytes_per_us = soc.gigabytes_per_second * 1e3 / pool_size(core, soc);
-  return std::max(work.operations / (per_cycle * soc.megahertz), work.bytes / bytes_per_us);
+  const double cached_bytes_per_us = std::max(kCachedBytesPerCycle * soc.megahertz, bytes_per_us);
+  const double moving_us = work.bytes / bytes_per_us + work.cached_bytes / cached_bytes_per_us;
+  return std::max(work.operations / (per_cycle * soc.megahertz), moving_us);
 }
 
 }  // namespace

@@ -8,8 +8,9 @@
 namespace omc::timing {
 
 struct Work {
-  double operations = 0;  // a multiply-add counts as two
-  double bytes = 0;       // read plus written
+  double operations = 0;    // a multiply-add counts as two
+  double bytes = 0;         // read plus written, in the device's memory
+  double cached_bytes = 0;  // read plus written, in the chip's L2 cache
 };
 
 // As many cores as the work can keep busy, up to the pool's size.

@@ -10,6 +10,26 @@
 namespace omc::timing {
 namespace {
 
+// The steps that give up cores at one moment: one for each pool.
+struct Release {
+  Cores free_before;
+  uint32_t cube = kNoStep;
+  uint32_t vector = kNoStep;
+  uint32_t cpu = kNoStep;
+
+  void add(uint32_t step, Cores held) {
+    if (held.cube != 0) cube = step;
+    if (held.vector != 0) vector = step;
+    if (held.cpu != 0) cpu = step;
+  }
+
+  // For a kernel that has waited and now fits, the step that refilled the pool in which it lacked cores.
+  uint32_t awaited_by(Cores wanted) const {
+    if (wanted.cube > free_before.cube) return cube;
+    return wanted.vector > free_before.vector ? vector : cpu;
+  }
+};
+
 class Simulation {
  public:
   Simulation(std::span<const Step> steps, Cores pools)
@@ -27,17 +47,17 @@ class Simulation {
       }
       last[stream] = step;
     }
-    start_kernels(kNoStep);
+    start_kernels({});
     while (!running_.empty()) {
       timeline_.end = running_.top().first;
-      uint32_t releaser = kNoStep;
+      Release release{.free_before = free_};
       while (!running_.empty() && running_.top().first == timeline_.end) {
         const uint32_t step = running_.top().second;
         running_.pop();
-        if (steps_[step].cores != Cores{}) releaser = step;
+        release.add(step, steps_[step].cores);
         finish(step);
       }
-      start_kernels(releaser);
+      start_kernels(release);
     }
     return std::move(timeline_);
   }
@@ -83,12 +103,12 @@ class Simulation {
     if (links_[step].next != kNoStep) reach(links_[step].next, step);
   }
 
-  void start_kernels(uint32_t releaser) {
+  void start_kernels(const Release& release) {
     size_t kept = 0;
     for (const Ready& entry : ready_) {
       if (steps_[entry.step].cores.fits_in(free_)) {
         free_ -= steps_[entry.step].cores;
-        start(entry.step, entry.since == timeline_.end ? entry.held_by : releaser);
+        start(entry.step, entry.since == timeline_.end ? entry.held_by : release.awaited_by(steps_[entry.step].cores));
       } else {
         ready_[kept++] = entry;
       }

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "analysis/names.h"
+#include "analysis/redundant_events.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "verify/checks.h"
@@ -13,8 +14,6 @@ namespace {
 
 constexpr size_t kStallsShown = 12;
 constexpr size_t kRedundantNamed = 5;
-// How many later waits before the same task are tried as making a pair redundant.
-constexpr size_t kWaitsCompared = 256;
 
 std::string describe(const Analysis& analysis, TaskId task) { return describe(analysis.model, analysis.flow, task); }
 std::string describe(const Analysis& analysis, ActorId actor) { return describe(analysis.model, analysis.flow, actor); }
@@ -75,35 +74,6 @@ Finding dependency_finding(const Analysis& analysis, const Requirement& requirem
                                                                   : ", but must follow it by a control edge";
   }
   return finding;
-}
-
-// The last task before the record that is no record itself: all that the record vouches for.
-IdVector<TaskId, TaskId> record_sources(const Analysis& analysis) {
-  IdVector<TaskId, TaskId> sources(analysis.model.tasks.size());
-  for (const Lane& lane : analysis.order.lanes()) {
-    TaskId last;
-    for (const TaskId task : lane.tasks) {
-      const Role role = role_of(analysis.model.tasks[task].type);
-      if (role == Role::Work || role == Role::Wait) last = task;
-      sources[task] = last;
-    }
-  }
-  return sources;
-}
-
-bool is_redundant(const Analysis& analysis, const IdVector<TaskId, TaskId>& sources, TaskId wait) {
-  const Ordering& order = analysis.order;
-  const TaskId record = order.partner(wait);
-  const TaskId source = sources[record];
-  const TaskId previous = order.previous(wait);
-  if (!source || (previous && (source == previous || order.before(source, previous)))) return true;
-  TaskId later = order.next(wait);
-  for (size_t tried = 0; later && tried < kWaitsCompared; ++tried, later = order.next(later)) {
-    if (role_of(analysis.model.tasks[later].type) != Role::Wait) break;
-    const TaskId other = order.partner(later);
-    if (sources[other] != source && order.before(source, other)) return true;
-  }
-  return false;
 }
 
 }  // namespace
@@ -198,10 +168,8 @@ void check_dependencies(const Analysis& analysis, Findings& findings) {
 }
 
 void note_redundant_events(const Analysis& analysis, Findings& findings) {
-  const IdVector<TaskId, TaskId> sources = record_sources(analysis);
   std::vector<std::string> named;
-  for (const TaskId task : analysis.model.tasks.ids()) {
-    if (role_of(analysis.model.tasks[task].type) != Role::Wait || !is_redundant(analysis, sources, task)) continue;
+  for (const TaskId task : find_redundant_waits(analysis)) {
     named.push_back(fmt::format("{} (tasks {} and {})", event_name(analysis.model.tasks[task]),
                                 analysis.order.partner(task).index(), task.index()));
   }

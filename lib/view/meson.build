@@ -2,8 +2,8 @@
 fs = import('fs')
 page_script = ''
 foreach name : [
-  'text', 'model', 'interval', 'state', 'surface', 'axis', 'arrows', 'lanes', 'memory', 'widgets', 'summary', 'details',
-  'search', 'main',
+  'text', 'model', 'interval', 'state', 'surface', 'axis', 'arrows', 'lanes', 'memory', 'live', 'widgets', 'summary',
+  'details', 'search', 'address', 'main',
 ]
   page_script += fs.read('page' / name + '.js')
 endforeach
@@ -11,6 +11,7 @@ page_halves = fs.read('page/page.html').replace('/* style */', fs.read('page/pag
   '/* script */', page_script).split('"data goes here"')
 
 lib_sources += files(
+  'answers_json.cpp',
   'model_json.cpp',
   'page.cpp',
   'rows.cpp',

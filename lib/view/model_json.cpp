@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "analysis/names.h"
-#include "analysis/timeline.h"
 #include "om/args_table.h"
 #include "om/forms.h"
+#include "report/super_kernels.h"
 #include "support/error.h"
 #include "support/groups.h"
 #include "support/text.h"
+#include "view/answers_json.h"
 #include "view/rows.h"
 
 namespace omc::view {
@@ -23,10 +24,25 @@ std::string_view name_of(Role role) {
   return kNames.at(static_cast<size_t>(role));
 }
 
+// An address or the tiling bytes, in hex; empty for other slots.
+std::string content_of(const om::Model& model, const om::Slot& slot) {
+  constexpr size_t kTilingBytesShown = 256;
+  if (slot.kind != om::SlotKind::Tiling) {
+    return slot.kind == om::SlotKind::Value || slot.value == 0 ? "" : fmt::format("{:#x}", slot.value);
+  }
+  const std::string_view data = model.tilings[slot.index].data;
+  return to_hex(data.substr(0, kTilingBytesShown)) + (data.size() > kTilingBytesShown ? "..." : "");
+}
+
 class ModelWriter {
  public:
   ModelWriter(const om::Model& model, json::Writer& out)
-      : model_(model), analysis_(model), flow_(analysis_.flow), timeline_(model_timeline(analysis_)), out_(out) {
+      : model_(model),
+        answers_(model),
+        analysis_(answers_.analysis),
+        flow_(analysis_.flow),
+        timeline_(answers_.timeline),
+        out_(out) {
     reads_ = {flow_.actors.size(), [&](const auto& add) {
                 for (const BufferId id : flow_.buffers.ids()) {
                   for (const analysis::Read& read : flow_.buffers[id].readers) add(read.actor, id);
@@ -42,14 +58,13 @@ class ModelWriter {
   void write() {
     out_.begin_object(Layout::Lines);
     write_totals();
-    write_ids("criticalPath", std::span(timeline_.critical_path));
-    write_stalls();
+    write_answers(answers_, out_);
     out_.key("rows").begin_array(Layout::Lines);
-    for (const Row& row : group_streams(model_, analysis_.order)) write_row(row);
+    for (const Row& row : group_streams(analysis_)) write_row(row);
     out_.end().key("tasks").begin_array(Layout::Lines);
     for (const TaskId task : model_.tasks.ids()) write_task(task);
     out_.end().key("buffers").begin_array(Layout::Lines);
-    for (const Buffer& buffer : flow_.buffers) write_buffer(buffer);
+    for (const BufferId buffer : flow_.buffers.ids()) write_buffer(buffer);
     out_.end();
     if (flow_.actors.empty()) write_ops();
     out_.end();
@@ -88,18 +103,6 @@ class ModelWriter {
     const analysis::Bounds bounds = lower_bounds(analysis_, timeline_);
     write_time("leastTime", bounds.time());
     write_time("oneStreamTime", bounds.one_stream_time);
-    out_.field("leastMemory", bounds.memory);
-  }
-
-  // The waits and records that form the cycles of a deadlock.
-  void write_stalls() {
-    out_.key("stalls").begin_array();
-    for (const std::vector<analysis::Stall>& cycle : analysis_.order.deadlocks()) {
-      for (const analysis::Stall& stall : cycle) {
-        if (stall.record) out_.begin_array().value(stall.wait.index()).value(stall.record.index()).end();
-      }
-    }
-    out_.end();
   }
 
   void write_row(const Row& row) {
@@ -125,12 +128,8 @@ class ModelWriter {
     out_.begin_object().field("role", name_of(role)).field("type", om::name_of(om::stored_type(model_, task)));
     out_.field("stream", task.stream.index());
     write_span(timeline_.tasks[id]);
-    if (role == Role::Record || role == Role::Wait) {
-      out_.field("event", analysis::event_name(task)).field("reason", om::name_of(task.reason));
-      if (const TaskId partner = analysis_.order.partner(id)) out_.field("partner", partner.index());
-      const TaskId work = role == Role::Record ? analysis_.order.work_before(id) : analysis_.order.work_after(id);
-      if (work) out_.field("work", work.index());
-    }
+    if (role == Role::Record || role == Role::Wait) out_.field("event", analysis::event_name(task));
+    if (const timing::Time delay = explain::delay_of(analysis_, timeline_, id); delay > 0) write_time("delay", delay);
     if (task.kernel) write_text("kernel", task.kernel->name);
     if (task.copy) out_.field("copied", task.copy->count);
     if (flow_.actor_of[id]) write_work(id);
@@ -170,6 +169,7 @@ class ModelWriter {
     if (op.kernel) write_text("kernel", op.kernel->name);
     if (op.member) {
       out_.field("earlyStartMask", model_.members[*op.member].early_start_mask);
+      write_text("earlyStart", report::early_start_meaning(model_, op));
       write_text("label", model_.members[*op.member].stream);
     }
     out_.end();
@@ -189,20 +189,20 @@ class ModelWriter {
     out_.key("args").begin_array();
     for (const om::Slot& slot : std::span(first, last)) {
       out_.begin_array().value(om::token_of(slot)).value(printable(om::describe(model_, slot)));
-      if (slot.kind != om::SlotKind::Value && slot.value != 0) out_.value(fmt::format("{:#x}", slot.value));
-      out_.end();
+      out_.value(content_of(model_, slot)).end();
     }
     out_.end();
   }
 
-  void write_buffer(const Buffer& buffer) {
+  void write_buffer(BufferId id) {
+    const Buffer& buffer = flow_.buffers[id];
     const om::Op& op = model_.ops[buffer.op];
     out_.begin_object().field("kind", analysis::name_of(buffer.kind));
     write_text("name", analysis::name_of(model_, buffer));
     const bool scratch = buffer.kind == BufferKind::Workspace || buffer.kind == BufferKind::Cleared;
     if (!scratch && buffer.port < op.outputs.size()) out_.field("type", to_string(op.outputs[buffer.port].desc.type));
     out_.field("offset", buffer.bytes.begin).field("size", buffer.bytes.size());
-    if (buffer.holds_input) out_.field("holdsInput", true);
+    write_span(answers_.memory.lives[id]);
     if (!buffer.returned.empty()) out_.field("returned", true);
     if (!buffer.replaces.empty()) write_ids("replaces", std::span(buffer.replaces));
     out_.end();
@@ -219,9 +219,10 @@ class ModelWriter {
   }
 
   const om::Model& model_;
-  const analysis::Analysis analysis_;
+  const explain::Answers answers_;
+  const analysis::Analysis& analysis_;
   const analysis::Dataflow& flow_;
-  const analysis::Timeline timeline_;
+  const analysis::Timeline& timeline_;
   Groups<ActorId, BufferId> reads_;
   Groups<ActorId, BufferId> writes_;
   json::Writer& out_;

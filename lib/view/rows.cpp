@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "explain/events.h"
+
 namespace omc::view {
 namespace {
 
@@ -11,16 +13,9 @@ using analysis::Ordering;
 using analysis::Role;
 using om::TaskId;
 
-// No chip's queue is full with fewer tasks than this.
-constexpr size_t kFewestTasksOfFullStream = 256;
-
-// Other compilers do not note their splits. There a stream's first task waits for the last of a long stream.
-std::optional<uint32_t> guessed_origin(const om::Model& model, const Ordering& order, const Lane& lane) {
-  const TaskId wait = lane.tasks.front();
-  const TaskId record = order.partner(wait);
-  if (analysis::role_of(model.tasks[wait].type) != Role::Wait || !record || order.next(record)) return {};
-  if (order.lanes()[order.lane_of(record)].tasks.size() < kFewestTasksOfFullStream) return {};
-  return order.lane_of(record);
+std::optional<uint32_t> guessed_origin(const analysis::Analysis& analysis, const Lane& lane) {
+  if (!explain::looks_like_split(analysis, lane.tasks.front())) return {};
+  return analysis.order.lane_of(analysis.order.partner(lane.tasks.front()));
 }
 
 std::optional<uint32_t> noted_origin(const om::CompileNotes& notes, const Ordering& order, const Lane& lane) {
@@ -41,13 +36,15 @@ bool work_may_overlap(const om::Model& model, const Ordering& order, const Lane&
 
 }  // namespace
 
-std::vector<Row> group_streams(const om::Model& model, const Ordering& order) {
+std::vector<Row> group_streams(const analysis::Analysis& analysis) {
+  const om::Model& model = analysis.model;
+  const Ordering& order = analysis.order;
   const std::vector<Lane>& lanes = order.lanes();
   std::vector<Row> rows;
   std::vector<size_t> row_of;
   for (uint32_t lane = 0; lane < lanes.size(); ++lane) {
     const std::optional<uint32_t> origin =
-        model.notes ? noted_origin(*model.notes, order, lanes[lane]) : guessed_origin(model, order, lanes[lane]);
+        model.notes ? noted_origin(*model.notes, order, lanes[lane]) : guessed_origin(analysis, lanes[lane]);
     const bool joins = origin && *origin < lane && rows[row_of[*origin]].back() == *origin &&
                        !work_may_overlap(model, order, lanes[*origin], lanes[lane]);
     row_of.push_back(joins ? row_of[*origin] : rows.size());

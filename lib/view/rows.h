@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "analysis/ordering.h"
+#include "analysis/analysis.h"
 
 namespace omc::view {
 
@@ -12,6 +12,6 @@ using Row = std::vector<uint32_t>;
 
 // Gives each stream a row, except that one made by splitting joins the row of the full stream before it. If damage
 // lets the work of the two overlap, they stay apart. Their records and waits may overlap in any file.
-std::vector<Row> group_streams(const om::Model& model, const analysis::Ordering& order);
+std::vector<Row> group_streams(const analysis::Analysis& analysis);
 
 }  // namespace omc::view

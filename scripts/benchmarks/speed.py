@@ -84,6 +84,19 @@ def features(runner: Runner, _: Namespace) -> None:
     table(["Job", "Seconds", "MiB"], ([job, cost.seconds, cost.mebibytes] for job, cost in costs.items()))
 
 
+def explain(runner: Runner, _: Namespace) -> None:
+    """A chain has the longest critical path, and a tangle the most events. The target is twice `verify` at most."""
+    def rows() -> Iterator[list[object]]:
+        for graph in (graphs.chain("chain_100000", 100_000), graphs.tangle(100_000)):
+            tasks = runner.summary(runner.save(graph))["tasks"]
+            verify = runner.time(runner.omc, "verify", runner.model).seconds
+            for flag in ("--format=text", "--format=json", "--op=n50000"):
+                cost = runner.time(runner.omc, "explain", runner.model, flag)
+                yield [graph["name"], f"{tasks:,}", f"`{flag}`", cost.seconds, f"{cost.seconds / verify:.2f}",
+                       cost.mebibytes]
+    table(["Graph", "Tasks", "`explain`", "Seconds", "Times `verify`", "MiB"], rows())
+
+
 def onnx(runner: Runner, inputs: Namespace) -> None:
     rows = []
     for model in inputs.onnx:

@@ -24,6 +24,15 @@ const pixel = surface.context.getImageData(x + width - 3, y + 1, 1, 1).data;
 return [Math.round(corner.x + x + width / 2), Math.round(corner.y + y + height / 2), [...pixel]];
 """
 
+# How much of a column of a surface's pixels has one of the page's colours.
+SHARE_IN_COLOUR = """
+const [name, wanted, x, top, bottom] = arguments;
+const {data} = {lanes, liveBytes, memoryMap}[name].context.getImageData(x, top, 1, bottom - top);
+const hex = at => '#' + [...data.slice(4 * at, 4 * at + 3)].map(part => part.toString(16).padStart(2, '0')).join('');
+return Array.from({length: bottom - top}, (_, at) => hex(at)).filter(pixel => pixel === colour(wanted).trim()).length /
+       (bottom - top);
+"""
+
 
 def program(name):
     path = shutil.which(name)
@@ -51,12 +60,21 @@ class BrowserTest(OmcTest):
         console = [line["message"] for line in self.browser.get_log("browser")]
         self.assertEqual([message for message in console if "getImageData" not in message], [])
 
-    def open(self, model="model.om", address=""):
-        done = self.omc("view", model, "--output=page.html")
+    def show(self, description, *flags, address=""):
+        self.compile(description, *flags)
+        self.open(address=address)
+
+    def open(self, model="model.om", *flags, address=""):
+        done = self.omc("view", model, "--output=page.html", *flags)
         self.browser.get("about:blank")
         self.browser.get((self.folder / "page.html").as_uri() + address)
         self.settle()
         return done
+
+    def resize(self, width, height):
+        """Of the page itself. A window cannot be made as narrow as a telephone."""
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
+                                     {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
 
     def settle(self):
         self.browser.execute_async_script("requestAnimationFrame(arguments[0])")
@@ -77,6 +95,12 @@ class BrowserTest(OmcTest):
             return Object.fromEntries([['title', document.querySelector('aside h2').textContent], ...facts, ...lists]);
         """)
 
+    def panel_at(self, address):
+        """After the user has typed another end to the address."""
+        self.browser.execute_async_script(
+            "addEventListener('hashchange', () => arguments[1](), {once: true}); location.hash = arguments[0]", address)
+        return self.panel()
+
     def window(self):
         """The visible times, as the caption gives them."""
         start, _, end = self.text("#window").replace(",", "").split()[:3]
@@ -87,6 +111,9 @@ class BrowserTest(OmcTest):
 
     def colour_of(self, name, kind="task"):
         return self.browser.execute_script(LOCATE, kind, name)[2]
+
+    def share_in_colour(self, surface, colour, x, top, bottom):
+        return self.browser.execute_script(SHARE_IN_COLOUR, surface, colour, x, top, bottom)
 
     def mouse_at(self, place):
         actions = ActionChains(self.browser, duration=0)

@@ -8,17 +8,10 @@ from selenium.webdriver.support.select import Select
 
 from browser import BrowserTest
 from harness import TESTDATA, OmcTest, graph, node
+from plans import diamond
 
 HEADER = 256
 RECORD, WAIT, MARKER = 1, 2, 3
-
-
-def diamond():
-    """`a` takes 0 to 22 us; `slow` follows it, and `quick` runs beside that; `join` ends at 126 us."""
-    return graph([node("a", ["x"], stream="main"),
-                  node("slow", ["a"], stream="main", cost_us=80, core="aic", block_dim=4, args="{i0*}{o0*}{#42}"),
-                  node("quick", ["a"], stream="side"),
-                  node("join", ["slow", "quick"], stream="main", cost_us=18)])
 
 
 def event_tasks(data):
@@ -72,10 +65,6 @@ class Command(OmcTest):
 
 
 class Page(BrowserTest):
-    def show(self, description, *flags, address=""):
-        self.compile(description, *flags)
-        self.open(address=address)
-
     def compiled(self, description):
         self.compile(description)
         return (self.folder / "model.om").read_bytes()
@@ -109,8 +98,8 @@ class Page(BrowserTest):
         self.assertNotEqual(self.browser.execute_script(picture), with_arrows)
         self.click("quick")
         (waits,) = self.panel()["Waits for"]
-        self.assertRegex(waits, r"^a \| event \d+, data$")
-        self.follow(waits.split(" | ")[1])
+        self.assertRegex(waits, r"^alast \| data a, event \d+ \(data\)$")
+        self.follow(re.search(r"event \d+", waits)[0])
         panel = self.panel()
         self.assertEqual([panel[term] for term in ("Reason", "Comes after", "Holds back")], ["data", "a", "quick"])
 
@@ -218,8 +207,8 @@ class Page(BrowserTest):
                    + data[wait.stop:])
         self.open("cycle.om")
         self.click("b")
-        self.assertRegex(self.panel()["Waits for"][0], r"^a \| event")
-        self.assertRegex(self.panel()["Releases"][0], r"^c \| event")
+        self.assertRegex(self.panel()["Waits for"][0], r"^a \| data a, event")
+        self.assertRegex(self.panel()["Awaited by"][0], r"^c \| data b, event")
 
     def test_a_finding_leads_to_its_tasks(self):
         self.write("racy.om", with_event_types(self.compiled(diamond()), record=MARKER, wait=MARKER))

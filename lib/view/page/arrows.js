@@ -1,4 +1,5 @@
-// The arrows from each record to its wait, drawn over the lanes and coloured by the event's reason.
+// The arrows from each record to its wait, drawn over the lanes and coloured by the event's reason; and the
+// dashed lines where a task waits for cores.
 
 // More than these would hide the tasks, so then only the selection's are drawn.
 const MOST_ARROWS = 400;
@@ -26,7 +27,7 @@ function drawArrow(lanes, wait, emphasised) {
   context.lineTo(x1 - 3.5, y1 - down * 7);
   context.lineTo(x1 + 3.5, y1 - down * 7);
   context.fill();
-  return {name, x: clamp((x0 + x1) / 2, GUTTER + 30, lanes.width - MARGIN - 30), y: (y0 + y1) / 2};
+  return {name, x: clamp((x0 + x1) / 2, gutter + 30, lanes.width - MARGIN - 30), y: (y0 + y1) / 2};
 }
 
 // The selection's arrows, each with its reason unless that would cover another.
@@ -42,6 +43,35 @@ function drawSelectedArrows(lanes, waits) {
     lanes.fill(name, x - width / 2, y - 7, width, 14);
     lanes.write('paper', text, x, y, 'center');
   }
+}
+
+// From the task that gave up the cores to the one that took them, which starts at that very time.
+function drawCoreWait(lanes, holder, task, name) {
+  const {context} = lanes;
+  const x = Math.round(lanes.xOf(task.start));
+  context.strokeStyle = colour(name);
+  context.lineWidth = 2;
+  context.setLineDash([4, 2]);
+  context.beginPath();
+  context.moveTo(x, lanes.underlineOf(holder.row));
+  context.lineTo(x, lanes.underlineOf(task.row));
+  context.stroke();
+  context.setLineDash([]);
+}
+
+// Those of the critical path, at most one to a pixel, and that of the selection.
+function drawCoreWaits(lanes) {
+  const {model, time, selection} = state;
+  const inView = task => task.start >= time.from && task.start <= time.to;
+  let drawnTo = -Infinity;
+  for (const task of model.heldByCores) {
+    if (!inView(task) || lanes.xOf(task.start) < drawnTo + 1) continue;
+    drawnTo = lanes.xOf(task.start);
+    drawCoreWait(lanes, task.criticalAfter, task, 'critical');
+  }
+  if (!isActor(selection) || selection.critical || !selection.delay || !inView(selection)) return;
+  const link = linksOf(model, selection, 'second').find(({ties}) => ties.includes('cores'));
+  if (link) drawCoreWait(lanes, link.first, selection, 'ink');
 }
 
 function drawArrows(lanes) {
@@ -62,7 +92,7 @@ function drawArrows(lanes) {
       lanes.write('faint', hint, lanes.width - MARGIN - 6, lanes.height - 8, 'right');
     }
   }
-  if (!selection || isBuffer(selection)) return;
+  if (!isActor(selection)) return;
   const paired = eventsAround(model, taskOf(selection)).filter(event => event.partner);
   const waits = paired.map(event => event.role === 'wait' ? event : event.partner);
   drawSelectedArrows(lanes, waits.filter(inView).slice(0, MOST_ARROWS));

@@ -4,7 +4,7 @@ class Axis extends Surface {
   draw() {
     const {model, time} = state;
     this.write('faint', 'modelled µs', MARGIN, 13);
-    this.fill('border', GUTTER, this.height - 1, this.plotWidth, 1);
+    this.fill('border', gutter, this.height - 1, this.plotWidth, 1);
     for (const tick of this.timeTicks()) {
       const x = Math.round(this.xOf(tick));
       this.fill('border', x, this.height - 5, 1, 5);
@@ -16,6 +16,8 @@ class Axis extends Surface {
     const [from, to] = [time.from, time.to].map(at => formatNumber(Math.min(at, model.end), time.length < 50 ? 2 : 0));
     byId('window').textContent = `${from} to ${to} µs of modelled time`;
   }
+
+  pick(x) { return state.model.mapped.length > 0 ? this.momentAt(x) : null; }
 }
 
 class Overview extends Surface {
@@ -39,16 +41,16 @@ class Overview extends Surface {
     const busy = this.activity();
     const peak = Math.max(1, ...busy);
     this.write('faint', 'busy streams', MARGIN, this.height / 2);
-    this.fill('panel', GUTTER, 0, this.plotWidth, this.height);
-    busy.forEach((count, x) => this.fill('other', GUTTER + x, this.height, 1, -count / peak * (this.height - 3)));
+    this.fill('panel', gutter, 0, this.plotWidth, this.height);
+    busy.forEach((count, x) => this.fill('other', gutter + x, this.height, 1, -count / peak * (this.height - 3)));
     const scale = this.plotWidth / model.extent;
     const marked = new Set();
     for (const item of state.matches ?? []) {
       if (!isBuffer(item)) marked.add(Math.floor(item.start * scale));
     }
-    for (const x of marked) this.fill('accent', GUTTER + x, this.height - 6, 2, 6);
+    for (const x of marked) this.fill('accent', gutter + x, this.height - 6, 2, 6);
     if (time.length === time.extent) return;
-    this.outline('accent', GUTTER + time.from * scale, 1, Math.max(2, time.length * scale), this.height - 2);
+    this.outline('accent', gutter + time.from * scale, 1, Math.max(2, time.length * scale), this.height - 2);
   }
 
   dragBy(dx) {
@@ -57,7 +59,7 @@ class Overview extends Surface {
 
   clickAt(x) {
     const {time} = state;
-    time.show((x - GUTTER) / this.plotWidth * time.extent - time.length / 2, time.length);
+    time.show((x - gutter) / this.plotWidth * time.extent - time.length / 2, time.length);
     redraw();
   }
 }

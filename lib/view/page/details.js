@@ -1,7 +1,8 @@
-// The side panel for a selected task, member or buffer.
+// The side panel for a selected task, member, buffer or moment.
 
 function heading(item, subtitle) {
-  const close = Object.assign(action('×', () => select(null)), {className: 'link close', title: 'Back to the summary'});
+  const close = action('×', () => select(null));
+  Object.assign(close, {className: 'link close', title: 'Back to the summary'});
   return [close, element('h2', {}, item.name), element('p', {className: 'faint'}, subtitle)];
 }
 
@@ -10,21 +11,28 @@ function timeSpan(item) {
                             : `${formatNumber(item.start, 2)} to ${formatTime(item.end)}`;
 }
 
-// How long the task stood at the head of its stream before it started.
-function delayOf(task) {
-  const previous = state.model.rows[task.row].tasks[task.position - 1];
-  const delay = task.start - (previous?.stream === task.stream ? previous.end : 0);
-  return !task.stuck && delay > 0 && `${formatTime(delay)} for ${task.role === 'wait' ? 'the record' : 'free cores'}`;
+function criticalFacts(actor) {
+  const task = taskOf(actor);
+  const holds = {stream: 'its stream', event: 'its event', cores: 'a lack of cores'};
+  return [
+    ['Critical path', task.critical ? 'yes' : 'no'],
+    ['Held by', holds[task.heldBy]],
+    ['Previous step', task.criticalAfter && linkTo(task.criticalAfter)],
+    ['Next step', task.criticalBefore && linkTo(task.criticalBefore)],
+  ];
 }
 
 function eventFacts(task) {
-  const [record, wait] = task.role === 'record' ? [task, task.partner] : [task.partner, task];
-  const missing = !task.stuck && element('b', {className: 'bad'}, 'none');
+  const {pair, partner} = task;
+  const other = partner ? [linkTo(partner), partner.stuck && ', which never runs']
+                        : element('b', {className: 'bad'}, 'none');
   return [
-    ['Reason', task.reason === 'unknown' ? 'not stored in the file' : task.reason],
-    [task === wait ? 'Its record' : 'Its wait', task.partner ? linkTo(task.partner) : missing],
-    ['Comes after', record?.work && linkTo(record.work)],
-    ['Holds back', wait?.work && linkTo(wait.work)],
+    ['Reason', pair && `${reasonText(pair.reason)}${pair.inferred ? ' (worked out by omc)' : ''}`],
+    ['Redundant', pair?.redundant && 'yes: stream order or other events imply it'],
+    [task.role === 'wait' ? 'Its record' : 'Its wait', other],
+    ['Comes after', pair?.from && linkTo(pair.from)],
+    ['Holds back', pair?.to && linkTo(pair.to)],
+    ['First needed by', pair?.neededBy && pair.neededBy !== pair.to && linkTo(pair.neededBy)],
   ];
 }
 
@@ -36,41 +44,84 @@ function workFacts(actor) {
     ['Copies', actor.copied !== undefined && formatBytes(actor.copied)],
     ['SuperKernel', actor.parent && linkTo(actor.parent)],
     ['Stream label', actor.label],
-    ['Early-start mask', actor.earlyStartMask?.toString()],
+    ['Early start', actor.earlyStart && `0x${actor.earlyStartMask.toString(16)} (${actor.earlyStart})`],
   ];
 }
 
-function eventRow(event) {
-  const other = event.partner?.work ?? event.partner;
-  const reason = event.reason === 'unknown' ? '' : `, ${event.reason}`;
-  return pair(other ? linkTo(other) : faint('never paired'), action(event.event + reason, () => goTo(event)));
+// "event 3 (memory: a, b)", with links to the wait and the buffers.
+function pairText(pair) {
+  const buffers = pair.reason === 'memory' && pair.buffers.length > 0 && [': ', withCommas(pair.buffers.map(linkTo))];
+  const remark = pair.wait.stuck ? ', never ends' : pair.redundant ? ', redundant' : '';
+  return [action(pair.wait.event, () => goTo(pair.wait)), ` (${reasonText(pair.reason)}`, buffers, `${remark})`];
 }
 
-function argumentRow([token, meaning, address]) {
-  return pair([element('code', {}, token), ' ', meaning], address && element('code', {}, address));
+function tieText(link, tie) {
+  if (tie === 'data') return ['data ', withCommas(link.buffers.slice(0, LIST_PAGE).map(linkTo))];
+  if (tie === 'event') return withCommas(link.pairs.map(pairText));
+  return {control: 'control edge', declared: 'declared order', stream: 'stream order', cores: 'free cores'}[tie];
+}
+
+// `end` says which end of the link to name.
+function linkRow(link, end) {
+  const why = withCommas(link.ties.map(tie => tieText(link, tie)));
+  return sideBySide([linkTo(link[end]), link.last && element('span', {className: 'tag'}, 'last')], why);
+}
+
+// The links that the actor has as `end`, and its events that have no work at their other end.
+function neighbourRows(actor, end) {
+  const [other, near, far] = end === 'second' ? ['first', 'to', 'from'] : ['second', 'from', 'to'];
+  const links = linksOf(state.model, actor, end).sort((a, b) => Boolean(b.last) - Boolean(a.last));
+  const linked = new Set(links.flatMap(link => link.pairs));
+  const loose = state.model.pairs.filter(pair => pair[near] === actor && !pair[far] && !linked.has(pair));
+  return [
+    ...links.map(link => () => linkRow(link, other)),
+    ...loose.map(pair => () => sideBySide(pair.record ? 'another event' : 'a missing record', pairText(pair))),
+  ];
+}
+
+function argumentRow([token, meaning, content]) {
+  return sideBySide([element('code', {}, token), ' ', meaning], content && element('code', {}, content));
 }
 
 function actorDetails(actor) {
   const task = taskOf(actor);
-  const events = isEvent(task) ? [] : eventsAround(state.model, task);
+  const moment = !task.stuck && state.model.mapped.length > 0 && momentOf(state.model, actor.start);
   return [
     heading(actor, actor.op ?? task.type),
     facts([
       [actor.parent ? 'Part of' : 'Place', `task ${task.id} on stream ${task.stream}`],
+      ['Stream name', task.key],
       ['Task type', actor.op !== undefined && task.type],
       ['Modelled time', timeSpan(actor)],
-      ['Waited', actor === task && delayOf(task)],
-      ['Critical path', task.critical ? 'yes' : 'no'],
+      ['Waited', actor.delay && `${formatTime(task.delay)} for ${task.role === 'wait' ? 'the record' : 'free cores'}`],
+      ...criticalFacts(actor),
       ...(isEvent(task) ? eventFacts(task) : workFacts(actor)),
+      ['Live at its start', moment && action(formatBytes(moment.bytes), () => goTo(moment))],
     ]),
     section('Problems', file.verdict.findings.filter(finding => finding.tasks.includes(task)), findingCard),
     section('Members', actor.members, itemRow),
-    section('Waits for', events.filter(event => event.role === 'wait'), eventRow),
-    section('Releases', events.filter(event => event.role === 'record'), eventRow),
+    section('Protects', task.pair?.buffers ?? [], itemRow),
+    section('Waits for', neighbourRows(actor, 'second'), row => row()),
+    section('Awaited by', neighbourRows(actor, 'first'), row => row()),
     section('Reads', buffersOf(actor, 'reads'), itemRow),
     section('Writes', buffersOf(actor, 'writes'), itemRow),
     section('Args', actor.argsError ? [actor.argsError] : [], text => element('span', {className: 'bad'}, text)),
     section('Args', actor.args ?? [], argumentRow),
+    section('Alive at its start', moment ? aliveAt(state.model, actor.start) : [], itemRow),
+  ];
+}
+
+function momentDetails(moment) {
+  const {model} = state;
+  const runs = task => task.role === 'work' && !task.stuck && moment.start < task.end;
+  return [
+    heading(moment, 'A moment of the modelled run'),
+    facts([
+      ['Time', formatTime(moment.start)],
+      ['Live', `${formatBytes(moment.bytes)} of ${formatBytes(model.memorySize)}`],
+    ]),
+    section('Running', model.rows.flatMap(row => tasksWithin(row, moment.start, moment.start)).filter(runs), itemRow),
+    section('Alive', aliveAt(model, moment.start), itemRow),
   ];
 }
 
@@ -97,8 +148,11 @@ function bufferDetails(buffer) {
 
 function showDetails() {
   const {selection, model} = state;
-  const detailsOf = item => isBuffer(item) ? bufferDetails(item) : actorDetails(item);
-  const content = selection ? detailsOf(selection) : summaryOf(model);
-  byId('details').replaceChildren(element('div', {}, content));
-  byId('details').scrollTop = 0;
+  const panel = byId('details');
+  const detailsOf = item => (isBuffer(item) ? bufferDetails : isMoment(item) ? momentDetails : actorDetails)(item);
+  const hadFocus = panel.contains(document.activeElement);
+  panel.replaceChildren(element('div', {}, selection ? detailsOf(selection) : summaryOf(model)));
+  panel.scrollTop = 0;
+  // The link that was clicked is gone, and the arrow keys should go on scrolling the panel.
+  if (hadFocus) panel.focus({preventScroll: true});
 }

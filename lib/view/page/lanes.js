@@ -2,7 +2,17 @@
 
 const ROW_HEIGHTS = {least: 28, most: 56};
 
+const GUTTER_WIDTHS = {least: 104, most: 300};
+
 const colourOfTask = task => task.role === 'work' || task.parent ? task.core ?? 'other' : 'event';
+
+// One or two lines. A label or key has the second to itself.
+function labelOfRow(row) {
+  const number = `stream ${row.streams[0]}`;
+  const splits = row.streams.length > 1 && `split in ${row.streams.length}`;
+  const notes = [row.role === 'attached' && 'attached', splits].filter(Boolean);
+  return row.name ? [[number, ...notes].join(', '), row.name] : [number, notes.join(', ')].filter(Boolean);
+}
 
 class Lanes extends Surface {
   scroll = 0;
@@ -10,6 +20,8 @@ class Lanes extends Surface {
   get rowHeight() { return clamp(this.height / state.model.rows.length, ROW_HEIGHTS.least, ROW_HEIGHTS.most); }
   get barHeight() { return Math.round(this.rowHeight * 0.58); }
   get eventHeight() { return Math.round(this.barHeight * 0.4); }
+  // Where the critical path runs.
+  underlineOf(row) { return this.middleOf(row) + (this.barHeight >> 1) + 2; }
   middleOf(row) { return Math.round((row + 0.5) * this.rowHeight - this.scroll); }
   rowAt(y) { return Math.floor((y + this.scroll) / this.rowHeight); }
 
@@ -26,9 +38,21 @@ class Lanes extends Surface {
     return [left, middle - Math.round(height / 2), width > 3 ? width - 1 : Math.max(width, 1), height];
   }
 
+  get overflow() { return Math.max(0, state.model.rows.length * this.rowHeight - this.height); }
+
+  // Wide enough for every label, as far as that leaves most of the width to the tasks.
+  fitGutter() {
+    const {model} = state;
+    this.context.font = `11px ${FONT}`;
+    model.labelWidth ??=
+        model.rows.flatMap(labelOfRow).reduce((most, line) => Math.max(most, this.context.measureText(line).width), 0);
+    const most = Math.min(GUTTER_WIDTHS.most, Math.floor(this.box.clientWidth * 0.3));
+    gutter = clamp(Math.ceil(model.labelWidth) + MARGIN + 8, GUTTER_WIDTHS.least, most);
+  }
+
   draw() {
     const {rows} = state.model;
-    const overflow = rows.length * this.rowHeight - this.height;
+    const {overflow} = this;
     this.scroll = clamp(this.scroll, 0, overflow);
     const first = this.rowAt(0);
     const visible = rows.slice(first, this.rowAt(this.height) + 1);
@@ -42,6 +66,7 @@ class Lanes extends Surface {
     this.drawSelectedTime();
     this.onlyCritical = byId('only-critical').checked;
     for (const row of visible) this.drawRow(row);
+    drawCoreWaits(this);
     drawArrows(this);
     this.drawSelection();
   }
@@ -49,10 +74,9 @@ class Lanes extends Surface {
   drawLabel(row, index) {
     const middle = this.middleOf(index);
     if (index % 2 === 1) this.fill('panel', 0, middle - this.rowHeight / 2, this.width - MARGIN, this.rowHeight);
-    const notes = [row.name, row.role === 'attached' && 'attached',
-                   row.streams.length > 1 && `split in ${row.streams.length}`].filter(Boolean);
-    this.write('ink', `stream ${row.streams[0]}`, MARGIN, notes.length > 0 ? middle - 6 : middle);
-    this.write('faint', this.shorten(notes.join(', '), GUTTER - MARGIN - 4), MARGIN, middle + 7);
+    const [first, second] = labelOfRow(row).map(line => this.shorten(line, gutter - MARGIN - 4));
+    this.write('ink', first, MARGIN, second ? middle - 6 : middle);
+    if (second) this.write('faint', second, MARGIN, middle + 7);
   }
 
   drawRow(row) {
@@ -70,7 +94,7 @@ class Lanes extends Surface {
       }
       if (task.critical && claims('critical', right)) {
         const [left, width] = this.spanOf(task);
-        this.fill('critical', left, this.middleOf(task.row) + (this.barHeight >> 1) + 2, Math.max(width, 1), 3);
+        this.fill('critical', left, this.underlineOf(task.row), Math.max(width, 1), 3);
       }
       if (row.tasks[task.position + 1]?.stream > task.stream) this.drawSplit(task);
     }
@@ -116,7 +140,7 @@ class Lanes extends Surface {
 
   drawSelection() {
     const {selection} = state;
-    if (!selection) return;
+    if (!selection || isMoment(selection)) return;
     for (const item of isBuffer(selection) ? state.related.keys() : [selection]) {
       if (item.end >= state.time.from && item.start <= state.time.to) this.outline('ink', ...this.boxOf(item));
     }
@@ -125,7 +149,7 @@ class Lanes extends Surface {
   // The task under the pointer, or else the nearest within a few pixels.
   pick(x, y) {
     const row = state.model.rows[this.rowAt(y)];
-    if (!row || x < GUTTER) return null;
+    if (!row || x < gutter) return null;
     const distance = task => Math.max(this.xOf(task.start) - x, x - this.xOf(task.end), 0);
     const near = tasksWithin(row, this.timeAt(x - 4), this.timeAt(x + 4));
     if (near.length === 0) return null;
@@ -136,11 +160,29 @@ class Lanes extends Surface {
 
   reveal(item) {
     const actor = isBuffer(item) ? item.writers[0] ?? item.readers[0] : item;
+    if (!isActor(actor)) return;
+    if (actor === item) this.scrollIntoView();
     const top = taskOf(actor).row * this.rowHeight;
     this.scroll = clamp(this.scroll, top + this.rowHeight - this.height, top);
   }
 
-  wheelOverGutter(pixels) { this.scroll += pixels; }
+  hintAt(x, y) {
+    const row = state.model.rows[this.rowAt(y)];
+    if (!row || x >= gutter) return null;
+    const streams = `${row.streams.length > 1 ? 'streams' : 'stream'} ${row.streams.join(', ')}`;
+    return [row.name ?? `stream ${row.streams[0]}`, [row.role, streams].filter(Boolean).join(' ')];
+  }
+
+  // Returns whether the rows moved.
+  scrollBy(pixels) {
+    const before = this.scroll;
+    this.scroll = clamp(this.scroll + pixels, 0, this.overflow);
+    return Math.abs(this.scroll - before) >= 1;
+  }
+
+  wheelOverGutter(pixels) {
+    if (!this.scrollBy(pixels)) super.wheelOverGutter(pixels);
+  }
 
   dragBy(dx, dy) {
     super.dragBy(dx, dy);

@@ -1,10 +1,16 @@
-// Puts the page together, and binds its buttons, its keys and its address.
+// Puts the page together, and binds its buttons and its keys.
 
 const overview = new Overview('overview');
 const axis = new Axis('axis');
 const lanes = new Lanes('lanes');
+const liveBytes = new LiveBytes('live');
 const memoryMap = new MemoryMap('memory');
 const search = new Search();
+const address = new Address((model, item) => {
+  showModel(model);
+  paint();  // goTo() needs the sizes of the charts
+  goTo(item);
+});
 
 function showModel(model) {
   state.model = model;
@@ -14,6 +20,7 @@ function showModel(model) {
   byId('charts').hidden = model.tasks.length === 0;
   byId('no-tasks').hidden = model.tasks.length > 0;
   byId('memory').hidden = byId('memory-legend').hidden = model.mapped.length === 0;
+  byId('live').hidden = model.peak.bytes === 0;
   byId('memory-note').textContent =
       model.mapped.length > 0 ? 'offset against modelled time' : 'no task that runs has tensors with planned offsets';
   lanes.box.style.height = `${Math.min(model.rows.length, 100) * ROW_HEIGHTS.most}px`;
@@ -23,16 +30,7 @@ function showModel(model) {
   select(null);
 }
 
-// "#task=12" or "#model=1&task=12", so that a link can point at a task.
-function followAddress() {
-  const fields = new URLSearchParams(location.hash.slice(1));
-  const [model, task] = ['model', 'task'].map(name => Number.parseInt(fields.get(name), 10));
-  showModel(file.models[model] ?? file.models[0]);
-  for (const surface of state.surfaces) surface.paint();  // goTo() needs their sizes
-  goTo(state.model.tasks[task]);
-}
-
-const selectedTask = () => state.selection && !isBuffer(state.selection) ? taskOf(state.selection) : null;
+const selectedTask = () => isActor(state.selection) ? taskOf(state.selection) : null;
 
 function stepAlong(tasks, by) {
   const at = tasks.indexOf(selectedTask());
@@ -53,13 +51,32 @@ function fit() {
   state.offsets.fit();
 }
 
+// The panel if it has the focus. Otherwise the first that can still move: the rows, the charts, the panel.
+function scrollLines(count) {
+  const panel = byId('details');
+  const inPanel = panel.contains(document.activeElement);
+  if (!inPanel && lanes.scrollBy(count * lanes.rowHeight)) return;
+  for (const box of inPanel ? [panel] : [byId('charts'), panel]) {
+    const before = box.scrollTop;
+    box.scrollTop += count * 40;
+    if (box.scrollTop !== before) return;
+  }
+}
+
+function showVerdict() {
+  select(null);
+  const details = byId('verdict-details');
+  byId('details').scrollTop = details.offsetTop;
+  details.focus({preventScroll: true});
+}
+
 const KEYS = [
   [['+', '=', 'w'], () => zoom(1.6)],
   [['-', 's'], () => zoom(1 / 1.6)],
   [['arrowleft', 'a'], () => state.time.pan(-0.15)],
   [['arrowright', 'd'], () => state.time.pan(0.15)],
-  [['arrowup'], () => { lanes.scroll -= lanes.rowHeight; }],
-  [['arrowdown'], () => { lanes.scroll += lanes.rowHeight; }],
+  [['arrowup'], () => scrollLines(-1)],
+  [['arrowdown'], () => scrollLines(1)],
   [['0'], fit],
   [['f'], () => goTo(state.selection, 0.4)],
   [['['], () => stepAlongRow(-1)],
@@ -83,16 +100,15 @@ document.addEventListener('keydown', event => {
 });
 
 for (const [id, act] of [
-  ['zoom-in', () => zoom(2)], ['zoom-out', () => zoom(0.5)], ['fit', fit], ['verdict', () => select(null)],
+  ['zoom-in', () => zoom(2)], ['zoom-out', () => zoom(0.5)], ['fit', fit], ['verdict', showVerdict],
 ]) {
   byId(id).addEventListener('click', act);
 }
 document.addEventListener('click', redraw);  // after any button or check box
 document.addEventListener('selection', showDetails);
-window.addEventListener('hashchange', followAddress);
 
 byId('models').hidden = file.models.length === 1;
 file.models.forEach((model, index) => byId('models').append(element('option', {},
     `Model ${index}: ${model.name ?? 'unnamed'} (${countOf(model.tasks.length, 'task')})`)));
 byId('models').addEventListener('change', event => showModel(file.models[event.target.selectedIndex]));
-followAddress();
+address.follow();

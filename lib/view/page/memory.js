@@ -47,6 +47,8 @@ class MemoryMap extends Surface {
     for (const [buffer, box] of marked) {
       if (buffer === selection || buffer.faulty) this.outline(buffer === selection ? 'ink' : 'bad', ...box);
     }
+    this.drawPeakLine();
+    if (selection && isMoment(selection)) this.drawSelectedTime();  // once more, over the buffers
   }
 
   drawOffsets() {
@@ -54,13 +56,13 @@ class MemoryMap extends Surface {
     const step = 2 ** Math.max(0, Math.ceil(Math.log2(offsets.length * 32 / this.plotHeight)));
     for (const offset of offsets.ticks(step)) {
       const y = Math.round(this.yOf(offset));
-      this.fill('grid', GUTTER, y, this.plotWidth, 1);
+      this.fill('grid', gutter, y, this.plotWidth, 1);
       const label = step * 256 < offsets.to ? formatNumber(offset) : formatBytes(offset, 2);
-      this.write('faint', label, GUTTER - 8, y, 'right');
+      this.write('faint', label, gutter - 8, y, 'right');
     }
     if (model.memoryExtent > model.memorySize) {
       const y = Math.round(this.yOf(model.memorySize));
-      this.fill('bad', GUTTER, y, this.plotWidth, 1);
+      this.fill('bad', gutter, y, this.plotWidth, 1);
       this.write('bad', 'memory_size', this.width - MARGIN, y - 7, 'right');
     }
   }
@@ -72,7 +74,7 @@ class MemoryMap extends Surface {
 
   // The smallest buffer under the pointer, so that thin ones can be reached.
   pick(x, y) {
-    if (x < GUTTER) return null;
+    if (x < gutter) return null;
     const [from, to] = [this.timeAt(x - 2), this.timeAt(x + 2)];
     let best = null;
     for (const buffer of state.model.mapped) {
@@ -83,7 +85,9 @@ class MemoryMap extends Surface {
   }
 
   reveal(item) {
-    if (isBuffer(item)) state.offsets.reveal(item.offset, item.offset + item.size, 0.02);
+    if (!isBuffer(item)) return;
+    state.offsets.reveal(item.offset, item.offset + item.size, 0.02);
+    this.scrollIntoView();
   }
 
   wheelOverGutter(pixels, y) {

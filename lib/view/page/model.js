@@ -1,9 +1,11 @@
-// Turns the JSON of model_json.cpp into linked objects. Tasks, SuperKernel members and buffers are all "items": they
-// have a name, a start and an end, and can be found and selected.
+// Turns the JSON of model_json.cpp into linked objects. Tasks, SuperKernel members, buffers and moments are all
+// "items": they have a name, a start and an end, and can be selected. Tasks and members are "actors".
 
 const file = JSON.parse(byId('data').textContent);
 
 const isBuffer = item => item.kind !== undefined;
+const isMoment = item => item.bytes !== undefined;
+const isActor = item => item?.members !== undefined;
 const isEvent = item => item.event !== undefined;
 // The task itself, or the SuperKernel that holds the member.
 const taskOf = item => item.parent ?? item;
@@ -13,25 +15,53 @@ function linkTasks(model) {
     task.id = id;
     task.name ??= isEvent(task) ? `${task.role} ${task.event}` : task.kernel ?? `${task.type} ${id}`;
     task.stuck = task.start === undefined;
-    task.partner = model.tasks[task.partner];
-    task.work = model.tasks[task.work];
     task.members ??= [];
     task.labels = [...new Set(task.members.map(member => member.label))];
     for (const member of task.members) Object.assign(member, {parent: task, name: member.name ?? '', members: []});
   });
   model.rows.forEach((row, index) => {
     row.tasks = row.tasks.map(id => model.tasks[id]);
-    row.tasks.forEach((task, position) => Object.assign(task, {row: index, position}));
+    row.tasks.forEach((task, position) => Object.assign(task, {row: index, position, key: row.name}));
   });
-  model.criticalPath = model.criticalPath.map(id => model.tasks[id]);
-  model.criticalPath.forEach((task, step) => {
-    task.critical = true;
-    task.criticalAfter = model.criticalPath[step - 1];
-  });
-  for (const [wait, record] of model.stalls.map(ids => ids.map(id => model.tasks[id]))) {
-    [wait.partner, record.partner] = [record, wait];
+}
+
+function linkCriticalPath(model) {
+  const holds = model.criticalPath.map(([, hold]) => hold);
+  model.criticalPath = model.criticalPath.map(([id]) => model.tasks[id]);
+  model.criticalPath.forEach((task, step) => Object.assign(task, {
+    critical: true,
+    heldBy: holds[step],
+    criticalAfter: model.criticalPath[step - 1],
+    criticalBefore: model.criticalPath[step + 1],
+  }));
+  model.heldByCores = model.criticalPath.filter(task => task.heldBy === 'cores');
+  for (const share of [...model.costliestOps, ...model.costliestTypes]) share.task = model.tasks[share.task];
+}
+
+function linkPairs(model) {
+  for (const pair of model.pairs) {
+    for (const end of ['record', 'wait', 'from', 'to', 'neededBy']) pair[end] = model.tasks[pair[end]];
+    pair.buffers = (pair.buffers ?? []).map(id => model.buffers[id]);
+    Object.assign(pair.wait, {pair, reason: pair.reason, partner: pair.record});
+    if (pair.record) Object.assign(pair.record, {pair, reason: pair.reason, partner: pair.wait});
   }
-  model.waits = model.tasks.filter(task => task.role === 'wait' && task.partner);
+  model.waits = model.pairs.filter(pair => pair.record).map(pair => pair.wait);
+}
+
+// In each link, `second` waits for `first`.
+function linkActors(model) {
+  const actorOf = end => Array.isArray(end) ? model.tasks[end[0]].members[end[1]] : model.tasks[end];
+  for (const link of model.links) {
+    [link.first, link.second] = [actorOf(link.first), actorOf(link.second)];
+    link.buffers = (link.buffers ?? []).map(id => model.buffers[id]);
+    link.pairs = (link.pairs ?? []).map(at => model.pairs[at]);
+  }
+}
+
+// The links that have the actor as their `end`. A SuperKernel also has those of its members that lead outside it.
+function linksOf(model, actor, end) {
+  const betweenTasks = link => taskOf(link.first) !== taskOf(link.second);
+  return model.links.filter(link => link[end] === actor || (link[end].parent === actor && betweenTasks(link)));
 }
 
 // Tasks behind a deadlock have no time. They get equal places, in stream order, to the right of those that run.
@@ -58,18 +88,20 @@ function orderByTime(row) {
   row.reach = row.byTime.map(task => (reach = Math.max(reach, task.end)));
 }
 
+// A binary search: `holds` is false for the items up to some position, and true from there on.
+function firstWhere(items, holds) {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (holds(items[middle])) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
 // The row's tasks that touch [from, to], in order of start.
 function tasksWithin({byTime, reach}, from, to) {
-  const firstWhere = holds => {
-    let [low, high] = [0, byTime.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (holds(middle)) high = middle;
-      else low = middle + 1;
-    }
-    return low;
-  };
-  const candidates = byTime.slice(firstWhere(at => reach[at] >= from), firstWhere(at => byTime[at].start > to));
+  const candidates = byTime.slice(firstWhere(reach, end => end >= from), firstWhere(byTime, task => task.start > to));
   return candidates.filter(task => task.end >= from);
 }
 
@@ -87,22 +119,29 @@ function linkBuffers(model) {
   }
 }
 
-// A buffer lives from its first use to its last; the caller's inputs and outputs reach the ends of the run.
+// Only the buffers that take working memory have a start and an end.
 function placeBuffers(model) {
-  model.mapped = [];
+  model.mapped = model.buffers.filter(buffer => buffer.start !== undefined);
   model.memoryExtent = Math.max(model.memorySize, 1);
-  if (model.memorySize === 0) return;  // a dynamic model: its tensors get their addresses as it runs
-  for (const buffer of model.buffers) {
-    const everyUser = [...buffer.writers, ...buffer.readers];
-    const users = everyUser.filter(user => !taskOf(user).stuck);
-    if (buffer.kind === 'constant' || buffer.size === 0 || users.length === 0) continue;
-    buffer.start = buffer.holdsInput ? 0 : users.reduce((time, user) => Math.min(time, user.start), Infinity);
-    buffer.end = users.reduce((time, user) => Math.max(time, user.end), 0);
-    if (buffer.holdsInput || buffer.returned || users.length < everyUser.length) buffer.end = model.end;
+  for (const buffer of model.mapped) {
     buffer.colour = buffer.returned ? 'output' : buffer.kind;
     model.memoryExtent = Math.max(model.memoryExtent, buffer.offset + buffer.size);
-    model.mapped.push(buffer);
   }
+  const [time, bytes] = model.peak;
+  model.peak = {name: 'Memory peak', start: time, end: time, bytes};
+}
+
+// A position in `levels`, each of which is [from this time on, so many bytes are live]; -1 before the first.
+const levelAt = (model, time) => firstWhere(model.levels, ([start]) => start > time) - 1;
+
+function momentOf(model, time) {
+  if (time === model.peak.start && model.peak.bytes > 0) return model.peak;
+  return {name: `At ${formatTime(time)}`, start: time, end: time, bytes: model.levels[levelAt(model, time)]?.[1] ?? 0};
+}
+
+// The largest first.
+function aliveAt(model, time) {
+  return model.mapped.filter(buffer => buffer.start <= time && time < buffer.end).sort((a, b) => b.size - a.size);
 }
 
 function linkFindings(model, findings) {
@@ -121,6 +160,9 @@ file.models.forEach((model, index) => {
   model.rows.forEach(orderByTime);
   linkBuffers(model);
   placeBuffers(model);
+  linkCriticalPath(model);
+  linkPairs(model);
+  linkActors(model);
   linkFindings(model, index === 0 ? file.verdict.findings : []);
 });
 

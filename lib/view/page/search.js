@@ -1,4 +1,4 @@
-// Finds tasks, members and buffers by part of a name, op type, kernel or event reason, or as "task 12".
+// Finds tasks, members and buffers by part of a name, op type, kernel, stream key or event reason; or as "task 12".
 
 class Search {
   found = [];
@@ -17,8 +17,9 @@ class Search {
     const numbered = model.tasks[/^task (\d+)$/.exec(query)?.[1]];
     if (numbered) return [numbered];
     const holds = item => {
+      const key = item.role === 'work' ? item.key : item.label;
       item.searchText ??=
-          [item.name, item.op, item.kernel, item.reason, item.role && item.type].join('\n').toLowerCase();
+          [item.name, item.op, item.kernel, key, item.reason, item.role && item.type].join('\n').toLowerCase();
       return item.searchText.includes(query);
     };
     const items = [...model.actors.filter(holds).sort((a, b) => a.start - b.start), ...model.buffers.filter(holds)];

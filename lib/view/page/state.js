@@ -5,23 +5,29 @@ const state = {
   time: null,           // an Interval of microseconds
   offsets: null,        // an Interval of bytes
   selection: null,      // an item
-  related: new Map(),   // the selection's buffers, or its tasks, each to 'read' or 'written'
+  related: new Map(),   // the selection's buffers, or its tasks, each to 'read', 'written' or 'alive'
   matches: null,        // a Set of items while there is a search
   surfaces: [],
 };
 
 let frameRequested = false;
 
+function paint() {
+  lanes.fitGutter();
+  for (const surface of state.surfaces) surface.paint();
+}
+
 function redraw() {
   if (frameRequested) return;
   frameRequested = true;
   requestAnimationFrame(() => {
     frameRequested = false;
-    for (const surface of state.surfaces) surface.paint();
+    paint();
   });
 }
 
 function relatedTo(item) {
+  if (isMoment(item)) return new Map(aliveAt(state.model, item.start).map(buffer => [buffer, 'alive']));
   const [read, written] = isBuffer(item) ? [item.readers, item.writers]
                                          : [buffersOf(item, 'reads'), buffersOf(item, 'writes')];
   return new Map([...read.map(other => [other, 'read']), ...written.map(other => [other, 'written'])]);

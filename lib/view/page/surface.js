@@ -1,6 +1,6 @@
 // A canvas on the shared time axis, with a gutter for labels. It handles size, dragging, the wheel and picking.
 
-const GUTTER = 104;
+let gutter = 0;  // its width, which Lanes fits to the names of the streams
 const MARGIN = 16;
 const FONT = getComputedStyle(document.body).fontFamily;
 
@@ -30,24 +30,35 @@ class Surface {
     this.canvas.addEventListener('pointermove', event => this.drag ? this.onDrag(event) : this.onHover(event));
     this.canvas.addEventListener('pointerup', event => this.onRelease(event));
     this.canvas.addEventListener('pointercancel', () => { this.drag = null; });
-    this.canvas.addEventListener('pointerleave', () => showTooltip(null));
+    this.canvas.addEventListener('pointerleave', () => hideTooltip());
     this.canvas.addEventListener('dblclick', event => goTo(this.pick(event.offsetX, event.offsetY), 0.4));
     state.surfaces.push(this);
   }
 
   // What a subclass may override, besides draw().
   pick(x, y) { return null; }
+  hintAt(x, y) { return null; }  // the tooltip's [title, text] where there is nothing to pick
   reveal(item) {}
-  wheelOverGutter(pixels, y) {}
+  wheelOverGutter(pixels, y) { byId('charts').scrollTop += pixels; }
   dragBy(dx, dy) { state.time.pan(-dx / this.plotWidth); }
 
-  get plotWidth() { return Math.max(1, this.width - GUTTER - MARGIN); }
-  xOf(time) { return GUTTER + (time - state.time.from) / state.time.length * this.plotWidth; }
-  timeAt(x) { return state.time.from + (x - GUTTER) / this.plotWidth * state.time.length; }
+  get plotWidth() { return Math.max(1, this.width - gutter - MARGIN); }
+  xOf(time) { return gutter + (time - state.time.from) / state.time.length * this.plotWidth; }
+  timeAt(x) { return state.time.from + (x - gutter) / this.plotWidth * state.time.length; }
+
+  // Rounded to the fewest digits that still point at that pixel. Null outside the run.
+  momentAt(x) {
+    const digits = clamp(Math.ceil(-Math.log10(state.time.length / this.plotWidth)), 0, 6);
+    const time = Number(this.timeAt(x).toFixed(digits));
+    return x >= gutter && time <= state.model.end ? momentOf(state.model, time) : null;
+  }
+
+  // In a small window the charts scroll.
+  scrollIntoView() { this.box.scrollIntoView({block: 'nearest'}); }
 
   // An item's left edge and width, cut to just outside the plot. Whole pixels are sharper, and quicker to fill.
   spanOf(item) {
-    const left = Math.round(Math.max(this.xOf(item.start), GUTTER - 4));
+    const left = Math.round(Math.max(this.xOf(item.start), gutter - 4));
     return [left, Math.round(Math.min(this.xOf(item.end), this.width)) - left];
   }
 
@@ -66,7 +77,7 @@ class Surface {
 
   clipToPlot() {
     this.context.beginPath();
-    this.context.rect(GUTTER - 1, 0, this.plotWidth + 3, this.height);
+    this.context.rect(gutter - 1, 0, this.plotWidth + 3, this.height);
     this.context.clip();
   }
 
@@ -142,9 +153,16 @@ class Surface {
   drawSelectedTime() {
     if (state.selection?.start === undefined) return;
     const [left, width] = this.spanOf(state.selection);
-    this.context.globalAlpha = 0.08;
+    this.context.globalAlpha = isMoment(state.selection) ? 0.8 : 0.08;
     if (width >= 0) this.fill('accent', left, 0, Math.max(width, 2), this.height);
     this.context.globalAlpha = 1;
+  }
+
+  // Returns where it is.
+  drawPeakLine() {
+    const x = Math.round(this.xOf(state.model.peak.start));
+    if (state.model.peak.bytes > 0) this.fill('peak', x, 0, 1, this.height);
+    return x;
   }
 
   onWheel(event) {
@@ -152,9 +170,9 @@ class Surface {
     const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
     const [dx, dy] = [event.deltaX * unit, event.deltaY * unit];
     if (event.shiftKey || Math.abs(dx) > Math.abs(dy)) state.time.pan((dx || dy) / this.plotWidth);
-    else if (event.offsetX < GUTTER) this.wheelOverGutter(dy, event.offsetY);
-    else state.time.zoom(Math.exp(-dy / 300), (event.offsetX - GUTTER) / this.plotWidth);
-    showTooltip(null);
+    else if (event.offsetX < gutter) this.wheelOverGutter(dy, event.offsetY);
+    else state.time.zoom(Math.exp(-dy / 300), (event.offsetX - gutter) / this.plotWidth);
+    hideTooltip();
     redraw();
   }
 
@@ -170,7 +188,7 @@ class Surface {
     this.drag = {x: event.clientX, y: event.clientY, moved: true};
     this.canvas.style.cursor = 'grabbing';
     this.dragBy(dx, dy);
-    showTooltip(null);
+    hideTooltip();
     redraw();
   }
 
@@ -185,6 +203,8 @@ class Surface {
   onHover(event) {
     const item = this.pick(event.offsetX, event.offsetY);
     this.canvas.style.cursor = item ? 'pointer' : '';
-    showTooltip(item, event);
+    const hint = item ? [item.name, briefOf(item)] : this.hintAt(event.offsetX, event.offsetY);
+    if (hint) showTooltip(...hint, event);
+    else hideTooltip();
   }
 }

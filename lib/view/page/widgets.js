@@ -3,9 +3,10 @@
 const LIST_PAGE = 40;
 
 const faint = text => element('span', {className: 'faint'}, text);
-const pair = (left, right) => element('div', {className: 'pair'}, element('span', {}, left), faint(right));
+const sideBySide = (left, right) => element('div', {className: 'pair'}, element('span', {}, left), faint(right));
 const action = (text, onclick) => element('button', {className: 'link', onclick}, text);
 const linkTo = item => action(item.name || '(no name)', () => goTo(item));
+const withCommas = parts => parts.flatMap((part, at) => at === 0 ? [part] : [', ', part]);
 
 // Rows of [term, value]; those without a value are left out.
 function facts(rows) {
@@ -35,21 +36,30 @@ function findingCard(finding) {
       finding.tasks.slice(0, LIST_PAGE).map(linkTo));
 }
 
+const reasonText = reason => ({none: 'no task needs it', unknown: 'reason unknown'})[reason] ?? reason;
+// A time that comes from estimated costs.
+const formatCost = (us, estimated) => `${estimated ? '~' : ''}${formatTime(us)}`;
+
 // A few words to go beside an item's name.
 function briefOf(item) {
+  if (isMoment(item)) return `${formatBytes(item.bytes)} live`;
   if (isBuffer(item)) return `${item.type ?? item.kind}, ${formatBytes(item.size)}`;
   if (taskOf(item).stuck) return 'never runs';
-  if (isEvent(item)) return `${item.reason === 'unknown' ? 'no stored reason' : item.reason}, stream ${item.stream}`;
-  return `${item.op ?? item.type}, ${formatTime(item.end - item.start)}`;
+  if (isEvent(item)) return `${item.pair ? reasonText(item.reason) : 'no wait'}, stream ${item.stream}`;
+  return `${item.op ?? item.type}, ${formatCost(item.end - item.start, item.estimated)}`;
 }
 
-const itemRow = item => pair(linkTo(item), briefOf(item));
+const itemRow = item => sideBySide(linkTo(item), briefOf(item));
 
-function showTooltip(item, pointer) {
+function hideTooltip() {
+  byId('tooltip').hidden = true;
+}
+
+function showTooltip(title, text, pointer) {
   const tooltip = byId('tooltip');
-  tooltip.hidden = !item;
-  if (!item) return;
-  tooltip.replaceChildren(element('b', {}, item.name), element('div', {}, briefOf(item)));
+  tooltip.hidden = false;
+  tooltip.style.left = '0';  // so that its width is measured with all the room
+  tooltip.replaceChildren(element('b', {}, title), element('div', {}, text));
   tooltip.style.left = `${clamp(pointer.clientX + 12, 0, innerWidth - tooltip.offsetWidth - 8)}px`;
   tooltip.style.top = `${clamp(pointer.clientY + 16, 0, innerHeight - tooltip.offsetHeight - 8)}px`;
 }

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "om/file.h"
+#include "report/json_parts.h"
+
+// What `omc explain` prints.
+namespace omc::report {
+
+struct ExplainOptions {
+  std::vector<std::string> ops;  // to say what each waits for, and who waits for it
+  bool all = false;              // the text lists every row, as the JSON always does
+};
+
+void explain_text(const om::File& file, const ExplainOptions& options, const Sink& sink);
+void explain_json(const om::File& file, const ExplainOptions& options, const Sink& sink);
+
+}  // namespace omc::report
