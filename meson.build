@@ -8,10 +8,12 @@ project('omc', 'cpp',
 # instruction set reach the output.
 add_project_arguments('-Wno-missing-field-initializers', '-ffp-contract=off', language: 'cpp')
 
+if get_option('b_sanitize') != 'none'
+  add_project_arguments('-fno-sanitize-recover=all', '-g1', '-D_GLIBCXX_ASSERTIONS', language: 'cpp')
+endif
 if get_option('fuzz')
-  add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', '-gline-tables-only',
-    '-fsanitize-coverage-ignorelist=' + meson.project_source_root() / 'tests/fuzz/uncovered.txt',
-    '-D_GLIBCXX_ASSERTIONS', language: 'cpp')
+  add_project_arguments('-fsanitize=fuzzer-no-link',
+    '-fsanitize-coverage-ignorelist=' + meson.project_source_root() / 'tests/fuzz/uncovered.txt', language: 'cpp')
 endif
 
 cpp = meson.get_compiler('cpp')
@@ -36,6 +38,7 @@ subdir('app')
 allocator = get_option('b_sanitize') == 'none' ? cpp.find_library('mimalloc') : []
 
 omc = executable('omc', app_sources,
+  cpp_pch: 'lib/pch/standard.h',
   cpp_args: '-DOMC_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [allocator, omc_lib, dependency('CLI11')],
   install: true)

@@ -1,6 +1,7 @@
 """Runs the `$` commands of each page's console blocks, in order, and compares what they print.
 
 In the expected output `...` on a line of its own skips lines. A command with no output shown must only succeed.
+Any other must have the exit status that the output shown implies.
 """
 
 import os
@@ -10,6 +11,8 @@ import subprocess
 from harness import BUILD, ROOT, OmcTest
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# The lines that omc prints when its exit status is not 0.
+STATUS_LINES = {2: r"^omc: error: ", 3: r"\bnot verified: ", 1: r"(^|: )[1-9]\d* (problem|difference|mismatch)"}
 
 
 def commands(page):
@@ -22,6 +25,10 @@ def pattern_of(shown):
     return "".join(r"(?:.*\n)*?" if line.strip() == "..." else re.escape(line) + r" *\n" for line in shown.splitlines())
 
 
+def implied_status(shown):
+    return next((status for status, line in STATUS_LINES.items() if re.search(line, shown, flags=re.M)), 0)
+
+
 class Manual(OmcTest):
     def follow(self, page):
         for name, target in (("testdata", ROOT / "testdata"), ("lib", ROOT / "lib"), ("build", BUILD)):
@@ -30,7 +37,7 @@ class Manual(OmcTest):
             done = subprocess.run(["bash", "-c", command], cwd=self.folder, text=True, timeout=300,
                                   stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
                                   env={**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"})
-            self.assertIn(done.returncode, (0, 1, 2, 3) if shown else (0,), f"$ {command}{done.stdout}")
+            self.assertEqual(done.returncode, implied_status(shown), f"$ {command}{done.stdout}")
             if shown and not re.fullmatch(pattern_of(shown), done.stdout):
                 self.assertEqual(shown, done.stdout, f"$ {command}")
 

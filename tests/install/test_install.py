@@ -41,9 +41,8 @@ class Install(OmcTest):
 
     def test_a_clone(self):
         self.shell("git", "clone", "--quiet", ROOT.as_uri(), "clone")
-        # Unoptimised, since that halves the build's time.
-        self.shell("meson", "setup", "clone/build", "clone", f"--prefix={self.folder / 'prefix'}", "-Doptimization=0",
-                   "-Dtests=false")
+        # With the flags of build/, so that ccache has every source whose committed text is the one built there.
+        self.shell("meson", "setup", "clone/build", "clone", f"--prefix={self.folder / 'prefix'}", "-Dtests=false")
         self.shell("meson", "install", "-C", "clone/build")
         shutil.rmtree(self.folder / "clone")
         self.use(self.folder / "prefix")
