@@ -1,12 +1,12 @@
 #include "description/description.h"
 
 #include <map>
+#include <unordered_map>
 
 #include "description/elements.h"
 #include "description/fields.h"
 #include "description/launches_json.h"
 #include "graph/complete.h"
-#include "graph/name_table.h"
 #include "graph/names.h"
 #include "support/file_kind.h"
 #include "support/limits.h"
@@ -42,6 +42,15 @@ size_t count_nodes(Value root) {
   return count;
 }
 
+template <typename Items>
+std::vector<std::string_view> names_of(const Items& items) {
+  std::vector<std::string_view> names;
+  for (const auto& item : items) {
+    if (!item.name.empty()) names.emplace_back(item.name);
+  }
+  return names;
+}
+
 // Two passes, since keys and nodes come in any order: the first defines every name, the second resolves the uses.
 class DescriptionReader {
  public:
@@ -74,7 +83,7 @@ class DescriptionReader {
   TensorId define(const Subject& subject, TensorType type, bool sound) {
     if (subject.name.empty()) return {};
     const TensorId id = graph_.tensors.add({std::string(subject.name), sound ? std::move(type) : TensorType()});
-    tensors_.add(subject.name, id);
+    tensors_.emplace(subject.name, id);
     return id;
   }
 
@@ -154,7 +163,7 @@ class DescriptionReader {
       const Subject subject = subject_of("node", object, id.index());
       Node& node = graph_.nodes.emplace_back();
       node.name = subject.name;
-      if (!subject.name.empty()) nodes_.add(subject.name, id);
+      if (!subject.name.empty()) nodes_.emplace(subject.name, id);
       if (!read_node(object, subject, node, uses_.emplace_back())) reader_.problems().mark_incomplete(id);
     }
   }
@@ -253,15 +262,16 @@ class DescriptionReader {
   }
 
   TensorId look_up(std::string_view name, std::string_view key, TensorId /*kind*/) const {
-    if (const TensorId id = tensors_.find(name)) return id;
+    if (const auto found = tensors_.find(name); found != tensors_.end()) return found->second;
     fail("'{}': unknown tensor {}{}", key, quote(name),
-         nodes_.find(name) ? "; that is a node, so name one of its outputs" : did_you_mean(name, tensors_.names()));
+         nodes_.contains(name) ? "; that is a node, so name one of its outputs"
+                               : did_you_mean(name, names_of(graph_.tensors)));
   }
 
   NodeId look_up(std::string_view name, std::string_view key, NodeId /*kind*/) const {
-    if (const NodeId id = nodes_.find(name)) return id;
+    if (const auto found = nodes_.find(name); found != nodes_.end()) return found->second;
     fail("'{}': unknown node {}{}", key, quote(name),
-         tensors_.find(name) ? "; that is a tensor, so name a node" : did_you_mean(name, nodes_.names()));
+         tensors_.contains(name) ? "; that is a tensor, so name a node" : did_you_mean(name, names_of(graph_.nodes)));
   }
 
   void link_node(NodeId id) {
@@ -291,8 +301,8 @@ class DescriptionReader {
   Value root_;
   FieldReader reader_;
   graph::Graph graph_;
-  graph::NameTable<TensorId> tensors_;
-  graph::NameTable<NodeId> nodes_;
+  std::unordered_map<std::string_view, TensorId> tensors_;
+  std::unordered_map<std::string_view, NodeId> nodes_;
   IdVector<NodeId, Value> objects_;
   IdVector<NodeId, Uses> uses_;
   std::map<std::string_view, KernelEntry> kernels_;

@@ -1,23 +1,25 @@
 #include "description/launches_json.h"
 
+#include <map>
+
 #include "description/fields.h"
-#include "graph/name_table.h"
 #include "support/text.h"
 
 namespace omc::description {
 namespace {
 
 using json::Value;
-using Position = Id<struct PositionTag>;
+using Positions = std::map<std::string_view, uint32_t>;  // of a node's launches, by name
 
-void read_after(Value list, const graph::NameTable<Position>& names, graph::DeclaredLaunch& launch) {
+void read_after(Value list, const Positions& names, graph::DeclaredLaunch& launch) {
   for (const Value item : list.elements()) {
-    const Position before = names.find(item.as_string());
-    if (!before) {
+    if (!names.contains(item.as_string())) {
+      std::vector<std::string_view> known;
+      for (const auto& entry : names) known.push_back(entry.first);
       item.fail(fmt::format("'after': this node has no launch named {}{}", quote(item.as_string()),
-                            did_you_mean(item.as_string(), names.names())));
+                            did_you_mean(item.as_string(), known)));
     }
-    launch.after.push_back(before.index());
+    launch.after.push_back(names.at(item.as_string()));
   }
 }
 
@@ -37,11 +39,11 @@ void read_reads(Value list, graph::DeclaredLaunch& launch) {
 
 std::vector<graph::DeclaredLaunch> read_launches(FieldReader& reader, Value list, const Subject& node) {
   if (list.elements().size() == 0) list.fail("expected at least one launch");
-  graph::NameTable<Position> names(list.elements().size());
+  Positions names;
   std::vector<Subject> subjects;
   for (const Value object : list.elements()) {
     const Subject& subject = subjects.emplace_back(subject_of("launch", object, subjects.size(), &node));
-    if (!subject.name.empty()) names.add(subject.name, Position(subject.position));
+    if (!subject.name.empty()) names.emplace(subject.name, subject.position);
   }
   std::vector<graph::DeclaredLaunch> launches;
   for (const Value object : list.elements()) {

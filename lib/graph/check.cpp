@@ -1,8 +1,8 @@
 #include "graph/check.h"
 
 #include <set>
+#include <unordered_map>
 
-#include "graph/name_table.h"
 #include "graph/names.h"
 #include "graph/sort.h"
 #include "support/limits.h"
@@ -32,10 +32,10 @@ void check_size(const Graph& graph, Problems& problems) {
 }
 
 void check_node_names(const Graph& graph, Problems& problems) {
-  NameTable<NodeId> names(graph.nodes.size());
+  std::unordered_map<std::string_view, NodeId> names(graph.nodes.size());
   for (const NodeId id : graph.nodes.ids()) {
     const Node& node = graph.nodes[id];
-    const NodeId first = node.name.empty() ? id : names.add(node.name, id);
+    const NodeId first = node.name.empty() ? id : names.emplace(node.name, id).first->second;
     if (first == id) continue;
     problems.in_node(
         id, node, fmt::format("duplicate name: nodes {} and {} both have it; rename one", first.index(), id.index()));
@@ -111,7 +111,7 @@ class TensorChecker {
     if (tensor.placement) return;  // another compiler made it, by rules of its own
     if (const auto fault = name_fault(tensor.name)) {
       report(id, "its name " + *fault);
-    } else if (const TensorId first = names_.add(tensor.name, id); first != id) {
+    } else if (const TensorId first = names_.emplace(tensor.name, id).first->second; first != id) {
       const NodeId other = producer_[first];
       report(id, fmt::format("duplicate name: {} has it too; rename one",
                              other ? "an output of node " + quote(graph_.nodes[other].name) : "an input or constant"));
@@ -141,7 +141,7 @@ class TensorChecker {
   const Graph& graph_;
   Problems& problems_;
   IdVector<TensorId, NodeId> producer_;
-  NameTable<TensorId> names_;
+  std::unordered_map<std::string_view, TensorId> names_;
   bool earlier_errors_;
 };
 

@@ -1,7 +1,7 @@
 #include "graph/names.h"
 
 #include <fmt/core.h>
-#include <google/protobuf/stubs/common.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <array>
@@ -18,15 +18,9 @@ constexpr auto kReservedAttrs = std::to_array<std::string_view>(
 
 }  // namespace
 
-bool is_utf8(std::string_view text) {
-  return google::protobuf::internal::IsStructurallyValidUTF8(text.data(), static_cast<int>(text.size()));
-}
+bool is_utf8(std::string_view text) { return utf8::is_valid(text); }
 
-std::string as_utf8(std::string_view text) {
-  std::string scratch(text);
-  return {google::protobuf::internal::UTF8CoerceToStructurallyValid({text.data(), text.size()}, scratch.data(), '_'),
-          text.size()};
-}
+std::string as_utf8(std::string_view text) { return utf8::replace_invalid(text, '_'); }
 
 std::optional<std::string> name_fault(std::string_view name) {
   if (name.empty()) return "is empty";

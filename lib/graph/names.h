@@ -7,7 +7,7 @@
 namespace omc::graph {
 
 bool is_utf8(std::string_view text);
-// With `_` for each byte that is not UTF-8.
+// With `_` for each sequence of bytes that is not UTF-8.
 std::string as_utf8(std::string_view text);
 
 // Why an .om cannot hold this name, as the end of a sentence about it; nothing if it can.

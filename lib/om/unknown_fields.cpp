@@ -1,75 +1,53 @@
+// The .proto files say which fields the format defines: those that they declare, and those that they reserve.
 #include "om/unknown_fields.h"
 
 #include <google/protobuf/unknown_field_set.h>
 
-#include <algorithm>
 #include <map>
 #include <string>
 #include <utility>
 
+#include "om_graph.pb.h"
+#include "om_task.pb.h"
+
 namespace omc::om {
 namespace {
 
-// A message, and the runs of field numbers that it defines.
-struct Known {
-  std::string_view message;
-  std::vector<std::pair<int, int>> runs;
-  std::vector<std::pair<int, const Known*>> children;
+using google::protobuf::Descriptor;
 
-  bool defines(int number) const {
-    return std::any_of(runs.begin(), runs.end(), [&](auto run) { return run.first <= number && number <= run.second; });
-  }
-};
+constexpr int kPrivateDef = 34;  // of TaskDef: bytes that only the engine that made the task understands
 
-const Known kContext{"KernelContext", {{1, 8}, {10, 10}}};
-const Known kArgsInfo{"ArgsInfo", {{1, 4}}};
-const Known kKernel{"KernelDef", {{1, 2}, {10, 22}}, {{1, &kContext}, {20, &kArgsInfo}}};
-const Known kKernelWithHandle{"KernelDefWithHandle", {{1, 2}, {10, 20}}, {{1, &kContext}, {18, &kArgsInfo}}};
-const Known kKernelEx{"KernelExDef", {{1, 1}, {4, 4}, {12, 17}}};
-const Known kEvent{"EventExDef", {{1, 2}}};
-const Known kCopy{"MemcpyAsyncDef", {{1, 7}}};
-const Known kCmo{"CmoTaskDef", {{1, 12}}};
-const Known kBarrierInfo{"CmoBarrierTaskDef.Info", {{1, 2}}};
-const Known kBarrier{"CmoBarrierTaskDef", {{1, 2}}, {{2, &kBarrierInfo}}};
-const Known kTask{"TaskDef",
-                  {{1, 2}, {10, 13}, {20, 21}, {25, 26}, {28, 28}, {30, 53}},
-                  {{20, &kKernel},
-                   {21, &kKernelEx},
-                   {26, &kEvent},
-                   {31, &kCopy},
-                   {40, &kKernelWithHandle},
-                   {44, &kCmo},
-                   {45, &kBarrier}}};
-constexpr int kPrivateDef = 34;
+bool defines(const Descriptor& message, int number) {
+  return message.FindFieldByNumber(number) != nullptr || message.IsReservedNumber(number);
+}
 
-// Recurses only as deep as the tables above.
-std::optional<UnknownField> first_opaque(const Known& known, const std::string& encoded) {
+// Recurses only as deep as om_task.proto nests its messages.
+std::optional<UnknownField> first_opaque(const Descriptor& message, const std::string& encoded) {
   google::protobuf::UnknownFieldSet fields;
-  if (!fields.ParseFromString(encoded)) return UnknownField{known.message};
+  if (!fields.ParseFromString(encoded)) return UnknownField{message.name()};
   for (int at = 0; at < fields.field_count(); ++at) {
     const google::protobuf::UnknownField& field = fields.field(at);
-    if (!known.defines(field.number())) return UnknownField{known.message, field.number()};
+    if (!defines(message, field.number())) return UnknownField{message.name(), field.number()};
     if (field.type() != google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED) continue;
-    if (&known == &kTask && field.number() == kPrivateDef && !field.length_delimited().empty()) {
-      return UnknownField{known.message, kPrivateDef};
+    if (&message == pb::TaskDef::descriptor() && field.number() == kPrivateDef && !field.length_delimited().empty()) {
+      return UnknownField{message.name(), kPrivateDef};
     }
-    for (const auto& [number, child] : known.children) {
-      if (number != field.number()) continue;
-      if (auto found = first_opaque(*child, field.length_delimited())) return found;
-    }
+    const auto* declared = message.FindFieldByNumber(field.number());
+    if (declared == nullptr || declared->message_type() == nullptr) continue;
+    if (auto found = first_opaque(*declared->message_type(), field.length_delimited())) return found;
   }
   return std::nullopt;
 }
 
 class Tally {
  public:
-  void add(const Known& known, const std::string& encoded) {
+  void add(const Descriptor& message, const std::string& encoded) {
     if (encoded.empty() || !fields_.ParseFromString(encoded)) return;
     for (int at = 0; at < fields_.field_count(); ++at) {
       const int number = fields_.field(at).number();
-      if (known.defines(number)) continue;
+      if (defines(message, number)) continue;
       UnknownField& field =
-          found.try_emplace({known.message, number}, UnknownField{known.message, number}).first->second;
+          found.try_emplace({message.name(), number}, UnknownField{message.name(), number}).first->second;
       google::protobuf::UnknownFieldSet alone;
       alone.AddField(fields_.field(at));
       std::string bytes;
@@ -88,25 +66,24 @@ class Tally {
 }  // namespace
 
 std::vector<UnknownField> unknown_fields(const Model& model) {
-  const Known graph_def{"GraphDef", {{1, 1}, {4, 6}, {11, 12}}};
-  const Known op_def{"OpDef", {{1, 2}, {5, 5}, {10, 11}, {20, 35}}};
-  const Known descriptor{"TensorDescriptor", {{1, 6}, {9, 21}}};
   Tally tally;
-  tally.add({"ModelDef", {{1, 3}, {7, 7}, {11, 12}}}, model.rest);
-  tally.add({"ModelTaskDef", {{1, 1}, {9, 18}}}, model.task_list_rest);
-  for (const GraphInfo& graph : model.graphs) tally.add(graph_def, graph.rest);
+  tally.add(*pb::ModelDef::descriptor(), model.rest);
+  tally.add(*pb::ModelTaskDef::descriptor(), model.task_list_rest);
+  for (const GraphInfo& graph : model.graphs) tally.add(*pb::GraphDef::descriptor(), graph.rest);
   for (const Op& op : model.ops) {
-    tally.add(op_def, op.rest);
-    for (const Input& input : op.inputs) tally.add(descriptor, input.desc.rest);
-    for (const Output& output : op.outputs) tally.add(descriptor, output.desc.rest);
+    tally.add(*pb::OpDef::descriptor(), op.rest);
+    for (const Input& input : op.inputs) tally.add(*pb::TensorDescriptor::descriptor(), input.desc.rest);
+    for (const Output& output : op.outputs) tally.add(*pb::TensorDescriptor::descriptor(), output.desc.rest);
   }
-  for (const Task& task : model.tasks) tally.add(kTask, task.rest);
+  for (const Task& task : model.tasks) tally.add(*pb::TaskDef::descriptor(), task.rest);
   std::vector<UnknownField> found;
   found.reserve(tally.found.size());
   for (auto& entry : tally.found) found.push_back(std::move(entry.second));
   return found;
 }
 
-std::optional<UnknownField> opaque_field(const Task& task) { return first_opaque(kTask, task.rest); }
+std::optional<UnknownField> opaque_field(const Task& task) {
+  return first_opaque(*pb::TaskDef::descriptor(), task.rest);
+}
 
 }  // namespace omc::om

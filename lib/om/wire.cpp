@@ -1,26 +1,21 @@
 #include "om/wire.h"
 
-#include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/wire_format_lite.h>
-
 #include <algorithm>
 
 #include "support/error.h"
 #include "support/limits.h"
 #include "support/text.h"
+#include "support/wire_format.h"
 
 namespace omc::om {
 namespace {
 
 using google::protobuf::MessageLite;
-using google::protobuf::internal::WireFormatLite;
 using List = pb::ListValue;
 
 constexpr size_t kPieceBytes = 1 << 20;
 
 [[noreturn]] void fail_damaged(std::string_view what) { fail("{} is damaged: it is no valid protobuf message", what); }
-
-uint32_t bytes_tag(int number) { return WireFormatLite::MakeTag(number, WireFormatLite::WIRETYPE_LENGTH_DELIMITED); }
 
 void check_size(uint64_t size) {
   if (size > limits::kMessageBytes) fail("a message of {} is beyond protobuf's limit of 2 GiB", byte_size(size));
@@ -84,19 +79,18 @@ void parse(MessageLite& message, std::string_view bytes, std::string_view what) 
 std::vector<std::string_view> parse_around(MessageLite& message, int number, std::string_view bytes,
                                            std::string_view what) {
   const auto size = static_cast<int>(bytes.size());
-  google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(bytes.data()), size);
+  wire::Input input(reinterpret_cast<const uint8_t*>(bytes.data()), size);
   std::vector<std::string_view> values;
   std::string others;
-  for (int start = 0; start < size; start = input.CurrentPosition()) {
+  while (input.BytesUntilLimit() > 0) {
     const uint32_t tag = input.ReadTag();
-    if (tag == bytes_tag(number)) {
+    if (tag == wire::tag_of(number, wire::kBytes)) {
       int length = 0;
       if (!input.ReadVarintSizeAsInt(&length) || !input.Skip(length)) fail_damaged(what);
       if (values.size() == limits::kOmItems) fail("{} has more than {} entries", what, limits::kOmItems);
       values.push_back(bytes.substr(input.CurrentPosition() - length, length));
-    } else {
-      if (!WireFormatLite::SkipField(&input, tag)) fail_damaged(what);
-      others += bytes.substr(start, input.CurrentPosition() - start);
+    } else if (!wire::copy_field(input, tag, others)) {
+      fail_damaged(what);
     }
   }
   parse(message, others, what);
@@ -139,11 +133,8 @@ std::string Encoded::join() && {
 }
 
 void Encoded::add_head(int number, uint64_t size) {
-  using Output = google::protobuf::io::CodedOutputStream;
   check_size(size);
-  uint8_t head[16];
-  uint8_t* end = Output::WriteVarint64ToArray(size, Output::WriteTagToArray(bytes_tag(number), head));
-  open_.append(reinterpret_cast<const char*>(head), end - head);
+  wire::append_field(open_, wire::tag_of(number, wire::kBytes), size);
 }
 
 void Encoded::close_piece() {

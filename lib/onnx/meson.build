@@ -11,6 +11,7 @@ lib_sources += files(
   'fold.cpp',
   'fold_arithmetic.cpp',
   'fold_moving.cpp',
+  'inlining.cpp',
   'inputs.cpp',
   'libonnx.cpp',
   'numbers.cpp',
@@ -24,7 +25,6 @@ lib_sources += files(
   'rules_layout.cpp',
   'rules_runtime.cpp',
   'rules_window.cpp',
-  'scope.cpp',
   'signature.cpp',
   'skim.cpp',
 )

@@ -1,9 +1,9 @@
 #include "onnx/order.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
-#include "graph/name_table.h"
 #include "support/error.h"
 #include "support/id.h"
 #include "support/limits.h"
@@ -12,7 +12,7 @@
 namespace omc::onnx_import {
 namespace {
 
-using Position = Id<struct PositionTag>;
+using Producers = std::unordered_map<std::string_view, size_t>;  // for each tensor, the position of its node
 using Names = std::vector<std::string_view>;
 
 template <typename Visit>
@@ -40,12 +40,13 @@ void add_names_read(const Node& node, Names& names) {
 }
 
 // Inputs and initializers have the position after the last node.
-graph::NameTable<Position> producers_of(const Body& body) {
-  graph::NameTable<Position> producers(body.nodes.size() + body.initializers.size());
+Producers producers_of(const Body& body) {
+  Producers producers(body.nodes.size() + body.initializers.size());
   const auto define = [&](const std::string& name, size_t position) {
     if (name.empty()) return;
-    if (producers.find(name)) fail("tensor {} is defined twice; each tensor needs a name of its own", quote(name));
-    producers.add(name, Position(position));
+    if (!producers.emplace(name, position).second) {
+      fail("tensor {} is defined twice; each tensor needs a name of its own", quote(name));
+    }
   };
   for (const ValueInfo& input : body.inputs) define(input.name, body.nodes.size());
   for (const StoredTensor& tensor : body.initializers) define(tensor.name, body.nodes.size());
@@ -70,7 +71,8 @@ class Walk {
   std::vector<uint32_t> nodes_giving(const Names& names) const {
     std::vector<uint32_t> nodes;
     for (const std::string_view name : names) {
-      if (const uint32_t at = producers_.find(name).index(); at < body_.nodes.size()) nodes.push_back(at);
+      const auto found = producers_.find(name);
+      if (found != producers_.end() && found->second < body_.nodes.size()) nodes.push_back(found->second);
     }
     return nodes;
   }
@@ -117,7 +119,7 @@ class Walk {
   }
 
   const Body& body_;
-  graph::NameTable<Position> producers_;
+  Producers producers_;
   std::vector<std::vector<uint32_t>> sources_;
 };
 

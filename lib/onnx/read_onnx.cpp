@@ -8,10 +8,10 @@
 
 #include "onnx/attrs.h"
 #include "onnx/dtypes.h"
+#include "onnx/inlining.h"
 #include "onnx/interface.h"
 #include "onnx/operators.h"
 #include "onnx/order.h"
-#include "onnx/scope.h"
 
 namespace omc::onnx_import {
 namespace {
@@ -29,15 +29,15 @@ class Importer {
 
   // An empty graph if there are problems.
   graph::Graph run() && {
-    Scope scope{model_.graph, model_.opsets};
-    if (model_.opsets.empty() || model_.opsets.contains("")) scope.opset_of("");  // fails once, not at every node
+    Inlining inlining{model_.graph, model_.opsets};
+    if (model_.opsets.empty() || model_.opsets.contains("")) inlining.opset_of("");  // fails once, not at every node
     ValueIds inputs;
     for (const std::optional<TensorType>& type : inputs_.types) {
       const std::string& name = model_.graph.inputs[inputs.size()].name;
       inputs.push_back(type ? builder_.add_tensor({name, true}, *type, {}) : builder_.add_failed(true));
-      scope.values.add(name, inputs.back());
+      inlining.values.emplace(name, inputs.back());
     }
-    ValueIds outputs = walk(scope, outputs_.values);
+    ValueIds outputs = walk(inlining, outputs_.values);
     std::map<ValueId, ValueId> finished;  // an output may be listed twice
     for (size_t i = 0; i < outputs.size(); ++i) {
       const auto [entry, is_new] = finished.try_emplace(outputs[i]);
@@ -49,26 +49,26 @@ class Importer {
   }
 
  private:
-  ValueIds walk(Scope& scope, const std::vector<ValueInfo>& outputs) {
-    const std::vector<const Node*> nodes = needed_nodes(scope.body, outputs);
-    for (const StoredTensor& tensor : scope.body.initializers) {
+  ValueIds walk(Inlining& inlining, const std::vector<ValueInfo>& outputs) {
+    const std::vector<const Node*> nodes = needed_nodes(inlining.body, outputs);
+    for (const StoredTensor& tensor : inlining.body.initializers) {
       const bool usable = tensor.problem.empty();
-      const ValueId id = usable ? builder_.add_tensor(scope.name_of(tensor.name), tensor.type, tensor.data)
+      const ValueId id = usable ? builder_.add_tensor(inlining.name_of(tensor.name), tensor.type, tensor.data)
                                 : builder_.add_failed(false);
       builder_[id].problem = tensor.problem;
-      scope.values.add(tensor.name, id);
+      inlining.values.emplace(tensor.name, id);
     }
     // What is inlined counts as made from the node that it replaces, and stays in that module unless it names its own.
     const Provenance outer = builder_.provenance;
     for (const Node* node : nodes) {
       builder_.provenance = {outer.source.empty() ? node->name : outer.source,
                              node->module_path.empty() ? outer.module_path : node->module_path};
-      visit(*node, scope);
+      visit(*node, inlining);
     }
     builder_.provenance = outer;
     ValueIds results;
     for (const ValueInfo& output : outputs) {
-      results.push_back(read(scope, output.name));
+      results.push_back(read(inlining, output.name));
       if (!results.back()) fail("output {} is absent", quote(output.name));
     }
     return results;
@@ -78,21 +78,22 @@ class Importer {
     if (reported_.insert(message).second) problems_.in_file(message);
   }
 
-  ValueId read(const Scope& scope, const std::string& name, const Node* reader = nullptr) {
-    const std::optional<ValueId> id = name.empty() ? ValueId() : scope.find(name);
+  ValueId read(const Inlining& inlining, const std::string& name, const Node* reader = nullptr) {
+    const std::optional<ValueId> id = name.empty() ? ValueId() : inlining.find(name);
     if (!id) {
-      report_once(fmt::format(
-          "{} tensor {}, which no input, initializer or node gives",
-          reader != nullptr ? "node " + quote(scope.prefix + reader->name) + " reads" : "an output is", quote(name)));
+      report_once(
+          fmt::format("{} tensor {}, which no input, initializer or node gives",
+                      reader != nullptr ? "node " + quote(inlining.prefix + reader->name) + " reads" : "an output is",
+                      quote(name)));
       return builder_.add_failed(false);
     }
     if (*id && !builder_[*id].problem.empty()) report_once(builder_[*id].problem);
     return *id;
   }
 
-  void visit(const Node& node, Scope& scope) {
-    Step step{scope.name_of(node.name), node.op};
-    for (const std::string& input : node.inputs) step.inputs.push_back(read(scope, input, &node));
+  void visit(const Node& node, Inlining& inlining) {
+    Step step{inlining.name_of(node.name), node.op};
+    for (const std::string& input : node.inputs) step.inputs.push_back(read(inlining, input, &node));
     while (!step.inputs.empty() && !step.inputs.back()) step.inputs.pop_back();
     size_t count = node.outputs.size();
     // The count of a Split's outputs decides their sizes.
@@ -100,14 +101,14 @@ class Importer {
     for (size_t i = 0; i < count; ++i) {
       const std::string& output = node.outputs[i];
       step.outputs.push_back(output.empty() ? Name{fmt::format("{}/unused_{}", step.name.text, i)}
-                                            : scope.name_of(output));
+                                            : inlining.name_of(output));
     }
     ValueIds results;
     try {
-      const std::vector<Attribute> attrs = scope.attrs_of(node);
+      const std::vector<Attribute> attrs = inlining.attrs_of(node);
       step.attrs = attrs;
-      step.opset = scope.opset_of(node.domain);
-      results = evaluate(node, step, scope);
+      step.opset = inlining.opset_of(node.domain);
+      results = evaluate(node, step, inlining);
     } catch (const Error& error) {
       problems_.in_file(fmt::format("node {} ({}): {}", quote(step.name.text), printable(node.op), error.what()));
     }
@@ -116,7 +117,7 @@ class Importer {
       results.assign(count, builder_.add_failed(reads_values && any_input(step, [](auto& v) { return v.run_time; })));
     }
     for (size_t i = 0; i < count; ++i) {
-      if (!node.outputs[i].empty()) scope.values.add(node.outputs[i], results[i]);
+      if (!node.outputs[i].empty()) inlining.values.emplace(node.outputs[i], results[i]);
     }
   }
 
@@ -130,10 +131,10 @@ class Importer {
   }
 
   // Empty if the node has failed, and there is nothing more to say about it.
-  ValueIds evaluate(const Node& node, const Step& step, Scope& scope) {
+  ValueIds evaluate(const Node& node, const Step& step, Inlining& inlining) {
     if (const Function* function = model_.function_of(node)) return inline_function(*function, step);
     const Operator& op = operators_.find(node, step.opset);
-    if (!op.signature) return apply_custom(node, step, scope, op.rule);
+    if (!op.signature) return apply_custom(node, step, inlining, op.rule);
     if (op.obsolete) {
       operators_.note_obsolete(step.name.text);
       return {};
@@ -148,14 +149,14 @@ class Importer {
     for (const ValueId id : step.inputs) call.inputs.push_back(id ? &builder_[id] : nullptr);
     check_signature(*op.signature, call);
     if (op.container_op != nullptr) return {op.container_op(builder_, step)};
-    return op.rule != nullptr ? builder_.apply(step, op.rule) : inline_branch(step, scope);
+    return op.rule != nullptr ? builder_.apply(step, op.rule) : inline_branch(step, inlining);
   }
 
   // A plugin's shapes come first, then omc's own rule, then those stored in the model.
-  ValueIds apply_custom(const Node& node, const Step& step, Scope& scope, Rule rule) {
+  ValueIds apply_custom(const Node& node, const Step& step, Inlining& inlining, Rule rule) {
     if (has_failed_input(step)) {
       // A plugin cannot be asked without input types, so it may still know the operator.
-      const ValueInfo* stored = scope.declared(node.outputs[0]);
+      const ValueInfo* stored = inlining.declared(node.outputs[0]);
       const bool known =
           rule != nullptr || (custom_ && !operators_.is_unknown(node)) || (stored != nullptr && stored->dims);
       if (!known) operators_.note_unknown(node, step.name.text);
@@ -167,16 +168,16 @@ class Importer {
     std::optional<Types> types =
         custom_ ? custom_(node.op, inputs, plain_attrs(call), step.outputs.size()) : std::nullopt;
     const bool by_rule = !types && rule != nullptr;
-    if (!types) types = by_rule ? rule(call) : stored_types(node, step, scope);
+    if (!types) types = by_rule ? rule(call) : stored_types(node, step, inlining);
     if (types) return builder_.add_task(step, std::move(*types), plain_attrs(call), by_rule);
     operators_.note_unknown(node, step.name.text);
     return {};
   }
 
-  std::optional<Types> stored_types(const Node& node, const Step& step, Scope& scope) const {
+  std::optional<Types> stored_types(const Node& node, const Step& step, Inlining& inlining) const {
     Types types;
     for (size_t i = 0; i < step.outputs.size(); ++i) {
-      const ValueInfo* info = scope.declared(node.outputs[i]);
+      const ValueInfo* info = inlining.declared(node.outputs[i]);
       const std::optional<TensorType> type = info != nullptr ? inputs_.stored_type(*info) : std::nullopt;
       if (!type) return std::nullopt;
       types.push_back(*type);
@@ -190,8 +191,8 @@ class Importer {
     }
     std::vector<Attribute> arguments(step.attrs.begin(), step.attrs.end());
     arguments.insert(arguments.end(), function.defaults.begin(), function.defaults.end());
-    Scope inner{function.body, function.opsets, nullptr, step.name.text + "/", arguments};
-    for (size_t i = 0; i < step.inputs.size(); ++i) inner.values.add(function.body.inputs[i].name, step.inputs[i]);
+    Inlining inner{function.body, function.opsets, nullptr, step.name.text + "/", arguments};
+    for (size_t i = 0; i < step.inputs.size(); ++i) inner.values.emplace(function.body.inputs[i].name, step.inputs[i]);
     return inline_body(step, inner);
   }
 
@@ -201,16 +202,16 @@ class Importer {
         "on a constant, or end the model before this node with --out_nodes");
   }
 
-  ValueIds inline_branch(const Step& step, const Scope& scope) {
+  ValueIds inline_branch(const Step& step, const Inlining& inlining) {
     const Call call = builder_.call_of(step);
     if (!call.input(0).data) fail_run_time_if();
     const Body& branch = *call.required<Attribute::BodyPtr>(call.integer(0) != 0 ? "then_branch" : "else_branch");
-    Scope inner{branch, scope.opsets, &scope, step.name.text + "/", scope.arguments};
+    Inlining inner{branch, inlining.opsets, &inlining, step.name.text + "/", inlining.arguments};
     return inline_body(step, inner);
   }
 
   // The body's results get the names of the step's outputs.
-  ValueIds inline_body(const Step& step, Scope& inner) {
+  ValueIds inline_body(const Step& step, Inlining& inner) {
     std::vector<ValueInfo> wanted = inner.body.outputs;
     if (step.outputs.size() > wanted.size()) {
       fail("it has {}, and its body gives {}", count_of(step.outputs.size(), "output"), wanted.size());

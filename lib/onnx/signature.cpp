@@ -2,14 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "onnx/libonnx.h"
 
 namespace omc::onnx_import {
 namespace {
 
-// A port is name[:type variable], then ? if optional or * if variadic. An attribute is name:kind, then ! if required;
-// the kinds are i, f and s, and I for a list of integers.
+// The signature that some operators have from the opset `since` on. Each text is a list with spaces between its items:
+//   inputs, outputs   "X" is required, "X?" optional and "X*" one or more. Ports marked ":T" must have one dtype.
+//   attrs             "axis:i" is an integer; f is a float, s a string and I a list of integers. "!" marks it required.
 struct Revision {
   std::string_view ops;
   int64_t since;
@@ -74,27 +76,37 @@ constexpr auto kRevisions = std::to_array<Revision>({
     {"TensorScatter", 24, "past_cache:T update:T write_indices?", "present_cache", "axis:i mode:s"},
 });
 
+// Whether the word ends with `mark`, which is then removed.
+bool take_mark(std::string_view& word, char mark) {
+  const bool marked = word.ends_with(mark);
+  if (marked) word.remove_suffix(1);
+  return marked;
+}
+
 std::vector<Signature::Port> ports_from(std::string_view text) {
-  using enum Signature::Arity;
   std::vector<Signature::Port> ports;
   for (std::string_view word : split(text, ' ')) {
-    const Signature::Arity arity = word.ends_with('?') ? Optional : word.ends_with('*') ? Variadic : Single;
-    if (arity != Single) word.remove_suffix(1);
-    const std::vector<std::string_view> parts = split(word, ':');
-    ports.push_back({std::string(parts[0]), arity, std::string(parts.size() > 1 ? parts[1] : "")});
+    Signature::Port& port = ports.emplace_back();
+    if (take_mark(word, '?')) port.arity = Signature::Arity::Optional;
+    if (take_mark(word, '*')) port.arity = Signature::Arity::Variadic;
+    const std::vector<std::string_view> name_and_type = split(word, ':');
+    port.name = name_and_type[0];
+    if (name_and_type.size() > 1) port.type_variable = name_and_type[1];
   }
   return ports;
 }
 
-Signature signature_from(const Revision& revision) {
-  Signature signature{ports_from(revision.inputs), ports_from(revision.outputs)};
-  for (const std::string_view word : split(revision.attrs, ' ')) {
+std::vector<Signature::Attr> attrs_from(std::string_view text) {
+  static const std::map<std::string_view, AttrKind> kinds{
+      {"i", AttrKind::Int}, {"f", AttrKind::Float}, {"s", AttrKind::String}, {"I", AttrKind::Ints}};
+  std::vector<Signature::Attr> attrs;
+  for (std::string_view word : split(text, ' ')) {
     if (word.empty()) continue;
-    const size_t colon = word.find(':');
-    const auto kind = static_cast<AttrKind>(std::string_view("-ifsI").find(word[colon + 1]));
-    signature.attrs.push_back({std::string(word.substr(0, colon)), kind, word.ends_with('!')});
+    const bool required = take_mark(word, '!');
+    const std::vector<std::string_view> name_and_kind = split(word, ':');
+    attrs.push_back({std::string(name_and_kind[0]), kinds.at(name_and_kind[1]), required});
   }
-  return signature;
+  return attrs;
 }
 
 std::string_view describe(AttrKind kind) {
@@ -112,6 +124,7 @@ void check_count(std::span<const Signature::Port> ports, size_t count, std::stri
 
 void check_inputs(const Signature& signature, const Call& call) {
   check_count(signature.inputs, call.inputs.size(), "input", call);
+  // Inputs beyond the last port belong to it, since it is variadic.
   const auto port_of = [&](size_t i) -> auto& { return signature.inputs[std::min(i, signature.inputs.size() - 1)]; };
   for (size_t i = 0; i < std::max(call.inputs.size(), signature.inputs.size()); ++i) {
     const Signature::Port& port = port_of(i);
@@ -119,7 +132,7 @@ void check_inputs(const Signature& signature, const Call& call) {
       fail("it needs input {} ('{}'), which is absent", i, port.name);
     }
     if (!call.has(i) || port.type_variable.empty()) continue;
-    size_t first = 0;
+    size_t first = 0;  // the first input with this type variable, which sets the dtype
     while (!call.has(first) || port_of(first).type_variable != port.type_variable) ++first;
     if (call.dtype(first) != call.dtype(i)) {
       fail("inputs {} and {} must have one dtype, and are {} and {}", quote(call.input(first).name),
@@ -155,9 +168,11 @@ std::optional<Signature> find_signature(const std::string& domain, const std::st
   if (!domain.empty()) {
     return opset <= libonnx::newest_opset(domain) ? libonnx::signature(domain, op, opset) : std::nullopt;
   }
+  // From the back, so that the newest revision that the opset has comes first.
   for (auto revision = kRevisions.rbegin(); revision != kRevisions.rend(); ++revision) {
     const std::vector<std::string_view> ops = split(revision->ops, ' ');
-    if (revision->since <= opset && std::count(ops.begin(), ops.end(), op) != 0) return signature_from(*revision);
+    if (revision->since > opset || std::find(ops.begin(), ops.end(), op) == ops.end()) continue;
+    return Signature{ports_from(revision->inputs), ports_from(revision->outputs), attrs_from(revision->attrs)};
   }
   return libonnx::signature(domain, op, opset);
 }

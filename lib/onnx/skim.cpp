@@ -1,21 +1,19 @@
 // Copies a message field by field, and looks inside only those large fields that can lead to a tensor.
 #include "onnx/skim.h"
 
-#include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
-#include <google/protobuf/wire_format_lite.h>
 
 #include <algorithm>
 
 #include "support/error.h"
 #include "support/limits.h"
 #include "support/text.h"
+#include "support/wire_format.h"
 
 namespace omc::onnx_import {
 namespace {
 
 namespace io = google::protobuf::io;
-using Wire = google::protobuf::internal::WireFormatLite;
 
 constexpr uint32_t kLargeBytes = 1024;
 
@@ -55,36 +53,32 @@ class FileStream : public io::CopyingInputStream {
   uint64_t at_ = 0;
 };
 
-bool skim(io::CodedInputStream& in, Part part, uint32_t size, std::string& into);
+bool skim(wire::Input& in, Part part, uint32_t size, std::string& into);
 
-bool skim_delimited(io::CodedInputStream& in, Part parent, int field, io::CodedOutputStream& out) {
+// Copies a field that holds a part of interest. A large tensor's bytes are replaced by their place in the file.
+bool skim_field(wire::Input& in, uint32_t tag, Part part, std::string& into) {
   uint32_t size = 0;
   if (!in.ReadVarint32(&size) || size > static_cast<uint32_t>(in.BytesUntilLimit())) return false;
-  const Part part = size < kLargeBytes ? Part::Other : part_in(parent, field);
-  if (part == Part::TensorBytes) {
-    Wire::WriteUInt64(kSkimmedOffsetField, in.CurrentPosition(), &out);
-    Wire::WriteUInt64(kSkimmedSizeField, size, &out);
+  if (size >= kLargeBytes && part == Part::TensorBytes) {
+    wire::append_field(into, wire::tag_of(kSkimmedOffsetField, wire::kVarint), in.CurrentPosition());
+    wire::append_field(into, wire::tag_of(kSkimmedSizeField, wire::kVarint), size);
     return in.Skip(static_cast<int>(size));
   }
   std::string bytes;
-  if (!(part == Part::Other ? in.ReadString(&bytes, static_cast<int>(size)) : skim(in, part, size, bytes)))
-    return false;
-  Wire::WriteBytes(field, bytes, &out);
+  if (!(size < kLargeBytes ? in.ReadString(&bytes, static_cast<int>(size)) : skim(in, part, size, bytes))) return false;
+  wire::append_field(into, tag, bytes.size());
+  into += bytes;
   return true;
 }
 
-bool skim(io::CodedInputStream& in, Part part, uint32_t size, std::string& into) {
+bool skim(wire::Input& in, Part part, uint32_t size, std::string& into) {
   if (!in.IncrementRecursionDepth()) return false;
-  const io::CodedInputStream::Limit outer = in.PushLimit(static_cast<int>(size));
-  io::StringOutputStream sink(&into);
-  io::CodedOutputStream out(&sink);
+  const wire::Input::Limit outer = in.PushLimit(static_cast<int>(size));
   while (in.BytesUntilLimit() > 0) {
     const uint32_t tag = in.ReadTag();
-    const int field = Wire::GetTagFieldNumber(tag);
-    const bool delimited = Wire::GetTagWireType(tag) == Wire::WIRETYPE_LENGTH_DELIMITED;
-    if (field == 0 || !(delimited ? skim_delimited(in, part, field, out) : Wire::SkipField(&in, tag, &out))) {
-      return false;
-    }
+    const int field = wire::number_in(tag);
+    const Part inner = tag == wire::tag_of(field, wire::kBytes) ? part_in(part, field) : Part::Other;
+    if (!(inner == Part::Other ? wire::copy_field(in, tag, into) : skim_field(in, tag, inner, into))) return false;
   }
   in.PopLimit(outer);
   in.DecrementRecursionDepth();
@@ -100,7 +94,7 @@ std::optional<std::string> skim_model(const InputFile& file) {
   }
   FileStream stream(file);
   io::CopyingInputStreamAdaptor adaptor(&stream);
-  io::CodedInputStream in(&adaptor);
+  wire::Input in(&adaptor);
   std::string bytes;
   if (!skim(in, Part::Model, static_cast<uint32_t>(file.size()), bytes)) return std::nullopt;
   return bytes;

@@ -1,4 +1,4 @@
-#include "onnx/scope.h"
+#include "onnx/inlining.h"
 
 #include <algorithm>
 
@@ -6,8 +6,8 @@
 
 namespace omc::onnx_import {
 
-std::optional<ValueId> Scope::find(std::string_view name) const {
-  if (const ValueId id = values.find(name)) return id;
+std::optional<ValueId> Inlining::find(std::string_view name) const {
+  if (const auto found = values.find(name); found != values.end()) return found->second;
   if (outer != nullptr) return outer->find(name);
   // A function's input that the caller leaves out is defined, and absent.
   const auto same = [&](const ValueInfo& input) { return input.name == name; };
@@ -15,7 +15,7 @@ std::optional<ValueId> Scope::find(std::string_view name) const {
   return std::nullopt;
 }
 
-int64_t Scope::opset_of(const std::string& domain) const {
+int64_t Inlining::opset_of(const std::string& domain) const {
   const auto found = opsets.find(domain);
   const int64_t opset = found != opsets.end() ? found->second : 0;
   if (domain.empty() && opset < 1) fail("it imports no opset of the standard operators; export the model again");
@@ -25,7 +25,7 @@ int64_t Scope::opset_of(const std::string& domain) const {
   return opset;
 }
 
-std::vector<Attribute> Scope::attrs_of(const Node& node) const {
+std::vector<Attribute> Inlining::attrs_of(const Node& node) const {
   std::vector<Attribute> attrs;
   for (const Attribute& attr : node.attrs) {
     if (attr.reference.empty()) {
@@ -43,7 +43,7 @@ std::vector<Attribute> Scope::attrs_of(const Node& node) const {
   return attrs;
 }
 
-const ValueInfo* Scope::declared(const std::string& name) {
+const ValueInfo* Inlining::declared(const std::string& name) {
   if (declarations.empty()) {
     for (const ValueInfo& info : body.value_info) declarations.emplace(info.name, &info);
     for (const ValueInfo& info : body.outputs) declarations.emplace(info.name, &info);

@@ -1,19 +1,20 @@
 #pragma once
 
-#include "graph/name_table.h"
+#include <unordered_map>
+
 #include "onnx/builder.h"
 
 namespace omc::onnx_import {
 
 // One inlining of a body: what its names stand for, and what it takes from the node that it replaces.
-struct Scope {
+struct Inlining {
   const Body& body;
   const Opsets& opsets;
-  const Scope* outer = nullptr;  // of a branch, which sees the names around it
-  std::string prefix;            // for the names of its nodes and tensors; empty only in the main graph
+  const Inlining* outer = nullptr;  // of a branch, which sees the names around it
+  std::string prefix;               // for the names of its nodes and tensors; empty only in the main graph
   // In a function and its branches: the caller's attributes, then the function's defaults.
   std::span<const Attribute> arguments;
-  graph::NameTable<ValueId> values{body.nodes.size() + body.initializers.size()};
+  std::unordered_map<std::string_view, ValueId> values;
 
   // Nothing if the name is not defined.
   std::optional<ValueId> find(std::string_view name) const;
