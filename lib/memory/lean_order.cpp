@@ -80,9 +80,13 @@ class Slider {
       const double left = 1 - static_cast<double>(steps_) / static_cast<double>(steps);
       const double temperature = charge(best_peak) * left * left;
       for (const uint64_t until = steps_ + order_.size() + 64; steps_ < until; ++steps_) {
-        const size_t at = crowded[random.below(crowded.size())] + random.below(2 * kReach) - kReach;
-        if (at < order_.size())
-          slide(at, random.percent(50), 1 + random.below(kReach), -temperature * std::log(random.fraction()));
+        // One draw to a statement, since compilers evaluate arguments and operands in different orders.
+        const size_t near = crowded[random.below(crowded.size())];
+        const size_t at = near + random.below(2 * kReach) - kReach;
+        if (at >= order_.size()) continue;
+        const double allowance = -temperature * std::log(random.fraction());
+        const size_t distance = 1 + random.below(kReach);
+        slide(at, random.percent(50), distance, allowance);
       }
       if (peak() < best_peak) {
         best = order_;
