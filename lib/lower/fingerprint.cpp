@@ -60,9 +60,26 @@ void add_member(Record& record, const graph::Graph& graph, const graph::Node& no
 }
 
 // Release 0.1.0 knew no cache-coherence macro.
-om::MemberInfo as_first_released(om::MemberInfo info) {
+om::MemberInfo as_first_released(const MemberPlan& plan, size_t member) {
+  om::MemberInfo info = plan.infos[member];
   std::erase(info.macros, superkernel::kCacheCoherenceMacro);
+  info.early_start_mask = plan.first_release_masks[member];
   return info;
+}
+
+// That release's default arguments took nothing from a kernel's metadata, such as the slots of absent ports.
+Arguments as_first_released(const Arguments& arguments, const graph::Node& node, const Soc& soc) {
+  if (node.call.args) return arguments;
+  Arguments descs;
+  const auto add_each = [&](args::AddrType type, size_t count) {
+    for (size_t index = 0; index < count; ++index) descs.push_back({type, static_cast<int32_t>(index)});
+  };
+  if (node.call.core == Core::Mix && soc.family.ffts_plus) descs.push_back({args::AddrType::FftsAddr});
+  add_each(args::AddrType::InputInstance, node.inputs.size() - std::ranges::count(node.inputs, graph::TensorId()));
+  add_each(args::AddrType::OutputInstance, node.outputs.size());
+  add_each(args::AddrType::Workspace, node.workspaces.size());
+  if (!node.call.tiling.empty()) descs.push_back({args::AddrType::Tiling});
+  return descs;
 }
 
 }  // namespace
@@ -78,7 +95,7 @@ Fingerprints fingerprints_of(const graph::Graph& graph, const Soc& soc, const Fu
   for (size_t at = 0; at < fusion.members.size(); ++at) {
     const graph::Node& node = graph.nodes[fusion.members[at]];
     add_member(current, graph, node, plan.infos[at], arguments[at]);
-    add_member(first_release, graph, node, as_first_released(plan.infos[at]), arguments[at]);
+    add_member(first_release, graph, node, as_first_released(plan, at), as_first_released(arguments[at], node, soc));
   }
   if (launch.widened || launch.workspace != 0) {
     current.text("launch");

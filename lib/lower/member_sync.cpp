@@ -131,6 +131,10 @@ MemberPlan MemberPlanner::plan(const Fusion& fusion) {
     plan.steps.push_back({at, std::max(at + syncs[at].overlaps, last_unordered(order, by_lane, at))});
   }
   add_cache_coherence_macros(graph_, fusion, plan);
+  for (uint32_t at = 0; at < members.size(); ++at) members[at].core = *graph_.nodes[fusion.members[at]].call.core;
+  for (const superkernel::MemberSync& sync : superkernel::plan_early_start(fusion.options, soc_, members)) {
+    plan.first_release_masks.push_back(sync.mask);
+  }
   return plan;
 }
 

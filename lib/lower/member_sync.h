@@ -21,6 +21,9 @@ struct MemberPlan {
   std::vector<om::MemberInfo> infos;  // its memory events are numbered from 0
   std::vector<Steps> steps;           // from a member to the last one that may start before it has ended
   uint32_t events = 0;
+  // The early-start masks of release 0.1.0, which its fingerprints cover. It took every mix kernel to hold both kinds
+  // of core, whatever its ratio.
+  std::vector<uint32_t> first_release_masks;
 };
 
 // Works out streams, memory events and early start. It scans each kernel's source once.
