@@ -1,7 +1,9 @@
 // Folding trusts the notes only as a guess at the model that was written. The guess is then unfolded and encoded again,
 // and must give the same ops and tasks as the file, whatever fields those have.
 #include <algorithm>
+#include <map>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "om/attr_names.h"
@@ -38,13 +40,33 @@ void keep_first(std::vector<T>& items, size_t count) {
   items.resize(std::min(items.size(), count));
 }
 
-void fold_launches(const pb::PortableNotes::Launches& notes, Op& op) {
+// What the ops of a node's launches say about it, in the order of their tasks.
+struct Gathered {
+  std::map<OpId, uint32_t> positions;
+  std::vector<LaunchInfo> launches;
+  std::optional<KernelRef> kernel;  // as in the other form: only the magic, that of the first launch on the AI cores
+
+  void add(OpId id, const Op& op, const KernelTask& task) {
+    if (op.launches.size() != 1) fail("op {} lacks the notes on its launch", quote(op.name));
+    LaunchInfo launch = op.launches[0];
+    for (const OpId earlier : op.control_inputs) {
+      if (const auto found = positions.find(earlier); found != positions.end()) launch.after.push_back(found->second);
+    }
+    positions.emplace(id, launches.size());
+    launches.push_back(std::move(launch));
+    if (!kernel && op.kernel && !is_ai_cpu(task.kernel_type)) kernel = KernelRef{.magic = op.kernel->magic};
+  }
+};
+
+void fold_launches(const pb::PortableNotes::Launches& notes, Gathered gathered, Op& op) {
   op.name = notes.node();
   op.declares_launches = true;
   op.stream_id = notes.stream_id();
   op.attached_streams.clear();
   for (const uint32_t stream : notes.attached_streams()) op.attached_streams.emplace_back(stream);
-  op.kernel = notes.has_magic() ? std::optional(KernelRef{.magic = notes.magic()}) : std::nullopt;
+  op.kernel = std::move(gathered.kernel);
+  op.launches = std::move(gathered.launches);
+  std::erase_if(op.control_inputs, [&](OpId earlier) { return gathered.positions.contains(earlier); });
 }
 
 // The kernel reads the copy in the weights, and omc shows the record, so the two must agree.
@@ -68,7 +90,8 @@ void fold_super_kernel(const pb::PortableNotes::SuperKernel& notes, OpId id, Mod
   for (const std::string& name : notes.lent_attrs()) drop_attr(op, name);
   // The reader held the positions in the other notes against the ports that the op had before.
   const auto names_ports = [](const LaunchInfo& launch) { return !launch.read_only_workspaces.empty(); };
-  if (!op.in_place.empty() || !op.alias.empty() || std::any_of(op.launches.begin(), op.launches.end(), names_ports)) {
+  if (!op.in_place.empty() || !op.alias.empty() || !op.fills.empty() ||
+      std::any_of(op.launches.begin(), op.launches.end(), names_ports)) {
     fail("the notes of SuperKernel {} name its ports", quote(op.name));
   }
   size_t at = id.index();
@@ -97,6 +120,7 @@ Model folded(Model model) {
   size_t own_ops = notes.size();
   while (own_ops > 0 && notes[OpId(own_ops - 1)].has_added_for()) --own_ops;
 
+  std::map<OpId, Gathered> gathered;
   for (Task& task : model.tasks) {
     if (!task.op) continue;
     const OpId stored = task.op;
@@ -106,6 +130,7 @@ Model folded(Model model) {
     if (notes[task.op].has_launches()) {
       task.type = TaskType::CustomKernel;
       task.kernel->binary = model.ops[stored].kernel;
+      gathered[task.op].add(stored, model.ops[stored], *task.kernel);
     } else if (notes[task.op].has_super_kernel()) {
       task.type = TaskType::SuperKernel;
       task.kernel->args_format = notes[task.op].super_kernel().args_format();
@@ -113,7 +138,7 @@ Model folded(Model model) {
   }
   model.ops.resize(own_ops);
   for (const OpId id : model.ops.ids()) {
-    if (notes[id].has_launches()) fold_launches(notes[id].launches(), model.ops[id]);
+    if (notes[id].has_launches()) fold_launches(notes[id].launches(), std::move(gathered[id]), model.ops[id]);
     if (notes[id].has_super_kernel()) fold_super_kernel(notes[id].super_kernel(), id, model);
     if (notes[id].has_launches() || notes[id].has_super_kernel()) model.ops[id].form = Form::Portable;
   }

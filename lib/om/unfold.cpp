@@ -1,6 +1,7 @@
 // A declared launch unfolds into a KERNEL task with an op of its own, since the loader finds a KERNEL task's binary
 // through its op. That op is a copy of the node's, with the same tensors and workspaces at the same offsets, so the
 // launch's args keep their meaning. The last launch takes the node's op itself, which is the one that readers name.
+// A launch's predecessors within the node become control edges.
 #include "om/unfold.h"
 
 #include <algorithm>
@@ -23,40 +24,37 @@ pb::PortableNotes notes_on(const Op& node) {
   launches.set_node(node.name);
   launches.set_stream_id(node.stream_id);
   for (const StreamId stream : node.attached_streams) launches.add_attached_streams(stream.index());
-  if (node.kernel) launches.set_magic(node.kernel->magic);
   return notes;
 }
 
-// `work` lists the node's work tasks, which correspond to its Op::launches.
-void unfold_launches(Model& model, OpId id, const std::vector<TaskId>& work, AddedOps& added) {
-  std::vector<size_t> declared;
-  for (size_t at = 0; at < work.size(); ++at) {
-    if (model.tasks[work[at]].type == TaskType::CustomKernel) declared.push_back(at);
-  }
+// `tasks` are the node's CUSTOM_KERNEL tasks, which correspond to its Op::launches.
+void unfold_launches(Model& model, OpId id, const std::vector<TaskId>& tasks, AddedOps& added) {
   Op shared = model.ops[id];
   const pb::PortableNotes notes = notes_on(shared);
-  std::vector<LaunchInfo> infos = std::exchange(shared.launches, {});
+  const std::vector<LaunchInfo> infos = std::exchange(shared.launches, {});
+  if (infos.size() != tasks.size()) {
+    fail("node {} has {}, but notes on {}", quote(shared.name), count_of(tasks.size(), "launch"), infos.size());
+  }
   shared.declares_launches = false;
   shared.form = Form::Native;
   shared.attached_streams.clear();  // they are ordinary streams here
-  for (size_t position = 0; position < declared.size(); ++position) {
-    const size_t at = declared[position];
-    Task& task = model.tasks[work[at]];
+  for (size_t at = 0; at < tasks.size(); ++at) {
+    Task& task = model.tasks[tasks[at]];
     Op op = shared;
-    if (declared.size() > 1) {
-      const std::string_view launch = at < infos.size() ? std::string_view(infos[at].name) : "";
-      op.name = added.unique_name(launch_op_name(shared.name, launch, position, declared.size()));
-    }
+    if (tasks.size() > 1) op.name = added.unique_name(launch_op_name(shared.name, infos[at].name, at, tasks.size()));
     op.stream_id = task.stream.index();
     op.kernel = std::exchange(task.kernel->binary, std::nullopt);
-    task.type = TaskType::Kernel;
-    if (at != declared.back()) {
-      task.op = added.add(std::move(op), id);
-      continue;
+    op.launches = {infos[at]};
+    for (const uint32_t earlier : std::exchange(op.launches[0].after, {})) {
+      op.control_inputs.push_back(model.tasks[tasks[earlier]].op);
     }
-    op.launches = infos;
-    attach_notes(op, notes);
-    model.ops[id] = std::move(op);
+    task.type = TaskType::Kernel;
+    if (at + 1 < tasks.size()) {
+      task.op = added.add(std::move(op), id);
+    } else {
+      attach_notes(op, notes);
+      model.ops[id] = std::move(op);
+    }
   }
 }
 
@@ -107,30 +105,27 @@ bool has_portable_ops(const Model& model) {
 }
 
 Model unfolded(Model model) {
-  std::map<OpId, std::vector<TaskId>> work_of;
+  std::map<OpId, std::vector<TaskId>> tasks_of;
   for (const TaskId id : model.tasks.ids()) {
     const Task& task = model.tasks[id];
-    if ((task.kernel || task.copy) && task.op && model.ops[task.op].form == Form::Portable)
-      work_of[task.op].push_back(id);
+    if (task.kernel && stored_type(model, task) != task.type) tasks_of[task.op].push_back(id);
   }
   AddedOps added(model);
   size_t copied_ports = 0;
-  for (const auto& [id, work] : work_of) {
+  for (const auto& [id, tasks] : tasks_of) {
     const Op& op = model.ops[id];
     if (!op.declares_launches) {
-      const auto is_fused = [&](TaskId task) { return model.tasks[task].type == TaskType::SuperKernel; };
-      const auto fused = std::find_if(work.begin(), work.end(), is_fused);
-      if (fused != work.end()) unfold_super_kernel(model, *fused, added);
+      unfold_super_kernel(model, tasks.front(), added);
       continue;
     }
-    copied_ports += work.size() * (op.inputs.size() + op.outputs.size() + op.workspaces.size());
+    copied_ports += tasks.size() * (op.inputs.size() + op.outputs.size() + op.workspaces.size());
     if (copied_ports > limits::kCopiedPorts) {
       fail(
           "node {}: the portable form lists a node's tensors and workspaces once for each launch, and the model "
           "passes the limit of {} here; split the node",
           quote(op.name), limits::kCopiedPorts);
     }
-    unfold_launches(model, id, work, added);
+    unfold_launches(model, id, tasks, added);
   }
   return model;
 }

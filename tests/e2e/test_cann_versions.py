@@ -120,6 +120,7 @@ class Launches(FormTest):
                          [(KERNEL, "n/a", MAGIC + "_AICUBE", "{i_instance0*}{o_instance0*}"),
                           (KERNEL, "n/b", MAGIC + "_AIVEC", "{i_instance0*}{o_instance0*}"),
                           (KERNEL, "n/#2", MAGIC, "{ffts_addr}{o_instance0*}")])
+        self.assertEqual([op.fields[5][1:] for _, op, _ in found], [[], [b"n/a:-1"], [b"n/b:-1"]])
         self.assertEqual(len({(op.number(28), op.number(29)) for _, op, _ in found}), 1)
         self.assertEqual([name for _, op, _ in found for name in op.attrs(10)
                           if re.match("_custom_|_attached_|_append_ws|_kernel_names_prefix", name)], [])
