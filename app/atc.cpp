@@ -37,7 +37,7 @@ class Atc : public Command {
       Outputs outputs;
       outputs.protect(om_);
       outputs.add(json_, om::atc_json(om::read_om(om_)));
-      outputs.commit();
+      commit(outputs, diagnostics);
     } else {
       print(om::atc_info(om::read_om(om_)));
     }

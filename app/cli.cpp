@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "support/log.h"
 #include "support/output.h"
@@ -10,6 +11,34 @@
 
 namespace omc::app {
 namespace {
+
+bool warnings_as_errors = false;
+
+// 0 for a word that is no unit.
+uint64_t bytes_in(const std::string& lowercase_unit) {
+  constexpr std::string_view kPrefixes = "kmgt";
+  uint64_t decimal = 1;
+  uint64_t binary = 1;
+  for (const char prefix : kPrefixes) {
+    decimal *= 1000;
+    binary *= 1024;
+    if (lowercase_unit == fmt::format("{}b", prefix)) return decimal;
+    if (lowercase_unit == fmt::format("{}ib", prefix)) return binary;
+  }
+  return lowercase_unit.empty() || lowercase_unit == "b" ? 1 : 0;
+}
+
+// A fraction of a byte is dropped.
+std::optional<uint64_t> parse_size(std::string_view text) {
+  const size_t number_end = std::min(text.find_first_not_of("0123456789."), text.size());
+  const uint64_t unit = bytes_in(lowercase(trim(text.substr(number_end))));
+  if (unit == 1) return parse_unsigned(text.substr(0, number_end));
+  const std::optional<double> number = parse_double(text.substr(0, number_end));
+  if (unit == 0 || !number) return std::nullopt;
+  // 4.1 is a little less as a double, and 4.1GB must still be 4,100,000,000 bytes.
+  const double bytes = std::nextafter(*number * static_cast<double>(unit), HUGE_VAL);
+  return bytes < 0x1p52 ? std::optional(static_cast<uint64_t>(bytes)) : std::nullopt;
+}
 
 std::vector<std::string> flag_names(const CLI::App& app) {
   std::vector<std::string> names;
@@ -97,6 +126,8 @@ Exit run(Command& command, const std::vector<std::string>& arguments, const std:
   app.get_formatter()->column_width(36);
   Flags flags(app);
   command.declare(flags);
+  flags.toggle("warnings_as_errors", "Exit 2, and write no file, if there is a warning",
+               Flags::set(warnings_as_errors));
   declare_log(flags);
   std::vector<std::string> words = normalise(app, arguments);
   std::reverse(words.begin(), words.end());
@@ -108,7 +139,9 @@ Exit run(Command& command, const std::vector<std::string>& arguments, const std:
   } catch (const CLI::ParseError& error) {
     fail("{}; see `{} --help`", error.what(), spelled);
   }
-  return command.run(diagnostics);
+  const Exit status = command.run(diagnostics);
+  refuse_warnings(diagnostics);
+  return status;
 }
 
 // Gives an Error from a flag's taker the flag's name.
@@ -150,6 +183,17 @@ void Flags::toggle(const std::string& name, const std::string& help, std::functi
           [parse = naming(name, parse)](const std::string& text) { return parse({text}) ? "" : "refused"; }, ""));
 }
 
+Flags::Take Flags::size(std::optional<uint64_t>& into) {
+  return [&into](const std::string& text) {
+    into = parse_size(trim(text));
+    if (into) return;
+    fail(
+        "expected a size such as 4096, 512KiB or 1.5GiB, found {}; the units are B, KiB, MiB, GiB and TiB, and kB, "
+        "MB, GB and TB for powers of 1000",
+        quote(text));
+  };
+}
+
 uint64_t Flags::integer_between(const std::string& text, uint64_t least, uint64_t most) {
   const std::optional<uint64_t> value = parse_unsigned(text);
   if (!value || *value < least || *value > most) {
@@ -162,6 +206,16 @@ size_t Flags::choice(const std::string& text, const std::vector<std::string>& ch
   const auto found = std::find(choices.begin(), choices.end(), text);
   if (found == choices.end()) fail("expected one of {}; found {}", join(choices, ", "), quote(text));
   return static_cast<size_t>(found - choices.begin());
+}
+
+void refuse_warnings(const Diagnostics& diagnostics) {
+  if (!warnings_as_errors || diagnostics.warnings().empty()) return;
+  fail("{}, and --warnings_as_errors is on", count_of(diagnostics.warnings().size(), "warning"));
+}
+
+void commit(Outputs& outputs, const Diagnostics& diagnostics) {
+  refuse_warnings(diagnostics);
+  outputs.commit();
 }
 
 Exit dispatch(const std::vector<std::unique_ptr<Command>>& commands, std::vector<std::string> arguments,

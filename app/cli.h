@@ -9,6 +9,7 @@
 
 #include "support/error.h"
 #include "support/input.h"
+#include "support/output.h"
 
 namespace CLI {
 class App;
@@ -49,6 +50,8 @@ class Flags {
   static Take integer(T& into, uint64_t least, uint64_t most) {
     return [&into, least, most](const std::string& text) { into = integer_between(text, least, most); };
   }
+  // Bytes, as `4096`, `2GiB` or `1.5 GB`.
+  static Take size(std::optional<uint64_t>& into);
   static std::function<void(bool)> set(bool& into) {
     return [&into](bool on) { into = on; };
   }
@@ -75,6 +78,11 @@ class Command {
   virtual void declare(Flags& flags) = 0;
   virtual Exit run(Diagnostics& diagnostics) = 0;
 };
+
+// Under --warnings_as_errors, throws an Error if there is a warning.
+void refuse_warnings(const Diagnostics& diagnostics);
+// Commits the files unless refuse_warnings() throws. So a command must have given all its warnings by then.
+void commit(Outputs& outputs, const Diagnostics& diagnostics);
 
 // Parses the arguments and runs the command that they name.
 Exit dispatch(const std::vector<std::unique_ptr<Command>>& commands, std::vector<std::string> arguments,

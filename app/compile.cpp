@@ -1,5 +1,6 @@
 #include "commands.h"
 #include "compile_flags.h"
+#include "format_flag.h"
 
 namespace omc::app {
 namespace {
@@ -15,6 +16,7 @@ class Compile : public Command {
     flags.positional("MODEL", compile_.options.model, "A description, an ONNX model or an .om");
     flags.option("output", "OUT", "Writes OUT.om, or OUT.omc for a Kirin chip", Flags::store(compile_.options.output),
                  Flags::Use::Required);
+    declare_format_flag(flags, compile_.json);
     compile_.declare(flags);
   }
 

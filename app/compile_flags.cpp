@@ -4,6 +4,7 @@
 
 #include "load_flags.h"
 #include "om/atc_views.h"
+#include "report/compile_json.h"
 #include "schedule/window.h"
 #include "support/limits.h"
 #include "support/text.h"
@@ -73,8 +74,8 @@ void CompileFlags::declare(Flags& flags) {
   flags.option("cann_version", "X.Y", "Write forms that this CANN loads: 8.5, 9.0, 9.1 or 9.2 (the default)",
                [this](const std::string& text) { options.cann_version = cann_named(text); });
   declare_streams(flags);
-  flags.option("max_memory", "BYTES", "Cap on memory_size; parallelism is given up to meet it",
-               Flags::integer(options.plan.max_memory, 0, UINT64_MAX));
+  flags.option("max_memory", "SIZE", "Cap on memory_size, such as 2GiB; parallelism is given up to meet it",
+               Flags::size(options.plan.max_memory));
   flags.option("effort", "LEVEL", "Search budget: fast, normal (the default) or high", [this](const std::string& text) {
     options.plan.effort = static_cast<schedule::Effort>(Flags::choice(text, {"fast", "normal", "high"}));
   });
@@ -93,7 +94,7 @@ void CompileFlags::declare_streams(Flags& flags) {
                [this](const std::string& text) {
                  ask_for_streams("parallel_streams", Flags::integer_between(text, 1, schedule::kMostParallelLanes));
                });
-  flags.option("keep_schedule", "FILE", "Keep the streams and order of this tasks.json or .om where legal",
+  flags.option("keep_schedule", "FILE", "Keep the streams, order and offsets of this tasks.json or .om where legal",
                Flags::store(options.keep_schedule));
   flags.option("max_streams", "N", "Cap on stream_num", Flags::integer(options.plan.max_streams, 1, UINT32_MAX));
   flags.option("max_events", "N", "Cap on event_num", Flags::integer(options.plan.max_events, 0, UINT32_MAX));
@@ -132,6 +133,7 @@ void CompileFlags::declare_atc(Flags& flags) {
 }
 
 Exit CompileFlags::run(Diagnostics& diagnostics) {
+  if (json && display_model_info_) fail("--display_model_info prints text, so it cannot go with --format=json");
   if (!ignored_.empty()) {
     diagnostics.warn("ignoring {}: omc compiles no kernels, and converts neither precision nor layout",
                      join(ignored_, ", "));
@@ -139,8 +141,9 @@ Exit CompileFlags::run(Diagnostics& diagnostics) {
   Outputs outputs;
   compiled_ = driver::compile(options, outputs, diagnostics);
   warn_if_assumed(compiled_.file.models.front().soc_version, diagnostics);
+  refuse_warnings(diagnostics);
   // Printing can fail, and then no file may have changed.
-  print(compiled_.summary);
+  print(json ? report::compiled_json(compiled_.file, diagnostics.warnings()) : compiled_.summary);
   if (display_model_info_) print(om::atc_info(om::read_om(compiled_.written)));
   outputs.commit();
   return Exit::Done;

@@ -17,6 +17,7 @@ class CompileFlags {
   Exit run(Diagnostics& diagnostics);
 
   driver::CompileOptions options;
+  bool json = false;  // how to print the summary
 
  private:
   void declare_streams(Flags& flags);

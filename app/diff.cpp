@@ -1,5 +1,7 @@
 #include "report/diff.h"
 
+#include <algorithm>
+
 #include "commands.h"
 #include "format_flag.h"
 #include "support/parallel.h"
@@ -9,7 +11,14 @@
 namespace omc::app {
 namespace {
 
-constexpr size_t kShownPerChange = 20;
+// A model of omc's that has no constants still has one empty block of weights.
+bool has_weights(const report::Listing& listing) {
+  bool found = listing.weight_size > kBlockAlignment;
+  for (size_t at = 0; !found && at < listing.tasks.size(); ++at) {
+    for_each_arg(listing.tasks[at], [&](const report::ListedArg& arg) { found |= arg.kind == "constant"; });
+  }
+  return found;
+}
 
 class Diff : public Command {
  public:
@@ -22,26 +31,32 @@ class Diff : public Command {
     flags.positional("NEW", new_path_, "an .om or a tasks.json");
     declare_format_flag(flags, json_);
     flags.toggle("addresses", "count changed offsets too", Flags::set(options_.addresses));
-    flags.toggle("all", fmt::format("show more than {} differences of each kind", kShownPerChange), Flags::set(all_));
+    flags.toggle("weights", "compare the values of constants too; needs two .om files", Flags::set(weights_));
+    flags.toggle("all",
+                 fmt::format("show more than {} differences of each kind, and the renames", report::kShownPerChange),
+                 Flags::set(all_));
   }
 
   Exit run(Diagnostics& diagnostics) override {
-    report::Listing before;
-    report::Listing after;
-    run_both([&] { before = report::read_listing(old_path_); }, [&] { after = report::read_listing(new_path_); });
-    warn_if_assumed(after.soc_version, diagnostics);
-    if (before.soc_version != after.soc_version) warn_if_assumed(before.soc_version, diagnostics);
-    if ((before.revision < report::kRevision) != (after.revision < report::kRevision)) {
-      diagnostics.warn(
-          "{} is an older dump, so tensor types, views, attributes and task payloads were not compared; dump its model "
-          "again to have them",
-          printable((before.revision < after.revision ? old_path_ : new_path_).native()));
-      report::drop_details(before);
-      report::drop_details(after);
+    run_both([&] { before_ = report::read_listing(old_path_); }, [&] { after_ = report::read_listing(new_path_); });
+    warn_if_assumed(after_.soc_version, diagnostics);
+    if (before_.soc_version != after_.soc_version) warn_if_assumed(before_.soc_version, diagnostics);
+    const uint32_t revision = std::min(before_.revision, after_.revision);
+    if (revision < report::kRevision && before_.revision != after_.revision) {
+      diagnostics.warn("{} is an older dump, so {} were not compared; dump its model again to have them",
+                       printable((before_.revision == revision ? old_path_ : new_path_).native()),
+                       report::lacked_by_revision(revision));
+      report::reduce_to_revision(before_, revision);
+      report::reduce_to_revision(after_, revision);
     }
-    const std::vector<report::Difference> differences = report::diff(before, after, options_);
-    print(json_ ? report::diff_json(differences) : report::diff_text(differences, all_ ? SIZE_MAX : kShownPerChange));
-    return differences.empty() ? Exit::Done : Exit::Found;
+    diff_ = report::diff(before_, after_, options_);
+    if (weights_) {
+      report::diff_weights(old_path_, new_path_, diff_);
+    } else if (has_weights(before_) && has_weights(after_)) {
+      diff_.notes.emplace_back("the values of the weights were not compared; --weights does that for two .om files");
+    }
+    print(json_ ? report::diff_json(diff_) : report::diff_text(diff_, all_));
+    return diff_.differences.empty() ? Exit::Done : Exit::Found;
   }
 
  private:
@@ -49,7 +64,12 @@ class Diff : public Command {
   Path new_path_;
   bool json_ = false;
   bool all_ = false;
+  bool weights_ = false;
   report::DiffOptions options_;
+  // These are kept until the process ends, which frees them much faster.
+  report::Listing before_;
+  report::Listing after_;
+  report::Diff diff_;
 };
 
 }  // namespace

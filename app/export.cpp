@@ -29,7 +29,7 @@ class Export : public Command {
     }
     Outputs outputs;
     const Path description = description::export_graph(graph, folder_, outputs);
-    outputs.commit();
+    commit(outputs, diagnostics);
     print(fmt::format("{}: {} and {} for the {}\n", printable(description.native()),
                       count_of(graph.nodes.size(), "node"), count_of(graph.constants.size(), "constant"),
                       graph.soc_version));

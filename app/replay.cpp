@@ -64,7 +64,7 @@ class Replay : public Command {
   Exit run(Diagnostics& diagnostics) override {
     Outputs outputs;
     const replay::Replayed replayed = replay::replay(options_, outputs, diagnostics);
-    outputs.commit();
+    commit(outputs, diagnostics);
     print(replayed.summary);
     return replayed.matched ? Exit::Done : Exit::Found;
   }

@@ -2,6 +2,7 @@
 #include "format_flag.h"
 #include "report/verdict.h"
 #include "support/text.h"
+#include "verify/budget.h"
 
 namespace omc::app {
 namespace {
@@ -19,13 +20,22 @@ class Verify : public Command {
     flags.toggle("require_kernels", "count unlinked kernels as a problem", Flags::set(options_.require_kernels));
     flags.option("cann_version", "X.Y", "count each form that this CANN version lacks as a problem",
                  [this](const std::string& text) { options_.cann_version = cann_named(text); });
+    flags.option("max_us", "US", "budget for the modelled time", [this](const std::string& text) {
+      budget_.us = parse_double(text);
+      if (!budget_.us || !(*budget_.us >= 0)) fail("expected microseconds from 0 up, found {}", quote(text));
+    });
+    flags.option("max_streams", "N", "budget for stream_num", Flags::integer(budget_.streams, 0, UINT32_MAX));
+    flags.option("max_events", "N", "budget for event_num", Flags::integer(budget_.events, 0, UINT32_MAX));
+    flags.option("max_memory", "SIZE", "budget for memory_size, such as 2GiB", Flags::size(budget_.memory));
   }
 
   Exit run(Diagnostics&) override {
     const om::File file = om::read_om(path_);
     verify::Verdict verdict;
     try {
-      verdict = verify::verify(file, options_);
+      const analysis::Analysis analysis(file.models.front());
+      verdict = verify::verify(file, analysis, options_);
+      verify::check_budget(file, analysis, budget_, verdict);
     } catch (const Error& error) {
       throw error.within(printable(path_.native()));
     }
@@ -38,6 +48,7 @@ class Verify : public Command {
   Path path_;
   bool json_ = false;
   verify::VerifyOptions options_;
+  verify::Budget budget_;
 };
 
 }  // namespace

@@ -27,11 +27,11 @@ class View : public Command {
     OutputFile& page = outputs.open(page_);
     const verify::Verdict verdict = verify::verify(file);
     view::write_page(file, verdict, page);
-    outputs.commit();
     if (!verdict.findings.empty()) {
       diagnostics.warn("{}: verify finds {}; see the page", shown,
                        count_of(verdict.findings.size() + verdict.omitted, "problem"));
     }
+    commit(outputs, diagnostics);
     size_t tasks = 0;
     for (const om::Model& model : file.models) tasks += model.tasks.size();
     print(fmt::format("{}: {}{}\n", printable(page_.native()), count_of(tasks, "task"),

@@ -5,7 +5,7 @@
 #include "analysis/analysis.h"
 #include "driver/comparison.h"
 #include "driver/depfile.h"
-#include "driver/kept_places.h"
+#include "driver/kept_plan.h"
 #include "emit/emit.h"
 #include "emit/foreign_model.h"
 #include "graph/opaque.h"
@@ -76,14 +76,16 @@ PlanOptions plan_options(const program::Draft& draft, const CompileOptions& opti
   if (draft.needs_fusion_marks && result.max_tasks_per_stream > emit::kFusionMarksPerStream) {
     *result.max_tasks_per_stream -= emit::kFusionMarksPerStream;
   }
-  if (options.keep_schedule) {
-    result.kept = kept_places(draft, report::read_listing(*options.keep_schedule));
-    if (result.kept.empty()) {
-      diagnostics.warn("{} has none of the model's nodes, so --keep_schedule keeps nothing",
-                       quote(options.keep_schedule->native()));
-    }
-  }
+  if (options.keep_schedule) result.kept = read_kept_plan(*options.keep_schedule, draft, diagnostics);
   return result;
+}
+
+program::Plan plan_draft(const program::Draft& draft, const Soc& soc, const CompileOptions& options,
+                         Diagnostics& diagnostics) {
+  PlanOptions chosen = plan_options(draft, options, diagnostics);
+  program::Plan planned = plan(draft.program, soc, chosen);
+  warn_if_kept_plan_is_slow(draft.program, soc, std::move(chosen), planned, diagnostics);
+  return planned;
 }
 
 Built build(const CompileOptions& options, Diagnostics& diagnostics) {
@@ -104,7 +106,7 @@ Built build(const CompileOptions& options, Diagnostics& diagnostics) {
   if (options.dump && !draft.model.foreign()) built.missing_kernels = passes::missing_kernels(graph);
   program::Plan planned;
   // Freeing a large graph takes about as long as a pass.
-  run_both([&] { planned = plan(draft.program, soc, plan_options(draft, options, diagnostics)); }, [&] { graph = {}; });
+  run_both([&] { planned = plan_draft(draft, soc, options, diagnostics); }, [&] { graph = {}; });
   built.file.mobile = soc.family.mobile && !draft.model.foreign();
   built.file.models.push_back(
       timed("emit", [&] { return emit::emit(std::move(draft), planned, options.plan.overheads); }));

@@ -2,7 +2,7 @@ lib_sources += files(
   'comparison.cpp',
   'compile.cpp',
   'depfile.cpp',
-  'kept_places.cpp',
+  'kept_plan.cpp',
   'load.cpp',
   'memory_cap.cpp',
   'plan.cpp',

@@ -8,6 +8,7 @@
 #include "driver/memory_cap.h"
 #include "memory/lean_order.h"
 #include "memory/pack.h"
+#include "memory/refit.h"
 #include "program/check.h"
 #include "schedule/assign.h"
 #include "schedule/event_ids.h"
@@ -34,6 +35,8 @@ constexpr uint64_t kWasteful = 4;
 constexpr uint64_t kToleratedBytes = 16 << 20;
 constexpr uint64_t kToleratedBytesPerJob = 8 << 10;
 constexpr Time kTimeSharePerHalving = 200;
+
+constexpr double kToleratedSlowdown = 0.03;  // of a kept plan
 
 struct Caps {
   Caps(const Soc& soc, const PlanOptions& options)
@@ -63,6 +66,7 @@ class Planner {
 
   program::Plan run() const {
     const Problem problem(program_, timing::Machine(soc_, options_.overheads));
+    if (std::optional<program::Plan> kept = with_kept_memory(problem)) return std::move(*kept);
     Streams streams = allocate_streams(problem);
     program::MemoryPlan memory = plan_memory(streams.schedule);
     program::Plan free{std::move(streams.tasks), std::move(memory)};
@@ -76,6 +80,35 @@ class Planner {
   }
 
  private:
+  // A memory cap leaves edges and offsets that no second search would find again, so they are taken from the earlier
+  // plan. After an edit they are mended. Gives nothing if that is not enough to meet the cap.
+  std::optional<program::Plan> with_kept_memory(const Problem& problem) const {
+    const KeptPlan& kept = options_.kept;
+    if (kept.empty() || kept.offsets.size() != program_.buffers.size() || !options_.reuse_memory) return std::nullopt;
+    std::vector<schedule::MemoryEdge> edges = schedule::legal_edges(problem, kept.places, kept.edges);
+    const Problem bound(program_, problem.machine, edges);
+    Streams streams = allocate_streams(bound);
+    std::optional<memory::Refit> refit = memory::refit(program_, streams.schedule, kept.offsets, caps_.memory);
+    if (!refit) return std::nullopt;
+    program::Plan plan{std::move(streams.tasks), std::move(refit->plan)};
+    const bool as_before =
+        kept.same_graph && !refit->moved && plan.memory.size == kept.memory_size && plan.memory.size <= caps_.memory;
+    if (as_before && refit->shares) return plan;
+
+    // An edit that saves memory must show, and so must the end of --disable_reuse_memory.
+    if (program::MemoryPlan packed = plan_memory(streams.schedule); packed.size < plan.memory.size) {
+      plan.memory = std::move(packed);
+    } else if (as_before) {
+      return plan;
+    }
+    if (plan.memory.size <= caps_.memory) return without_waste(problem, streams.schedule, std::move(plan));
+
+    refit = memory::refit_with_edges(program_, bound, streams.schedule.order(), kept.offsets, caps_.memory);
+    if (!refit || refit->plan.size > caps_.memory) return std::nullopt;
+    edges.insert(edges.end(), refit->edges.begin(), refit->edges.end());
+    return program::Plan{allocate_streams(Problem(program_, problem.machine, edges)).tasks, std::move(refit->plan)};
+  }
+
   program::MemoryPlan plan_memory(const Schedule& schedule) const {
     const log::Pass pass("memory");
     return options_.reuse_memory ? memory::plan_memory(program_, schedule, options_.effort)
@@ -127,7 +160,7 @@ class Planner {
   }
 
   Schedule choose_lanes(const Problem& problem, uint32_t lanes, Effort effort) const {
-    if (!options_.kept.empty()) return keep_schedule(problem, lanes, options_.kept);
+    if (!options_.kept.empty()) return keep_schedule(problem, lanes, options_.kept.places);
     if (lanes > 1 || !problem.pins.empty()) return assign_streams(problem, lanes, effort);
     const memory::Footprint footprint(program_, problem.jobs.size());
     return Schedule::serial(problem, memory::lean_order(problem, footprint, options_.effort));
@@ -209,6 +242,27 @@ class Planner {
 program::Plan plan(const program::Program& program, const Soc& soc, const PlanOptions& options) {
   program::check(program);
   return Planner(program, soc, options).run();
+}
+
+void warn_if_kept_plan_is_slow(const program::Program& program, const Soc& soc, PlanOptions options,
+                               const program::Plan& kept, Diagnostics& diagnostics) {
+  if (options.kept.empty()) return;
+  options.kept = {};
+  options.effort = Effort::Fast;
+  program::Plan fresh;
+  try {
+    fresh = Planner(program, soc, options).run();
+  } catch (const Error&) {
+    return;  // a quick search may miss a cap that the kept plan meets
+  }
+  const Problem problem(program, timing::Machine(soc, options.overheads));
+  const double kept_us = timing::to_us(modelled_time(problem, kept.tasks));
+  const double fresh_us = timing::to_us(modelled_time(problem, fresh.tasks));
+  if (kept_us <= fresh_us * (1 + kToleratedSlowdown)) return;
+  diagnostics.warn(
+      "the kept schedule is {:.1f}% slower than a fresh one at --effort=fast ({:.1f} us against {:.1f} us, modelled); "
+      "compile once without --keep_schedule, and keep that result",
+      (kept_us / fresh_us - 1) * 100, kept_us, fresh_us);
 }
 
 }  // namespace omc::driver

@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
+#include "driver/kept_plan.h"
 #include "program/plan.h"
 #include "schedule/effort.h"
-#include "schedule/keep.h"
 #include "target/soc.h"
 
 namespace omc::driver {
@@ -21,10 +21,14 @@ struct PlanOptions {
   bool reuse_memory = true;
   schedule::Effort effort = schedule::Effort::Normal;
   timing::Overheads overheads;
-  schedule::KeptPlaces kept;  // empty, or one per launch
+  KeptPlan kept;
 };
 
 // Decides streams, events and offsets. Throws an Error that gives need and cap if a cap cannot be met.
 program::Plan plan(const program::Program& program, const Soc& soc, const PlanOptions& options);
+
+// A kept plan drifts from the best one as edits add up. This warns once a quick fresh plan would be clearly faster.
+void warn_if_kept_plan_is_slow(const program::Program& program, const Soc& soc, PlanOptions options,
+                               const program::Plan& kept, Diagnostics& diagnostics);
 
 }  // namespace omc::driver

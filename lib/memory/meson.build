@@ -7,6 +7,7 @@ lib_sources += files(
   'lean_order.cpp',
   'lifetimes.cpp',
   'pack.cpp',
+  'refit.cpp',
   'reuse.cpp',
   'skyline.cpp',
   'skyline_search.cpp',

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <map>
-#include <unordered_map>
 
 #include "report/diff_parts.h"
 #include "report/json_parts.h"
+#include "report/outline.h"
 #include "support/error.h"
+#include "support/parallel.h"
 #include "support/text.h"
 
 namespace omc::report {
@@ -15,32 +17,6 @@ namespace {
 
 using analysis::Role;
 using om::TaskId;
-
-bool is_matched_by_name(const ListedTask& task) {
-  const Role role = analysis::role_of(task.type);
-  return role == Role::Work || role == Role::End;
-}
-
-// A named launch keeps its identity when others come or go; tasks with equal keys are matched in file order.
-std::string key_of(const ListedTask& task) {
-  return task.op.empty() ? om::name_of(task.type) : comparable(task.op) + comparable(task.launch);
-}
-
-void match(Side& before, Side& after) {
-  std::unordered_map<std::string, std::vector<TaskId>> waiting;  // last first
-  waiting.reserve(before.listing.tasks.size());
-  for (size_t at = before.listing.tasks.size(); at-- > 0;) {
-    if (is_matched_by_name(before.listing.tasks[at])) waiting[key_of(before.listing.tasks[at])].emplace_back(at);
-  }
-  for (const TaskId id : after.twin.ids()) {
-    if (!is_matched_by_name(after.task(id))) continue;
-    const auto found = waiting.find(key_of(after.task(id)));
-    if (found == waiting.end() || found->second.empty()) continue;
-    after.twin[id] = found->second.back();
-    before.twin[found->second.back()] = id;
-    found->second.pop_back();
-  }
-}
 
 void compare_counts(const Listing& before, const Listing& after, std::vector<Difference>& out) {
   const auto compare = [&](std::string_view what, uint64_t was, uint64_t is) {
@@ -53,8 +29,11 @@ void compare_counts(const Listing& before, const Listing& after, std::vector<Dif
   compare("weight_size", before.weight_size, after.weight_size);
   compare("models", before.submodels.size() + 1, after.submodels.size() + 1);
   std::map<om::TaskType, std::array<uint64_t, 2>> unnamed;
-  for (const ListedTask& task : before.tasks) unnamed[task.type][0] += is_matched_by_name(task) ? 0 : 1;
-  for (const ListedTask& task : after.tasks) unnamed[task.type][1] += is_matched_by_name(task) ? 0 : 1;
+  for (const size_t side : {0, 1}) {
+    for (const ListedTask& task : (side == 0 ? before : after).tasks) {
+      if (!belongs_to_node(task)) ++unnamed[task.type].at(side);
+    }
+  }
   if (unnamed[om::TaskType::EventRecord] == unnamed[om::TaskType::EventWait]) {
     compare("event pairs", unnamed[om::TaskType::EventWait][0], unnamed[om::TaskType::EventWait][1]);
     unnamed.erase(om::TaskType::EventRecord);
@@ -66,7 +45,7 @@ void compare_counts(const Listing& before, const Listing& after, std::vector<Dif
 void list_unmatched(const Side& side, Change change, std::vector<Difference>& out) {
   for (const TaskId id : side.twin.ids()) {
     const ListedTask& task = side.task(id);
-    if (side.twin[id] || !is_matched_by_name(task)) continue;
+    if (side.twin[id] || !belongs_to_node(task)) continue;
     out.push_back(
         {change, fmt::format("{}{} on stream {}", label_of(task),
                              task.op_type.empty() ? "" : " (" + printable(task.op_type) + ")", task.stream.index())});
@@ -98,30 +77,62 @@ void compare_markers(const Listing& before, const Listing& after, DiffOptions op
   }
 }
 
-std::vector<Difference> diff_model(const Listing& old_listing, const Listing& new_listing, DiffOptions options) {
-  Side before{old_listing, IdVector<TaskId, TaskId>(old_listing.tasks.size())};
-  Side after{new_listing, IdVector<TaskId, TaskId>(new_listing.tasks.size())};
-  match(before, after);
-  std::vector<Difference> out;
-  compare_counts(old_listing, new_listing, out);
-  compare_interfaces(old_listing, new_listing, options, out);
-  list_unmatched(before, Change::Removed, out);
-  list_unmatched(after, Change::Added, out);
+void compare_twins(const Side& before, const Side& after, DiffOptions options, std::vector<Difference>& out) {
   for (const TaskId id : after.twin.ids()) {
     if (!after.twin[id]) continue;
     const std::vector<std::string> changes = compare_tasks(before.task(after.twin[id]), after.task(id), options);
     if (!changes.empty()) out.push_back({Change::Changed, label_of(after.task(id)) + ": " + join(changes, "; ")});
   }
-  compare_markers(old_listing, new_listing, options, out);
-  compare_streams(before, after, out);
-  compare_orderings(before, after, out);
-  return out;
+}
+
+void diff_model(Listing& old_listing, const Listing& new_listing, size_t model, DiffOptions options, Diff& diff) {
+  Matching matching = match(old_listing, new_listing);
+  const Side before{old_listing, matching.old_twins};
+  const Side after{new_listing, matching.new_twins};
+  std::vector<Difference> out;
+  compare_counts(old_listing, new_listing, out);
+  compare_interfaces(old_listing, new_listing, options, out);
+  list_unmatched(before, Change::Removed, out);
+  list_unmatched(after, Change::Added, out);
+  std::vector<Difference> in_schedule;
+  run_both(
+      [&] {
+        compare_twins(before, after, options, out);
+        compare_markers(old_listing, new_listing, options, out);
+      },
+      [&] {
+        compare_streams(before, after, in_schedule);
+        compare_orderings(before, after, in_schedule);
+      });
+  for (const std::vector<Difference>* found : {&out, &in_schedule}) {
+    for (const auto& [change, text] : *found) diff.differences.push_back({change, in_model(model, text)});
+  }
+  std::move(matching.renames.begin(), matching.renames.end(), std::back_inserter(diff.renames));
+}
+
+std::string_view name_of(Rename::Kind kind) { return kind == Rename::Kind::Node ? "node" : "tensor"; }
+
+std::string differences_text(const std::vector<Difference>& differences, size_t most_per_change) {
+  std::string text;
+  for (size_t first = 0, at = 0; at < differences.size(); ++at) {
+    const Change change = differences[at].change;
+    if (change != differences[first].change) first = at;
+    const bool last = at + 1 == differences.size() || differences[at + 1].change != change;
+    if (at - first < most_per_change) {
+      text += fmt::format("{:<12}{}\n", report::name_of(change), differences[at].text);
+    } else if (last) {
+      text += fmt::format("{:<12}and {} more; --all shows them\n", report::name_of(change),
+                          at + 1 - first - most_per_change);
+    }
+  }
+  return text;
 }
 
 }  // namespace
 
 std::string_view name_of(Change change) {
-  constexpr std::array kNames{"count", "interface", "removed", "added", "changed", "moved", "lost order", "new order"};
+  constexpr std::array kNames{"count", "interface",  "removed",   "added",  "changed",
+                              "moved", "lost order", "new order", "weights"};
   return kNames.at(static_cast<size_t>(change));
 }
 
@@ -133,41 +144,46 @@ std::string label_of(const ListedTask& task) {
 
 std::string comparable(const std::string& name) { return json::Writer().value(name).take(); }
 
-std::vector<Difference> diff(const Listing& before, const Listing& after, DiffOptions options) {
-  std::vector<Difference> all = diff_model(before, after, options);
+std::string in_model(size_t model, const std::string& text) {
+  return model == 0 ? text : fmt::format("model {}: {}", model, text);
+}
+
+Diff diff(Listing& before, const Listing& after, DiffOptions options) {
+  Diff result;
+  diff_model(before, after, 0, options, result);
   for (size_t at = 0; at < std::min(before.submodels.size(), after.submodels.size()); ++at) {
-    for (const Difference& difference : diff_model(before.submodels[at], after.submodels[at], options)) {
-      all.push_back({difference.change, fmt::format("model {}: {}", at + 1, difference.text)});
-    }
+    diff_model(before.submodels[at], after.submodels[at], at + 1, options, result);
   }
-  std::stable_sort(all.begin(), all.end(),
+  std::stable_sort(result.differences.begin(), result.differences.end(),
                    [](const Difference& a, const Difference& b) { return a.change < b.change; });
-  return all;
+  return result;
 }
 
-std::string diff_text(const std::vector<Difference>& differences, size_t most_per_change) {
-  if (differences.empty()) return "no differences\n";
-  std::string text;
-  for (size_t first = 0, at = 0; at < differences.size(); ++at) {
-    const Change change = differences[at].change;
-    if (change != differences[first].change) first = at;
-    const bool last = at + 1 == differences.size() || differences[at + 1].change != change;
-    if (at - first < most_per_change) {
-      text += fmt::format("{:<12}{}\n", name_of(change), differences[at].text);
-    } else if (last) {
-      text += fmt::format("{:<12}and {} more; --all shows them\n", name_of(change), at + 1 - first - most_per_change);
+std::string diff_text(const Diff& diff, bool all) {
+  std::string text = differences_text(diff.differences, all ? SIZE_MAX : kShownPerChange);
+  if (all) {
+    for (const Rename& rename : diff.renames) {
+      text += fmt::format("{:<12}{} {} -> {}\n", "renamed", name_of(rename.kind), quote(rename.from), quote(rename.to));
     }
+  } else if (!diff.renames.empty()) {
+    text += fmt::format("note: a rename is no difference; --all lists {}\n", count_of(diff.renames.size(), "rename"));
   }
-  return text + count_of(differences.size(), "difference") + "\n";
+  for (const std::string& note : diff.notes) text += fmt::format("note: {}\n", note);
+  return text + (diff.differences.empty() ? "no differences" : count_of(diff.differences.size(), "difference")) + "\n";
 }
 
-std::string diff_json(const std::vector<Difference>& differences) {
+std::string diff_json(const Diff& diff) {
   json::Writer out;
   out.begin_object().field("omc_diff", kFormatVersion).key("differences").begin_array();
-  for (const Difference& difference : differences) {
+  for (const Difference& difference : diff.differences) {
     out.begin_object().field("change", name_of(difference.change)).field("text", difference.text).end();
   }
-  return out.end().end().take();
+  out.end().key("renames").begin_array();
+  for (const Rename& rename : diff.renames) {
+    out.begin_object().field("kind", name_of(rename.kind)).field("from", rename.from).field("to", rename.to).end();
+  }
+  write_lines(out.end(), "notes", diff.notes);
+  return out.end().take();
 }
 
 }  // namespace omc::report

@@ -6,10 +6,11 @@
 #include <vector>
 
 #include "report/listing.h"
+#include "report/match.h"
 
 namespace omc::report {
 
-enum class Change : uint8_t { Count, Interface, Removed, Added, Changed, Moved, LostOrder, NewOrder };
+enum class Change : uint8_t { Count, Interface, Removed, Added, Changed, Moved, LostOrder, NewOrder, Weights };
 
 // "count", "lost order" and so on.
 std::string_view name_of(Change change);
@@ -23,12 +24,22 @@ struct DiffOptions {
   bool addresses = false;  // offsets count too
 };
 
-// Sorted by kind of change. Tasks are matched by op and launch; the ids of streams and events do not count, nor does
-// the place where a stream is split.
-std::vector<Difference> diff(const Listing& before, const Listing& after, DiffOptions options = {});
+struct Diff {
+  std::vector<Difference> differences;  // sorted by kind of change
+  std::vector<Rename> renames;          // these are no differences
+  std::vector<std::string> notes;       // on what was not compared
+};
 
-// `most_per_change` of each kind, and a closing count.
-std::string diff_text(const std::vector<Difference>& differences, size_t most_per_change);
-std::string diff_json(const std::vector<Difference>& differences);
+// Tasks are matched by match(), which gives `before` the new names. The ids of streams and events do not count, nor
+// does the place where a stream is split.
+Diff diff(Listing& before, const Listing& after, DiffOptions options = {});
+// Adds the constants whose values differ to the diff of two .om files. Throws an Error for a tasks.json.
+void diff_weights(const Path& old_file, const Path& new_file, Diff& diff);
+
+// The lines that text shows of each kind of difference, unless `all` is set. Only then does it show the renames.
+constexpr size_t kShownPerChange = 20;
+
+std::string diff_text(const Diff& diff, bool all);
+std::string diff_json(const Diff& diff);
 
 }  // namespace omc::report

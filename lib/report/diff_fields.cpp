@@ -37,6 +37,11 @@ class Changes {
 
 void compare_kernels(const ListedKernel& before, const ListedKernel& after, Changes& changes) {
   changes.text("kernel", before.name, after.name);
+  // A symbol is listed only where it is not the kernel's name.
+  if (!same(before.symbol, after.symbol)) {
+    changes.text("symbol", before.symbol.empty() ? before.name : before.symbol,
+                 after.symbol.empty() ? after.name : after.symbol);
+  }
   // Only omc's files state the core.
   if (!before.core.empty() && !after.core.empty()) changes.text("core", before.core, after.core);
   changes.number("block_dim", before.block_dim, after.block_dim);
@@ -83,6 +88,7 @@ bool compare_arg(const Place& place, const ListedArg& before, const ListedArg& a
   details.text("type", before.type, after.type);
   details.number("size", before.size.value_or(0), after.size.value_or(0));
   details.text("view_of", before.view_of, after.view_of);
+  details.text("alias_of", before.alias_of, after.alias_of);
   details.number("view_offset", before.view_offset, after.view_offset);
   details.digest("parts", before.parts, after.parts);
   for (const std::string& detail : details.list) {
@@ -112,10 +118,20 @@ void compare_args(const ListedTask& before, const ListedTask& after, DiffOptions
     if (compare_arg(place, before.args[at], arg, options, changes)) continue;
     if (before.args.size() != after.args.size()) break;  // the rest have only shifted
   }
-  if (changes.list.size() == earlier_changes && without_ids(before.args_format) != without_ids(after.args_format)) {
+  const bool same_so_far = changes.list.size() == earlier_changes;
+  if (same_so_far && before.args_format != after.args_format &&
+      without_ids(before.args_format) != without_ids(after.args_format)) {
     changes.text("args_format", before.args_format, after.args_format);
   }
   changes.digest("extra_args", before.extra_args, after.extra_args);
+}
+
+void compare_other_ports(const ListedTask& before, const ListedTask& after, DiffOptions options, Changes& changes) {
+  changes.number("ports outside the args", before.other_ports.size(), after.other_ports.size());
+  if (before.other_ports.size() != after.other_ports.size()) return;
+  for (size_t at = 0; at < after.other_ports.size(); ++at) {
+    compare_arg([] { return "port"; }, before.other_ports[at], after.other_ports[at], options, changes);
+  }
 }
 
 void compare_tensors(std::string_view what, const std::vector<ListedTensor>& before,
@@ -135,6 +151,11 @@ void compare_tensors(std::string_view what, const std::vector<ListedTensor>& bef
       changes.add(fmt::format("{} {}", what, at), count_of(*before[at].bytes, "byte"),
                   count_of(*after[at].bytes, "byte"));
     }
+    if (at >= std::min(before.size(), after.size())) continue;
+    changes.prefix = fmt::format("{} {} {} ", what, at, quote(after[at].name));
+    changes.text("view_of", before[at].view_of, after[at].view_of);
+    changes.number("view_offset", before[at].view_offset, after[at].view_offset);
+    changes.prefix.clear();
   }
 }
 
@@ -144,10 +165,13 @@ std::vector<std::string> compare_tasks(const ListedTask& before, const ListedTas
   Changes changes;
   if (before.type != after.type) changes.add("type", om::name_of(before.type), om::name_of(after.type));
   changes.text("op_type", before.op_type, after.op_type);
+  changes.text("launch", before.launch, after.launch);
   changes.digest("attrs", before.attrs, after.attrs);
-  compare_kernels(before.kernel.value_or(ListedKernel{}), after.kernel.value_or(ListedKernel{}), changes);
+  const ListedKernel none;
+  compare_kernels(before.kernel ? *before.kernel : none, after.kernel ? *after.kernel : none, changes);
   compare_members(before.members, after.members, changes);
   compare_args(before, after, options, changes);
+  compare_other_ports(before, after, options, changes);
   changes.digest("fingerprint", before.fingerprint, after.fingerprint);
   changes.text("action", before.action, after.action);
   if (before.range && after.range) compare_arg([] { return "range"; }, *before.range, *after.range, options, changes);

@@ -11,13 +11,16 @@ namespace omc::report {
 // One of the two listings, and where each of its tasks is in the other.
 struct Side {
   const Listing& listing;
-  IdVector<om::TaskId, om::TaskId> twin;  // none for events, markers, and tasks that the other lacks
+  const IdVector<om::TaskId, om::TaskId>& twin;  // none for events, markers, and tasks that the other lacks
 
   const ListedTask& task(om::TaskId id) const { return listing.tasks[id.index()]; }
 };
 
 // "'attention/plan'", or the type of a task that names no op.
 std::string label_of(const ListedTask& task);
+
+// Says which model of a dynamic-shape file a line is about, unless it is the first.
+std::string in_model(size_t model, const std::string& text);
 
 // A name as JSON spells it, so that bytes that are not UTF-8 compare equal between an .om and its dump.
 std::string comparable(const std::string& name);

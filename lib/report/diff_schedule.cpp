@@ -5,6 +5,7 @@
 // predecessors, so only these are looked up in the other list. Costs O(tasks x chains).
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "analysis/ordering.h"
 #include "report/diff_parts.h"
@@ -67,48 +68,100 @@ void find_lone_orderings(const Side& side, const Ordering& order, const Ordering
           std::any_of(own.begin(), own.end(), [&](TaskId later) { return order.before(earlier, later); });
       if (!implied) report(earlier, task);
     }
-    own = {task};
+    own.assign(1, task);
   }
 }
+
+// Which stream of the old list has become which of the new. Streams are positions in Listing::streams.
+class StreamPairs {
+ public:
+  StreamPairs(const Side& before, const Side& after)
+      : before_(before),
+        after_(after),
+        old_homes_(homes_of(before.listing)),
+        new_homes_(homes_of(after.listing)),
+        pair_of_old_(before.listing.streams.size()),
+        pair_of_new_(after.listing.streams.size()) {
+    for (const Pair& pair : ranked_candidates()) {
+      if (pair_of_old_[pair.old_stream] || pair_of_new_[pair.new_stream]) continue;
+      pair_of_old_[pair.old_stream] = pair_of_new_[pair.new_stream] = pair;
+    }
+  }
+
+  void list_changed_purposes(std::vector<Difference>& out) const {
+    for (const std::optional<Pair>& pair : pair_of_new_) {
+      if (!pair) continue;
+      const ListedStream& was = before_.listing.streams[pair->old_stream];
+      const ListedStream& is = after_.listing.streams[pair->new_stream];
+      if (!was.role || !is.role || (was.role == is.role && comparable(was.name) == comparable(is.name))) continue;
+      out.push_back(
+          {Change::Changed, fmt::format("stream {}: {} -> {}", is.id.index(), purpose_of(was), purpose_of(is))});
+    }
+  }
+
+  void list_moves(std::vector<Difference>& out) const {
+    for (const TaskId id : after_.twin.ids()) {
+      if (!counts(id)) continue;
+      const std::optional<Pair>& left = pair_of_old_[old_homes_[after_.twin[id]]];
+      if (left && left->new_stream == new_homes_[id]) continue;
+      const std::string move = describe_move(id, left, pair_of_new_[new_homes_[id]]);
+      out.push_back({Change::Moved, label_of(after_.task(id)) + ": " + move});
+    }
+  }
+
+ private:
+  struct Pair {
+    size_t old_stream = 0;
+    size_t new_stream = 0;
+    size_t shared = 0;  // how many tasks are on both
+    TaskId first;       // of those, in the new list
+  };
+
+  bool counts(TaskId id) const { return after_.twin[id] && after_.task(id).type != om::TaskType::EndGraph; }
+
+  std::vector<Pair> ranked_candidates() const {
+    std::map<std::pair<size_t, size_t>, Pair> found;
+    for (const TaskId id : after_.twin.ids()) {
+      if (!counts(id)) continue;
+      const Pair pair{old_homes_[after_.twin[id]], new_homes_[id], 0, id};
+      ++found.try_emplace({pair.old_stream, pair.new_stream}, pair).first->second.shared;
+    }
+    std::vector<Pair> ranked;
+    ranked.reserve(found.size());
+    for (const auto& [streams, pair] : found) ranked.push_back(pair);
+    std::stable_sort(ranked.begin(), ranked.end(), [](const Pair& a, const Pair& b) {
+      return std::pair(a.shared, a.old_stream == a.new_stream) > std::pair(b.shared, b.old_stream == b.new_stream);
+    });
+    return ranked;
+  }
+
+  // Where one number would stand for two streams, each is named by a task that has stayed on it.
+  std::string describe_move(TaskId id, const std::optional<Pair>& left, const std::optional<Pair>& joined) const {
+    const auto keeps_its_number = [&](const std::optional<Pair>& pair) {
+      return !pair || before_.listing.streams[pair->old_stream].id == after_.listing.streams[pair->new_stream].id;
+    };
+    const uint32_t was = before_.task(after_.twin[id]).stream.index();
+    const uint32_t is = after_.task(id).stream.index();
+    if (was != is && keeps_its_number(left) && keeps_its_number(joined)) return fmt::format("stream {} -> {}", was, is);
+    return fmt::format("from {} to {}",
+                       left ? "the stream of " + label_of(after_.task(left->first)) : "a stream that is gone",
+                       joined ? "the stream of " + label_of(after_.task(joined->first)) : "a new stream");
+  }
+
+  const Side& before_;
+  const Side& after_;
+  IdVector<TaskId, size_t> old_homes_;
+  IdVector<TaskId, size_t> new_homes_;
+  std::vector<std::optional<Pair>> pair_of_old_;
+  std::vector<std::optional<Pair>> pair_of_new_;
+};
 
 }  // namespace
 
 void compare_streams(const Side& before, const Side& after, std::vector<Difference>& out) {
-  using Homes = std::pair<size_t, size_t>;
-  const IdVector<TaskId, size_t> old_homes = homes_of(before.listing);
-  const IdVector<TaskId, size_t> new_homes = homes_of(after.listing);
-  const auto counts = [&](TaskId id) { return after.twin[id] && after.task(id).type != om::TaskType::EndGraph; };
-  std::map<Homes, size_t> shared;
-  for (const TaskId id : after.twin.ids()) {
-    if (counts(id)) ++shared[{old_homes[after.twin[id]], new_homes[id]}];
-  }
-  std::vector<std::pair<Homes, size_t>> ranked(shared.begin(), shared.end());
-  std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) {
-    return std::pair(a.second, a.first.first == a.first.second) > std::pair(b.second, b.first.first == b.first.second);
-  });
-  std::vector<std::optional<size_t>> partner(before.listing.streams.size());
-  std::vector<bool> taken(after.listing.streams.size());
-  for (const auto& [homes, count] : ranked) {
-    if (partner[homes.first] || taken[homes.second]) continue;
-    partner[homes.first] = homes.second;
-    taken[homes.second] = true;
-    const ListedStream& was = before.listing.streams[homes.first];
-    const ListedStream& is = after.listing.streams[homes.second];
-    if (!was.role || !is.role || (was.role == is.role && comparable(was.name) == comparable(is.name))) continue;
-    out.push_back(
-        {Change::Changed, fmt::format("stream {}: {} -> {}", is.id.index(), purpose_of(was), purpose_of(is))});
-  }
-  for (const TaskId id : after.twin.ids()) {
-    if (!counts(id)) continue;
-    const std::optional<size_t> expected = partner[old_homes[after.twin[id]]];
-    if (expected == new_homes[id]) continue;
-    const om::StreamId was = before.task(after.twin[id]).stream;
-    const om::StreamId now = expected ? after.listing.streams[*expected].id : om::StreamId();
-    const bool renumbered = now && now != before.listing.streams[old_homes[after.twin[id]]].id;
-    out.push_back({Change::Moved, fmt::format("{}: stream {}{} -> {}", label_of(after.task(id)), was.index(),
-                                              renumbered ? fmt::format(" (now {})", now.index()) : "",
-                                              after.task(id).stream.index())});
-  }
+  const StreamPairs pairs(before, after);
+  pairs.list_changed_purposes(out);
+  pairs.list_moves(out);
 }
 
 void compare_orderings(const Side& before, const Side& after, std::vector<Difference>& out) {

@@ -170,9 +170,11 @@ class ModelDump {
     const om::LaunchInfo* info = analysis::launch_info(model_, actor);
     const bool by_op = op.kernel && task.type != om::TaskType::CustomKernel;
     const std::string name = by_op ? op.kernel->name : actor.is_member ? "" : task.kernel->name;
+    const std::string symbol = by_op ? op.kernel->symbol : "";
     const uint32_t blocks = !actor.is_member ? task.kernel->block_dim : info ? info->block_dim : 0;
     const bool keyed = task.type == om::TaskType::AllKernel && op.tiling;
-    return fmt::format("{}{}{}{}", name.empty() || name == op.name ? "" : " kernel=" + printable(name),
+    return fmt::format("{}{}{}{}{}", name.empty() || name == op.name ? "" : " kernel=" + printable(name),
+                       symbol.empty() || symbol == name ? "" : " symbol=" + printable(symbol),
                        info ? fmt::format(" core={}", name_of(info->core)) : "",
                        blocks == 0 ? "" : fmt::format(" block_dim={}", blocks),
                        keyed ? fmt::format(" tiling_key={}", model_.tilings[*op.tiling].key) : "");

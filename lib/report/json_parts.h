@@ -21,12 +21,20 @@ void write_summary_json(const analysis::Analysis& analysis, const Sink& sink);
 void write_memory_json(const analysis::Analysis& analysis, const Sink& sink);
 void write_super_kernels_json(const analysis::Analysis& analysis, const Sink& sink);
 
-// A stream's keys, in an open object.
+// The keys of summary.json, and those of a stream, in an open object.
+void write_summary_fields(json::Writer& out, const analysis::Analysis& analysis);
 void write_stream_fields(json::Writer& out, const ListedStream& stream);
 
 // Leaves out an empty text.
 inline void optional_field(json::Writer& out, std::string_view key, const std::string& text) {
   if (!text.empty()) out.field(key, text);
+}
+
+// A list of messages, each on a line of its own.
+inline void write_lines(json::Writer& out, std::string_view key, const std::vector<std::string>& lines) {
+  out.key(key).begin_array();
+  for (const std::string& line : lines) out.value(line);
+  out.end();
 }
 
 }  // namespace omc::report

@@ -1,6 +1,7 @@
 // The tensors that a task is given, and where each lies within its buffer.
 #include "analysis/names.h"
 #include "analysis/owners.h"
+#include "om/payloads.h"
 #include "om/task_fields.h"
 #include "report/list_parts.h"
 #include "support/digest.h"
@@ -16,6 +17,10 @@ using om::SlotKind;
 std::string type_of(const om::TensorDesc& desc) {
   const std::string& format = desc.type.format;
   return to_string(desc.type) + (format.empty() || format == "ND" ? "" : " " + format);
+}
+
+bool is_port(const om::Slot& slot) {
+  return slot.kind == SlotKind::Input || slot.kind == SlotKind::Output || slot.kind == SlotKind::Workspace;
 }
 
 // Who holds each byte of memory and of the weights, as a run goes on.
@@ -60,7 +65,24 @@ class Holders {
 
 }  // namespace
 
+ArgLister::ArgLister(const analysis::Analysis& analysis) : model_(analysis.model), flow_(analysis.flow) {
+  size_t ports = 0;
+  for (const om::Op& op : model_.ops) {
+    first_port_.add(ports);
+    ports += op.inputs.size() + op.outputs.size() + op.workspaces.size();
+  }
+  listed_.resize(ports);
+}
+
+size_t ArgLister::port_number(const om::Slot& slot) const {
+  const om::Op& op = model_.ops[slot.owner];
+  const size_t inputs_before = slot.kind == SlotKind::Input ? 0 : op.inputs.size();
+  const size_t outputs_before = slot.kind == SlotKind::Workspace ? op.outputs.size() : 0;
+  return first_port_[slot.owner] + inputs_before + outputs_before + slot.index;
+}
+
 ListedArg ArgLister::list(const om::Slot& slot) {
+  if (is_port(slot)) listed_[port_number(slot)] = true;
   const om::Op& owner = model_.ops[slot.owner];
   ListedArg arg{std::string(name_of(slot.kind)), owner.parent ? owner.name : "", om::tensor_of(model_, slot)};
   switch (slot.kind) {
@@ -73,6 +95,7 @@ ListedArg ArgLister::list(const om::Slot& slot) {
     case SlotKind::Output:
       arg.offset = owner.outputs[slot.index].offset;
       arg.type = type_of(owner.outputs[slot.index].desc);
+      locate_alias(slot.owner, slot.index, arg);
       break;
     case SlotKind::Workspace:
       arg.tensor = fmt::format("{}:ws{}", owner.name, slot.index);
@@ -87,15 +110,55 @@ ListedArg ArgLister::list(const om::Slot& slot) {
   return arg;
 }
 
-std::vector<ListedArg> ArgLister::list_ports(om::OpId op) {
+template <typename Visit>
+void ArgLister::for_each_port(om::OpId op, const Visit& visit) const {
   const om::Op& owner = model_.ops[op];
-  std::vector<ListedArg> args;
-  const auto add = [&](SlotKind kind, uint32_t at) { args.push_back(list({.owner = op, .kind = kind, .index = at})); };
+  const auto port = [&](SlotKind kind, uint32_t at) { visit(om::Slot{.owner = op, .kind = kind, .index = at}); };
   for (uint32_t at = 0; at < owner.inputs.size(); ++at)
-    add(owner.inputs[at].source ? SlotKind::Input : SlotKind::Null, at);
-  for (uint32_t at = 0; at < owner.outputs.size(); ++at) add(SlotKind::Output, at);
-  for (uint32_t at = 0; at < owner.workspaces.size(); ++at) add(SlotKind::Workspace, at);
+    port(owner.inputs[at].source ? SlotKind::Input : SlotKind::Null, at);
+  for (uint32_t at = 0; at < owner.outputs.size(); ++at) port(SlotKind::Output, at);
+  for (uint32_t at = 0; at < owner.workspaces.size(); ++at) port(SlotKind::Workspace, at);
+}
+
+std::vector<ListedArg> ArgLister::list_ports(om::OpId op) {
+  std::vector<ListedArg> args;
+  for_each_port(op, [&](const om::Slot& slot) { args.push_back(list(slot)); });
   return args;
+}
+
+void ArgLister::add_other_ports(std::vector<ListedTask>& tasks) {
+  for (const analysis::Actor& actor : flow_.actors) {
+    if (actor.launch != 0) continue;
+    // A SuperKernel's inputs and outputs are those of its members.
+    const bool has_members = !actor.is_member && !flow_.members_of(actor.task).empty();
+    for_each_port(actor.op, [&](const om::Slot& slot) {
+      if (!is_port(slot) || listed_[port_number(slot)] || (has_members && slot.kind != SlotKind::Workspace)) return;
+      tasks[actor.task.index()].other_ports.push_back(list(slot));
+    });
+  }
+}
+
+void ArgLister::locate_outputs(std::vector<ListedTensor>& outputs) {
+  const om::OpId op = om::net_output(model_);
+  if (!op) return;
+  auto output = outputs.begin();
+  for_each_port(op, [&](const om::Slot& slot) {
+    if (slot.kind != SlotKind::Input || output == outputs.end()) return;
+    ListedArg arg = list(slot);
+    output->view_of = std::move(arg.view_of);
+    output->view_offset = arg.view_offset;
+    ++output;
+  });
+}
+
+void ArgLister::locate_alias(om::OpId op, uint32_t port, ListedArg& arg) const {
+  const std::span<const BufferId> held = flow_.buffers_of(op, port);
+  if (held.empty()) return;
+  const analysis::Buffer& buffer = flow_.buffers[held.front()];
+  if (!buffer.alias || buffer.op != op || buffer.replaces.empty()) return;
+  const analysis::Buffer& below = flow_.buffers[buffer.replaces.front()];
+  arg.alias_of = name_of(model_, below);
+  arg.view_offset = buffer.bytes.begin - below.bytes.begin;
 }
 
 void ArgLister::locate(const om::Input& input, ListedArg& arg) {

@@ -12,18 +12,30 @@ namespace omc::report {
 
 class ArgLister {
  public:
-  explicit ArgLister(const analysis::Analysis& analysis) : model_(analysis.model), flow_(analysis.flow) {}
+  explicit ArgLister(const analysis::Analysis& analysis);
 
   ListedArg list(const om::Slot& slot);
   // The op's inputs, outputs and workspaces, for a task that has no args table.
   std::vector<ListedArg> list_ports(om::OpId op);
+  // Once all tasks are listed, adds the ports that none of them has named.
+  void add_other_ports(std::vector<ListedTask>& tasks);
+  // Says which of the model's outputs are views.
+  void locate_outputs(std::vector<ListedTensor>& outputs);
 
  private:
+  // Calls `visit` with a slot for each of the op's inputs, outputs and workspaces.
+  template <typename Visit>
+  void for_each_port(om::OpId op, const Visit& visit) const;
+  // A position in `listed_`.
+  size_t port_number(const om::Slot& slot) const;
   void locate(const om::Input& input, ListedArg& arg);
+  void locate_alias(om::OpId op, uint32_t port, ListedArg& arg) const;
 
   const om::Model& model_;
   const analysis::Dataflow& flow_;
   std::map<std::pair<om::OpId, uint32_t>, std::string> parts_;  // by a concat's op and port
+  IdVector<om::OpId, size_t> first_port_;
+  std::vector<bool> listed_;  // for each port of each op
 };
 
 // "prefetch", "invalidate", "write_back" or "unknown_<number>".

@@ -61,6 +61,8 @@ class TaskLister {
     return listed;
   }
 
+  ArgLister& args() { return args_; }
+
  private:
   struct Binary {
     const Blob* blob;
@@ -96,6 +98,7 @@ class TaskLister {
     const om::Op& op = model_.ops[actor.op];
     listed.op = op.name;
     listed.op_type = op.type;
+    listed.module_path = op.module_path;
     listed.attrs = attrs_digest(op);
     if (op.declares_launches || analysis_.flow.actors_of(actor.op).size() > 1) listed.launch_index = actor.launch;
     if (const om::LaunchInfo* info = analysis::launch_info(model_, actor)) listed.launch = info->name;
@@ -129,6 +132,7 @@ class TaskLister {
     const om::Op& op = model_.ops[actor.op];
     const bool by_op = op.kernel && task.type != om::TaskType::CustomKernel;
     ListedKernel kernel{by_op ? op.kernel->name : actor.is_member ? "" : task.kernel->name};
+    if (by_op && op.kernel->symbol != kernel.name) kernel.symbol = op.kernel->symbol;
     if (const om::LaunchInfo* info = analysis::launch_info(model_, actor)) {
       kernel.core = name_of(info->core);
       kernel.block_dim = info->block_dim;
@@ -264,6 +268,8 @@ Listing list_model(const Analysis& analysis, bool plain) {
   TaskLister lister(analysis, plain);
   listing.tasks.reserve(model.tasks.size());
   for (const om::TaskId task : model.tasks.ids()) listing.tasks.push_back(lister.list(task));
+  if (plain) lister.args().add_other_ports(listing.tasks);
+  lister.args().locate_outputs(listing.outputs);
   return listing;
 }
 
@@ -278,22 +284,6 @@ Listing list_file(const om::File& file) {
       listing.task_info = sha256(partition.data);
   }
   return listing;
-}
-
-void drop_details(Listing& listing) {
-  const auto drop = [](Listing& model) {
-    for (ListedTask& task : model.tasks) {
-      task.attrs = task.payload = task.action = "";
-      task.range.reset();
-      if (!task.kernel && task.type != om::TaskType::MemcpyAsync) task.args.clear();
-      for (ListedArg& arg : task.args) arg = {arg.kind, arg.member, arg.tensor, arg.value, arg.offset};
-      for (ListedMember& member : task.members) member.attrs.clear();
-    }
-  };
-  drop(listing);
-  for (Listing& submodel : listing.submodels) drop(submodel);
-  listing.task_info.clear();
-  listing.revision = 1;
 }
 
 }  // namespace omc::report

@@ -17,6 +17,8 @@ struct ListedTensor {
   uint64_t offset = 0;
   std::optional<uint64_t> bytes;  // that the caller's buffer must have; absent in an older dump
   Attrs aipp;                     // as om::aipp_settings() gives them; not read back from a dump
+  std::string view_of;            // for an output, as in ListedArg
+  uint64_t view_offset = 0;
 };
 
 // One slot of an args table.
@@ -31,6 +33,7 @@ struct ListedArg {
   std::string view_of;             // the buffer that holds a view, or the first part of a concat by layout
   uint64_t view_offset = 0;        // from the start of its buffer
   std::string parts;               // the digest of the names and places of a concat's parts
+  std::string alias_of;            // the buffer that an output must overwrite; `view_offset` says where in it
 };
 
 // What runs. Digests are SHA-256 in hex, and empty where there is nothing to digest.
@@ -41,6 +44,7 @@ struct ListedKernel {
   std::string binary;
   std::string tiling;
   uint64_t tiling_key = 0;
+  std::string symbol;  // the entry, unless it is `name`
 };
 
 struct ListedMember {
@@ -57,6 +61,7 @@ struct ListedTask {
   // For a work task. `op` is empty if it names none.
   std::string op;
   std::string op_type;
+  std::string module_path;
   std::string launch;                    // a declared launch's name, if it has one
   std::optional<uint32_t> launch_index;  // for a declared launch, or one of an op's several tasks
   std::optional<ListedKernel> kernel;
@@ -64,9 +69,10 @@ struct ListedTask {
   std::vector<ListedMember> members;
   std::string args_format;
   std::vector<ListedArg> args;
-  std::string extra_args;  // the digest of stored bytes that follow the slots
-  std::string attrs;       // the digest of the op's own attributes
-  std::string payload;     // the digest of all else in another tool's task; a marker may have one too
+  std::vector<ListedArg> other_ports;  // on an op's first task: its tensors and workspaces that no argument names
+  std::string extra_args;              // the digest of stored bytes that follow the slots
+  std::string attrs;                   // the digest of the op's own attributes
+  std::string payload;                 // the digest of all else in another tool's task; a marker may have one too
 
   // For a CMO task. The range's kind is "memory", "weights", or "address" if it lies in neither.
   std::string action;
@@ -80,6 +86,13 @@ struct ListedTask {
   om::Reason reason = om::Reason::Unknown;
 };
 
+// Visits the task's arguments, and then its other ports.
+template <typename Task, typename Visit>
+void for_each_arg(Task& task, const Visit& visit) {
+  for (auto& arg : task.args) visit(arg);
+  for (auto& port : task.other_ports) visit(port);
+}
+
 struct ListedStream {
   om::StreamId id;
   std::optional<om::StreamRole> role;  // known only in omc's files
@@ -87,8 +100,8 @@ struct ListedStream {
   om::StreamId continues;  // for a stream made by splitting, the full one before it, which is listed earlier
 };
 
-// Revision 1 of tasks.json lacks what drop_details() removes.
-constexpr uint32_t kRevision = 2;
+// Which keys a tasks.json has. The earlier revisions lack what reduce_to_revision() removes.
+constexpr uint32_t kRevision = 3;
 
 struct Listing {
   std::string name;
@@ -110,13 +123,16 @@ struct Listing {
 
 // Takes an .om or a whole tasks.json, told apart by content. Throws an Error that names the file.
 Listing read_listing(const Path& path);
+bool is_tasks_json(const Path& path);
 
 Listing list_file(const om::File& file);
 // One model. `plain` is verify::has_plain_layout(); without it there are no args.
 Listing list_model(const analysis::Analysis& analysis, bool plain);
 
-// Leaves what revision 1 held, so that the listing can be compared with such a dump.
-void drop_details(Listing& listing);
+// Leaves what a dump of that revision holds, so that the listing can be compared with one.
+void reduce_to_revision(Listing& listing, uint32_t revision);
+// What that removes, in words.
+std::string lacked_by_revision(uint32_t revision);
 
 // Parts of list_model().
 std::vector<ListedTensor> list_inputs(const om::Model& model);

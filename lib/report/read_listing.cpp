@@ -55,13 +55,19 @@ om::TaskType read_type(Value value) {
 }
 
 ListedTensor read_tensor(Value value) {
-  return {text_at(value, "name"), text_at(value, "type"), number_at(value, "offset").value_or(0),
-          number_at(value, "bytes")};
+  return {text_at(value, "name"),
+          text_at(value, "type"),
+          number_at(value, "offset").value_or(0),
+          number_at(value, "bytes"),
+          {},
+          text_at(value, "view_of"),
+          number_at(value, "view_offset").value_or(0)};
 }
 
 ListedKernel read_kernel(Value value) {
   return {text_at(value, "kernel"), text_at(value, "core"),   as_u32(value.at("block_dim")),
-          text_at(value, "binary"), text_at(value, "tiling"), number_at(value, "tiling_key").value_or(0)};
+          text_at(value, "binary"), text_at(value, "tiling"), number_at(value, "tiling_key").value_or(0),
+          text_at(value, "symbol")};
 }
 
 ListedMember read_member(Value value) {
@@ -72,7 +78,7 @@ ListedArg read_arg(Value value) {
   return {text_at(value, "kind"),    text_at(value, "member"),   text_at(value, "tensor"),
           number_at(value, "value"), number_at(value, "offset"), text_at(value, "type"),
           number_at(value, "size"),  text_at(value, "view_of"),  number_at(value, "view_offset").value_or(0),
-          text_at(value, "parts")};
+          text_at(value, "parts"),   text_at(value, "alias_of")};
 }
 
 ListedTask read_task(Value value) {
@@ -87,6 +93,7 @@ ListedTask read_task(Value value) {
   }
   task.op = text_at(value, "op");
   task.op_type = text_at(value, "op_type");
+  task.module_path = text_at(value, "module_path");
   task.launch = text_at(value, "launch");
   task.launch_index = number_at(value, "launch_index", UINT32_MAX);
   if (value.find("kernel")) task.kernel = read_kernel(value);
@@ -98,6 +105,7 @@ ListedTask read_task(Value value) {
     // omc 0.1.0 listed an empty workspace with an address, though the kernel gets a null pointer.
     if (task.kernel && arg.kind == "workspace" && arg.size == 0) arg = {.kind = "null", .member = arg.member};
   }
+  task.other_ports = list_at(value, "other_ports", read_arg);
   task.extra_args = text_at(value, "extra_args");
   task.attrs = text_at(value, "attrs");
   task.payload = text_at(value, "payload");
@@ -172,8 +180,10 @@ Listing read_tasks_json(const Path& path) {
   return listing;
 }
 
+}  // namespace
+
 // Anything that is not JSON goes to the .om reader, which names what else a file may be.
-bool is_json(const Path& path) {
+bool is_tasks_json(const Path& path) {
   const InputFile file(path);
   const std::string head = file.read(0, std::min(file.size(), kSniffedBytes));
   const size_t first = head.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
@@ -181,10 +191,8 @@ bool is_json(const Path& path) {
                                      : first != std::string::npos && head[first] == '{';
 }
 
-}  // namespace
-
 Listing read_listing(const Path& path) {
-  if (is_json(path)) return read_tasks_json(path);
+  if (is_tasks_json(path)) return read_tasks_json(path);
   const om::File file = om::read_om(path);
   try {
     return list_file(file);

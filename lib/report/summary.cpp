@@ -110,14 +110,10 @@ std::string oldest_cann_text(const om::Model& model) {
 
 }  // namespace
 
-void write_summary_json(const Analysis& analysis, const Sink& sink) {
+void write_summary_fields(json::Writer& out, const Analysis& analysis) {
   const om::Model& model = analysis.model;
   const Summary summary(analysis);
-  json::Writer out;
-  out.begin_object()
-      .field("omc_summary", kFormatVersion)
-      .field("name", model.name)
-      .field("soc_version", model.soc_version);
+  out.field("omc_summary", kFormatVersion).field("name", model.name).field("soc_version", model.soc_version);
   if (is_loaded_by_cann(model)) {
     const std::optional<om::CannNeed> need = om::greatest_need(model);
     out.field("oldest_cann", name_of(need ? need->version : kOldestCann));
@@ -144,6 +140,11 @@ void write_summary_json(const Analysis& analysis, const Sink& sink) {
     for (const std::string& kernel : model.notes->unlinked_kernels) out.value(kernel);
   }
   write_streams(out.end(), analysis, summary.timeline);
+}
+
+void write_summary_json(const Analysis& analysis, const Sink& sink) {
+  json::Writer out;
+  write_summary_fields(out.begin_object(), analysis);
   sink(out.end().take());
 }
 

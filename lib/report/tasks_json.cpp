@@ -14,6 +14,8 @@ void write_tensors(Writer& out, std::string_view key, const std::vector<ListedTe
     out.begin_object().field("name", tensor.name).field("type", tensor.type).field("offset", tensor.offset);
     if (tensor.bytes) out.field("bytes", *tensor.bytes);
     if (!tensor.aipp.empty()) description::write_attrs(out.key("aipp"), tensor.aipp);
+    optional_field(out, "view_of", tensor.view_of);
+    if (tensor.view_offset != 0) out.field("view_offset", tensor.view_offset);
     out.end();
   }
   out.end();
@@ -22,6 +24,7 @@ void write_tensors(Writer& out, std::string_view key, const std::vector<ListedTe
 // Where the task picks its entry by key, 0 is a key like any other.
 void write_kernel_fields(Writer& out, const ListedKernel& kernel, bool keyed = false) {
   out.field("kernel", kernel.name);
+  optional_field(out, "symbol", kernel.symbol);
   optional_field(out, "core", kernel.core);
   out.field("block_dim", kernel.block_dim);
   optional_field(out, "binary", kernel.binary);
@@ -36,6 +39,7 @@ void write_arg(Writer& out, const ListedArg& arg) {
   optional_field(out, "type", arg.type);
   if (arg.size) out.field("size", *arg.size);
   optional_field(out, "view_of", arg.view_of);
+  optional_field(out, "alias_of", arg.alias_of);
   if (arg.view_offset != 0) out.field("view_offset", arg.view_offset);
   optional_field(out, "parts", arg.parts);
   if (arg.value) out.field("value", *arg.value);
@@ -43,8 +47,9 @@ void write_arg(Writer& out, const ListedArg& arg) {
   out.end();
 }
 
-void write_args(Writer& out, const std::vector<ListedArg>& args) {
-  out.key("args").begin_array();
+void write_args(Writer& out, std::string_view key, const std::vector<ListedArg>& args) {
+  if (args.empty()) return;
+  out.key(key).begin_array();
   for (const ListedArg& arg : args) write_arg(out, arg);
   out.end();
 }
@@ -53,6 +58,7 @@ void write_task(Writer& out, const ListedTask& task) {
   out.begin_object().field("type", om::name_of(task.type)).field("stream", task.stream.index());
   optional_field(out, "op", task.op);
   optional_field(out, "op_type", task.op_type);
+  optional_field(out, "module_path", task.module_path);
   optional_field(out, "attrs", task.attrs);
   optional_field(out, "launch", task.launch);
   if (task.launch_index) out.field("launch_index", *task.launch_index);
@@ -69,7 +75,8 @@ void write_task(Writer& out, const ListedTask& task) {
     out.end();
   }
   optional_field(out, "args_format", task.args_format);
-  if (!task.args.empty()) write_args(out, task.args);
+  write_args(out, "args", task.args);
+  write_args(out, "other_ports", task.other_ports);
   optional_field(out, "extra_args", task.extra_args);
   optional_field(out, "action", task.action);
   if (task.range) write_arg(out.key("range"), *task.range);

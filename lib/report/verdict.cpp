@@ -63,11 +63,8 @@ std::string verdict_json(const Verdict& verdict, const om::Model& model) {
   out.key("findings").begin_array();
   for (const Finding& finding : verdict.findings) write_finding(out, finding, model);
   out.end().field("omitted_findings", verdict.omitted);
-  for (const auto& [key, lines] : {std::pair("unchecked", &verdict.unchecked), std::pair("notes", &verdict.notes)}) {
-    out.key(key).begin_array();
-    for (const std::string& line : *lines) out.value(line);
-    out.end();
-  }
+  write_lines(out, "unchecked", verdict.unchecked);
+  write_lines(out, "notes", verdict.notes);
   return out.end().take();
 }
 

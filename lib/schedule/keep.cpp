@@ -22,19 +22,30 @@ LaneId neighbouring_lane(const Problem& problem, const Schedule& schedule, const
   return LaneId(0);
 }
 
+// A new job is listed as early as it may be.
+Order kept_order(const Problem& problem, const KeptPlaces& kept) {
+  IdVector<LaunchId, int64_t> keys;
+  for (const std::optional<KeptPlace>& place : kept) keys.add(place ? int64_t{place->rank} : -1);
+  return problem.sorted_by(keys);
+}
+
 }  // namespace
 
 Schedule keep_schedule(const Problem& problem, uint32_t parallel_lanes, const KeptPlaces& kept) {
-  IdVector<LaunchId, int64_t> keys;
-  for (const std::optional<KeptPlace>& place : kept) keys.add(place ? int64_t{place->rank} : -1);
   Schedule schedule(problem, parallel_lanes);
-  for (const LaunchId job : problem.sorted_by(keys)) {
+  for (const LaunchId job : kept_order(problem, kept)) {
     LaneId lane = schedule.required_lane(problem.jobs[job]);
     if (!lane) lane = kept_lane(kept[job], parallel_lanes);
     if (!lane) lane = neighbouring_lane(problem, schedule, kept, job);
     schedule.append(job, lane, problem.dependencies[job]);
   }
   return schedule;
+}
+
+std::vector<MemoryEdge> legal_edges(const Problem& problem, const KeptPlaces& kept, std::vector<MemoryEdge> edges) {
+  const IdVector<LaunchId, uint32_t> rank = ranks_of(kept_order(problem, kept));
+  std::erase_if(edges, [&](const MemoryEdge& edge) { return rank[edge.from] >= rank[edge.to]; });
+  return edges;
 }
 
 }  // namespace omc::schedule

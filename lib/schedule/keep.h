@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "schedule/schedule.h"
 
@@ -19,5 +20,9 @@ using KeptPlaces = IdVector<LaunchId, std::optional<KeptPlace>>;
 // Jobs keep their lanes and their order where that is legal. A new job follows its last dependency on that one's lane,
 // which disturbs the fewest events.
 Schedule keep_schedule(const Problem& problem, uint32_t parallel_lanes, const KeptPlaces& kept);
+
+// Those of an earlier compile's memory edges that agree with the order which keep_schedule() gives. So they form no
+// cycle with today's dependencies.
+std::vector<MemoryEdge> legal_edges(const Problem& problem, const KeptPlaces& kept, std::vector<MemoryEdge> edges);
 
 }  // namespace omc::schedule

@@ -108,9 +108,9 @@ void check_format(std::string_view format) {
 }
 
 std::string to_string(const Shape& shape) {
-  std::vector<std::string> dims;
-  for (const int64_t dim : shape) dims.push_back(std::to_string(dim));
-  return "[" + join(dims, ", ") + "]";
+  std::string text = "[";
+  for (const int64_t dim : shape) text.append(text.size() > 1 ? ", " : "").append(std::to_string(dim));
+  return text += ']';
 }
 
 uint64_t TensorType::elements() const {

@@ -31,7 +31,7 @@ class Findings {
   Verdict verdict;
 
  private:
-  std::array<size_t, static_cast<size_t>(Check::Memory) + 1> counts_{};
+  std::array<size_t, static_cast<size_t>(Check::Budget) + 1> counts_{};
 };
 
 // These hold whatever the order of tasks.

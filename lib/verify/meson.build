@@ -1,4 +1,5 @@
 lib_sources += files(
+  'budget.cpp',
   'check_args.cpp',
   'check_cache.cpp',
   'check_loader.cpp',

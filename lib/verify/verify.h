@@ -22,6 +22,7 @@ enum class Check : uint8_t {
   Join,        // a stream may outlast END_GRAPH
   Dependency,  // a task may start before one that it needs has ended
   Memory,      // two live buffers share bytes, or one lies where it must not
+  Budget,      // it takes more time, streams, events or memory than the user allows
 };
 
 // "loader", "dependency" and so on.

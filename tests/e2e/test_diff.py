@@ -132,9 +132,21 @@ class Diff(DiffTest):
         self.assertEqual([line for line in lines if line.startswith("moved")], [])
         self.assertEqual(sum(bool(re.match("added +'extra'", line)) for line in lines), 1)
 
+    def test_a_move_between_renumbered_streams_names_them_by_their_tasks(self):
+        self.compile(graph([node(name, ["x"], stream=name[0]) for name in ("a1", "a2", "a3", "b1", "b2")]))
+        tasks = self.read_json("model/tasks.json")
+        tasks["tasks"] = [task for task in tasks["tasks"] if "op" in task]
+        for name, streams in (("old", (0, 0, 0, 1, 1)), ("moved", (0, 0, 1, 1, 1)), ("renumbered", (1, 1, 0, 0, 0))):
+            for task, stream in zip(sorted(tasks["tasks"], key=lambda task: task["op"]), streams):
+                task["stream"] = stream
+            self.write(f"{name}.json", tasks)
+        self.assertIn(("moved", "'a3': stream 0 -> 1"), self.differences("old.json", "moved.json"))
+        self.assertRegex(dict(self.differences("old.json", "renumbered.json"))["moved"],
+                         "^'a3': from the stream of 'a.' to the stream of 'b.'$")
+
     def test_long_lists_are_cut_unless_all_are_wanted(self):
         for name, prefix in (("old", "a"), ("new", "b")):
-            self.compile(graph([node(f"{prefix}{at}", ["x"]) for at in range(25)]), name=name)
+            self.compile(graph([node(f"{prefix}{at}", ["x"], op=prefix) for at in range(25)]), name=name)
         self.assertIn("removed     and 5 more", self.omc("diff", "old.om", "new.om", status=1).stdout)
         self.assertEqual(self.omc("diff", "old.om", "new.om", "--all", status=1).stdout.count("removed"), 25)
 
@@ -181,6 +193,23 @@ class Contents(DiffTest):
                 (new := viewed())["nodes"][at].update(fields)
                 self.compile(new, name="new")
                 self.assert_changes("old.om", "new.om", pattern)
+
+    def test_symbols_output_slices_aliases_and_unnamed_tensors_count(self):
+        self.write("k.o", b"bytes")
+        old = graph([node("a", ["x"], kernel="k", args="{i0*}{o0*}", workspaces=[64]),
+                     node("y", ["a"], (4, 16), view=True)], kernels={"k": {"binary": "k.o", "symbol": "relu"}})
+        self.compile(old, name="old")
+        self.assertIn(" kernel=k symbol=relu ", self.omc("dump", "old.om").stdout)
+        for holder, fields, line in (
+                (lambda new: new["kernels"]["k"], {"symbol": "gelu"}, "'a': symbol 'relu' -> 'gelu'"),
+                (lambda new: new["nodes"][1], {"view_offset": 128}, "output 0 'y' view_offset 0 -> 128"),
+                (lambda new: new["nodes"][0], {"alias": [[0, 0]]}, "'a': arg 1 output 'a' alias_of none -> 'x'"),
+                (lambda new: new["nodes"][0], {"workspaces": [96]}, "'a': port workspace 'a:ws0' size 64 -> 96")):
+            holder(new := copy.deepcopy(old)).update(fields)
+            self.compile(new, name="new")
+            self.assert_matches_schema(self.read_json("new/tasks.json"), "tasks.schema.json")
+            self.omc("diff", "new/tasks.json", "new.om", "--addresses")
+            self.assertIn(line, [text for _, text in self.differences("old/tasks.json", "new.om")])
 
     def test_another_plan_changes_no_task(self):
         self.compile(viewed(), "--parallel_streams=1", name="old")
