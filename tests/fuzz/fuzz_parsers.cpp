@@ -8,13 +8,14 @@
 
 #include "args/format.h"
 #include "description/description.h"
+#include "driver/compile.h"
 #include "driver/plan.h"
-#include "driver/replan.h"
 #include "emit/emit.h"
 #include "graph/complete.h"
 #include "lower/lower.h"
 #include "om/atc_views.h"
 #include "onnx/read_onnx.h"
+#include "passes/estimate.h"
 #include "plan_cache/task_plan.h"
 #include "profile/profile.h"
 #include "replay/npy.h"
@@ -41,7 +42,7 @@ Path as_file(std::string_view bytes) {
 }
 
 void fuzz_om(std::string_view bytes) {
-  om::File file = om::read_om(Blob(std::string(bytes)));
+  const om::File file = om::read_om(Blob(std::string(bytes)));
   const report::Sink discard = [](std::string_view /*text*/) {};
   verify::verify(file);
   report::dump_text(file, {}, discard);
@@ -49,8 +50,9 @@ void fuzz_om(std::string_view bytes) {
   report::compile_summary(file);
   om::atc_json(file);
   Diagnostics diagnostics;
-  const auto quickly = [](const program::Draft&) { return driver::PlanOptions{.effort = schedule::Effort::Fast}; };
-  driver::replan(std::move(file), {}, quickly, diagnostics);
+  Outputs never_committed;
+  driver::compile({.model = as_file(bytes), .output = "again", .plan = {.effort = schedule::Effort::Fast}},
+                  never_committed, diagnostics);
 }
 
 // Whatever is accepted must compile to something that verifies.
@@ -98,7 +100,8 @@ void fuzz_source_scan(std::string_view text) {
 void fuzz_onnx(std::string_view bytes) {
   Diagnostics diagnostics;
   const auto no_plugin = [](auto&&...) { return std::optional<std::vector<TensorType>>(); };
-  onnx_import::read_onnx(as_file(bytes), {}, no_plugin, diagnostics);
+  passes::with_estimated_costs(onnx_import::read_onnx(as_file(bytes), {}, no_plugin, diagnostics),
+                               soc_named(kDefaultSoc));
 }
 
 using Parser = void (*)(std::string_view);
