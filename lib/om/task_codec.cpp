@@ -1,4 +1,6 @@
-// ModelTaskDef to tasks and back, one reused message at a time.
+// Reads and writes the task list. A TaskDef has a type, and one payload message that the type selects. Another
+// compiler's task keeps its whole encoding in Task::rest, and the writer sets only omc's typed fields on top of that.
+// omc's own task is built from the typed fields alone. One message is reused for all tasks, to save allocations.
 #include "om/builtin_cpu.h"
 #include "om/codec.h"
 #include "om/task_fields.h"
@@ -9,7 +11,8 @@
 namespace omc::om {
 namespace {
 
-constexpr uint32_t kDeviceToDevice = 3;
+constexpr uint32_t kDeviceToDevice = 3;  // a copy's kind
+constexpr size_t kSlotBytes = 8;         // of one kernel argument
 
 bool is_notify(TaskType type) { return type == TaskType::NotifyRecord || type == TaskType::NotifyWait; }
 
@@ -69,7 +72,7 @@ const std::string& kernel_name(const pb::KernelDef& def, bool mobile) {
 }
 const std::string& kernel_name(const pb::KernelDefWithHandle& def, bool) { return def.dev_func(); }
 
-// These are made of the op's name and of counters.
+// These labels are made of the op's name and of counters, so they differ between builds of one kernel.
 void clear_labels(pb::KernelDef& def) { def.clear_stub_func(); }
 void clear_labels(pb::KernelDefWithHandle& def) { def.clear_node_info(); }
 
@@ -87,7 +90,8 @@ class TaskReader {
     if (is_event(task.type)) task.event = EventId(def_.event_id());
     if (is_notify(task.type)) task.event = EventId(def_.notify_id());
     // A foreign Kirin file's tasks name ops inside its GraphOp, which stay encoded.
-    if (!mobile_ || !model_.foreign()) {
+    const bool names_our_ops = !(mobile_ && model_.foreign());
+    if (names_our_ops) {
       if (is_notify(task.type)) task.op = find_op(def_.id());
       with_op_index(def_, [&](const auto& payload) { task.op = find_op(payload.op_index()); });
     }
@@ -95,16 +99,12 @@ class TaskReader {
     if (task.type == TaskType::MemcpyAsync) {
       task.copy = CopyTask{def_.memcpy_async().dst(), def_.memcpy_async().src(), def_.memcpy_async().count()};
     }
-    task.origin = task.op && !is_event(task.type) ? model_.ops[task.op].origin : origin_without_op(task.type);
+    task.origin = origin_of(task);
     if (task.foreign()) {
       def_.clear_stream_id();
       task.rest = def_.SerializeAsString();
     } else if (mobile_ && task.kernel && task.op) {
-      const Op& op = model_.ops[task.op];
-      if (op.declares_launches) task.type = TaskType::CustomKernel;
-      if (op.declares_launches || op.launches.empty() || op.launches[0].core != Core::AiCpu) {
-        task.kernel->kernel_type = KernelType::AiCore;
-      }
+      restore_mobile_types(model_.ops[task.op], task);
     }
     if (task.op && is_builtin_cpu(task)) task.kernel->name = model_.ops[task.op].type;
     model_.tasks.push_back(std::move(task));
@@ -115,9 +115,18 @@ class TaskReader {
     add_defect(model_, fmt::format("task {} ({}): {}", model_.tasks.size(), name_of(TaskType{def_.type()}), what));
   }
 
-  // Of the tasks that do no op's work, omc makes only events and the end.
-  Origin origin_without_op(TaskType type) const {
-    return is_event(type) || type == TaskType::EndGraph ? model_.origin : Origin::Foreign;
+  // A task that does an op's work has the op's origin. Of the others, omc makes only events and the end.
+  Origin origin_of(const Task& task) const {
+    if (is_event(task.type)) return model_.origin;
+    if (task.op) return model_.ops[task.op].origin;
+    return task.type == TaskType::EndGraph ? model_.origin : Origin::Foreign;
+  }
+
+  // A Kirin file has every kernel as a KERNEL task for the AI CPU. omc's notes on the op tell what it was.
+  static void restore_mobile_types(const Op& op, Task& task) {
+    if (op.declares_launches) task.type = TaskType::CustomKernel;
+    const bool on_cpu = !op.declares_launches && !op.launches.empty() && op.launches[0].core == Core::AiCpu;
+    if (!on_cpu) task.kernel->kernel_type = KernelType::AiCore;
   }
 
   OpId find_op(uint32_t id) {
@@ -133,14 +142,15 @@ class TaskReader {
     task.kernel = {KernelType{context.kernel_type()}, def.block_dim(), kernel_name(def, mobile_), def.args(),
                    context.args_format()};
     if (!mobile_) task.kernel->schedule_mode = def.schedule_mode();
-    if (task.type != TaskType::CustomKernel && task.kernel->kernel_type == KernelType::AiCore && !mobile_) {
-      if (context.args_offset().size() < 2) {
-        defect("its args_offset is shorter than 2 bytes");
-      } else if (ByteReader(context.args_offset(), "").number<uint16_t>() > def.args().size()) {
-        defect("its args_offset points past its args");
-      }
-    }
-    def.clear_args();
+    const bool has_args_offset = task.type != TaskType::CustomKernel && task.kernel->kernel_type == KernelType::AiCore;
+    if (has_args_offset && !mobile_) check_args_offset(context.args_offset(), def.args().size());
+    def.clear_args();  // so that Task::rest does not hold them a second time
+  }
+
+  // The first 16-bit number in args_offset says where in the args the loader puts the tensors' addresses.
+  void check_args_offset(const std::string& offsets, size_t args_size) {
+    if (offsets.size() < sizeof(uint16_t)) return defect("its args_offset is shorter than 2 bytes");
+    if (ByteReader(offsets, "").number<uint16_t>() > args_size) defect("its args_offset points past its args");
   }
 
   bool mobile_;
@@ -154,34 +164,39 @@ class TaskWriter {
   TaskWriter(const Model& model, bool mobile) : model_(model), mobile_(mobile) {}
 
   const std::string& encode(const Task& task) {
-    const bool fresh = !task.foreign();
     def_.Clear();
-    if (!fresh) parse(def_, task.rest, "a task");
-    def_.set_type(static_cast<uint32_t>(mobile_ && fresh ? TaskType::Kernel : task.type));
+    if (task.foreign()) parse(def_, task.rest, "a task");
+    def_.set_type(static_cast<uint32_t>(mobile_ && !task.foreign() ? TaskType::Kernel : task.type));
     def_.set_stream_id(task.stream.index());
-    if (is_event(task.type)) def_.set_event_id(task.event.index());
-    if (is_event(task.type) && fresh) def_.mutable_event_ex()->set_event_type(def_.type());
+    if (is_event(task.type)) write_event(task);
     if (is_notify(task.type)) def_.set_notify_id(task.event.index());
     if (task.op) {
       const auto id = static_cast<uint32_t>(model_.ops[task.op].id);
       if (is_notify(task.type)) def_.set_id(id);
       with_op_index(def_, [&](auto& payload) { payload.set_op_index(id); });
-      if (is_event(task.type) && model_.ops[task.op].declares_launches) def_.set_sqe_num(1);
     }
     if (task.kernel) with_kernel(def_, [&](auto& kernel) { write_kernel(task, kernel); });
-    if (task.copy) {
-      pb::MemcpyAsyncDef& copy = *def_.mutable_memcpy_async();
-      copy.set_dst(task.copy->dst);
-      copy.set_src(task.copy->src);
-      copy.set_count(task.copy->count);
-      if (fresh) copy.set_dst_max(task.copy->count);
-      if (fresh) copy.set_kind(kDeviceToDevice);
-    }
+    if (task.copy) write_copy(task, *def_.mutable_memcpy_async());
     def_.SerializeToString(&encoded_);
     return encoded_;
   }
 
  private:
+  void write_event(const Task& task) {
+    def_.set_event_id(task.event.index());
+    if (!task.foreign()) def_.mutable_event_ex()->set_event_type(def_.type());
+    if (task.op && model_.ops[task.op].declares_launches) def_.set_sqe_num(1);
+  }
+
+  static void write_copy(const Task& task, pb::MemcpyAsyncDef& def) {
+    def.set_dst(task.copy->dst);
+    def.set_src(task.copy->src);
+    def.set_count(task.copy->count);
+    if (task.foreign()) return;
+    def.set_dst_max(task.copy->count);
+    def.set_kind(kDeviceToDevice);
+  }
+
   template <typename Kernel>
   void write_kernel(const Task& task, Kernel& def) {
     const KernelTask& kernel = *task.kernel;
@@ -200,10 +215,11 @@ class TaskWriter {
     }
     if (mobile_) context.set_kernel_type(static_cast<uint32_t>(KernelType::AiCpu));
     const bool declared = task.type == TaskType::CustomKernel;
-    const size_t offsets = declared || mobile_ ? kernel.args.size() / 8 : 1;
+    // A declared launch and a Kirin kernel list the offset of every slot; other kernels only that of the first.
+    const size_t offsets = declared || mobile_ ? kernel.args.size() / kSlotBytes : 1;
     context.set_args_count(static_cast<uint32_t>(offsets));
     for (size_t slot = 0; slot < offsets; ++slot) {
-      append_number(*context.mutable_args_offset(), static_cast<uint16_t>(8 * slot));
+      append_number(*context.mutable_args_offset(), static_cast<uint16_t>(kSlotBytes * slot));
     }
     if (!declared) context.add_origin_op_index(context.op_index());
     if (declared && !mobile_) def_.set_sqe_num(queue_entries(task.type));
@@ -220,7 +236,8 @@ class TaskWriter {
     } else if (task.kernel->kernel_type == KernelType::AiCpu) {
       def.set_so_name("libcpu_kernels.so");
     } else {
-      def.mutable_stub_func()->append(std::to_string(++stubs_)).append("_-1_0_").append(op_name(task));
+      // As in atc's files: a counter, and the op's name.
+      def.set_stub_func(fmt::format("{}_-1_0_{}", ++stubs_, op_name(task)));
     }
   }
 
