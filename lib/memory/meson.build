@@ -1,4 +1,4 @@
-lib_sources += files(
+search_sources += files(
   'blocks.cpp',
   'bounded_order.cpp',
   'first_fit.cpp',

@@ -1,4 +1,4 @@
-lib_sources += files(
+search_sources += files(
   'anneal.cpp',
   'assign.cpp',
   'event_ids.cpp',

@@ -1,4 +1,4 @@
-lib_sources += files(
+search_sources += files(
   'machine.cpp',
   'roofline.cpp',
   'simulate.cpp',
