@@ -89,6 +89,21 @@ class Options(SuperKernelTest):
             self.assertEqual(f"give the fingerprint {fused['fingerprint']}" in self.warnings, corrected)
             self.assertIn("is stale", self.refusal(scoped(chain(2, block_dim=4), options, path, kernels=kernels)))
 
+    def test_it_also_links_where_the_first_release_ignored_metadata(self):
+        self.write("k.o", b"member")
+        self.write("sk.o", b"fused")
+        meta = {"binFileName": "k", "kernelName": "k", "blockDim": 8, "supportSuperKernel": 1}
+        for keys, released in [
+            ({"magic": "RT_DEV_BINARY_MAGIC_ELF_AIVEC", "optionalInputMode": "gen_placeholder"},
+             "4c7bd07ff7b2bf9fa11a17d6cb3f5535311a4f17331341059ce346cfd3431309"),
+            ({"magic": "RT_DEV_BINARY_MAGIC_ELF", "coreType": "MIX", "taskRation": "0:1"},
+             "947725bbd2e64bf1ebaa83bb9491467757c85f444e240dd0b617a9a1dd1617ec"),
+        ]:
+            self.write("k.json", {**meta, **keys})
+            kernels = {"k": {"meta": "k.json"}, "sk_s_start_m0_end_m1": {"binary": "sk.o", "fingerprint": released}}
+            self.build(scoped([member("m0", ["x", ""], kernel="k"), member("m1", ["m0"], kernel="k")], kernels=kernels))
+            self.assertIn("has the fingerprint that omc 0.1.0 gave, and is linked", self.warnings)
+
 
 def talker(name, group="tp", **fields):
     return node(name, ["x"], attrs={"group": group}, args="{hi.hcom0*}{i0*}{o0*}", **fields)
