@@ -105,6 +105,7 @@ void Tracer::trace(OpId id) {
     read_inputs(id, inputs, touches);
     for (uint32_t port = 0; port < op.outputs.size(); ++port) write_output(id, port, inputs, touches);
     add_workspaces(id, touches);
+    if (op.serves_fill) cleared_[id] = {first_made.index(), static_cast<uint32_t>(op.outputs.size())};
     if (op.foreign()) check_cleared(id, first_made);
   } else if (op.type == om::op_type::kNetOutput) {
     for (const Value& value : inputs) mark_returned(value);
@@ -190,6 +191,13 @@ std::span<const BufferId> Dataflow::buffers_of(OpId op, uint32_t port) const {
   if (port >= first_output[op.index() + 1] - first_output[op.index()]) return {};
   const Slice slice = outputs[first_output[op.index()] + port];
   return std::span(buffer_lists).subspan(slice.first, slice.count);
+}
+
+const Fill* fill_of(const om::Op& op, const Buffer& buffer) {
+  const auto found = std::find_if(op.fills.begin(), op.fills.end(), [&](const Fill& fill) {
+    return fill.port == buffer.port && fill.of_workspace == (buffer.kind != BufferKind::Tensor);
+  });
+  return found != op.fills.end() ? &*found : nullptr;
 }
 
 bool is_graph_input(const om::Op& op) {

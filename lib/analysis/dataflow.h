@@ -60,7 +60,7 @@ struct Buffer {
   // files an output at the offset of an input counts as one.
   std::vector<BufferId> replaces;
   ByteRange returned;        // the part that is a graph output, if any
-  BufferId cleared_by;       // it relies on that buffer's zeros
+  BufferId cleared_by;       // it starts with that buffer's value: an atomic clean's zeros, or a fill
   bool alias = false;        // it must lie where `replaces` does
   bool holds_input = false;  // its bytes are a graph input's
   bool packed = false;       // another tensor may start where its data ends
@@ -107,6 +107,9 @@ struct Dataflow {
 };
 
 Dataflow trace_dataflow(const om::Model& model);
+
+// What the op's notes say that this buffer of it must be filled with, or null.
+const Fill* fill_of(const om::Op& op, const Buffer& buffer);
 
 // Data, or one of its variants.
 bool is_graph_input(const om::Op& op);

@@ -3,7 +3,7 @@
 #include "analysis/dataflow.h"
 
 // A synchronising kernel is one whose blocks wait for one another, so that none ends until all have a core. Two of them
-// deadlock if each gets a part of the cores that it needs. docs/kernels.md has the rules.
+// deadlock if each gets a part of the cores that it needs. docs/kernel-metadata.md has the rules.
 namespace omc::analysis {
 
 // Whether the task may synchronise. omc's ops say so. On another compiler's op every sign of it counts, even a weak one

@@ -154,7 +154,8 @@ void Tracer::add_workspaces(OpId id, const std::vector<Touches>& touches) {
 BufferId Tracer::clearer_of(const Buffer& buffer) {
   const om::Op& op = model_.ops[buffer.op];
   if (op.control_inputs.empty()) return {};
-  if (!has_flag(op, "is_atomic_node") && listed_ports(op, kAtomicOutputs).empty()) return {};
+  const bool is_atomic = has_flag(op, "is_atomic_node") || !listed_ports(op, kAtomicOutputs).empty();
+  if (!is_atomic && fill_of(op, buffer) == nullptr) return {};
   for (const OpId source : op.control_inputs) {
     const Slice run = source && source != buffer.op ? cleared_[source] : Slice{};
     spend(run.count + 1);

@@ -86,7 +86,7 @@ class Tracer {
   std::vector<Value> values_;
   std::vector<ActorId> gate_lists_;
   IdVector<OpId, Slice> finishers_;  // for an op with no task, the actors whose end is its end
-  IdVector<OpId, Slice> cleared_;    // for an atomic clean, its run of buffer ids
+  IdVector<OpId, Slice> cleared_;    // for an atomic clean or a fill, its run of buffer ids
   size_t entries_ = 0;
 };
 

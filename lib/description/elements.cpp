@@ -105,11 +105,15 @@ Blob read_values(json::Value list, const TensorType& type) {
   return Blob(std::move(bytes));
 }
 
+std::string read_element(json::Value value, DType dtype) {
+  std::string bytes;
+  append_element(bytes, 0, value, dtype);
+  if (bits_of(dtype) == 4) append_element(bytes, 1, value, dtype);
+  return bytes;
+}
+
 Blob read_fill(json::Value value, const TensorType& type) {
-  std::string pattern;
-  append_element(pattern, 0, value, type.dtype);
-  if (bits_of(type.dtype) == 4) append_element(pattern, 1, value, type.dtype);
-  return Blob::repeated(std::move(pattern), type.bytes());
+  return Blob::repeated(read_element(value, type.dtype), type.bytes());
 }
 
 std::optional<std::string> values_text(std::string_view data, const TensorType& type) {

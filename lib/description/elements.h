@@ -17,6 +17,8 @@ double read_real(json::Value value);
 std::string real_text(DType dtype, double value);
 
 Blob read_values(json::Value list, const TensorType& type);
+// The bytes of one element, or of two where each takes four bits.
+std::string read_element(json::Value value, DType dtype);
 Blob read_fill(json::Value value, const TensorType& type);
 
 // JSON that reads back as exactly `data`, or nothing if there is none.

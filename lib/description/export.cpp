@@ -112,6 +112,8 @@ class Exporter {
       if (!kernel.magic.empty()) out_.field("magic", kernel.magic);
       if (kernel.source) out_.field("source", store(Blob::whole_file(*kernel.source), ".cpp"));
       if (!kernel.fingerprint.empty()) out_.field("fingerprint", kernel.fingerprint);
+      if (!kernel.first_entry.empty()) out_.field("first_entry", kernel.first_entry);
+      if (kernel.max_tiling != 0) out_.field("max_tiling", kernel.max_tiling);
       out_.end();
     }
     out_.end();
@@ -152,6 +154,7 @@ class Exporter {
     write_pairs("in_place", node.in_place);
     write_pairs("alias", node.alias);
     if (!node.workspaces.empty()) out_.field("workspaces", node.workspaces);
+    if (!node.fills.empty()) write_fills(out_.key("fills"), node.fills);
     write_call_fields(out_, node.call);
     if (!node.super_kernel.empty()) out_.field("super_kernel", node.super_kernel);
     if (const std::optional<graph::EarlyStart>& early = node.early_start) {

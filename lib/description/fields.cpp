@@ -4,6 +4,7 @@
 #include <array>
 
 #include "description/attrs_json.h"
+#include "description/elements.h"
 #include "support/limits.h"
 #include "support/text.h"
 
@@ -74,6 +75,10 @@ void read_call_field(FieldReader& reader, Value member, graph::KernelCall& call)
   if (key == "args") call.args = member.as_string();
   if (key == "tiling") call.tiling = read_tiling(reader, member);
   if (key == "tiling_key") call.tiling_key = member.as_unsigned();
+  if (key == "ratio") call.traits.ratio = read_ratio(member);
+  if (key == "synchronises") call.traits.synchronises = member.as_bool();
+  if (key == "schedule_mode") call.traits.schedule_mode = read_schedule_mode(member);
+  if (key == "local_memory") call.traits.local_memory = static_cast<uint32_t>(member.as_unsigned(UINT32_MAX));
 }
 
 void write_call_fields(json::Writer& writer, const graph::KernelCall& call) {
@@ -85,6 +90,54 @@ void write_call_fields(json::Writer& writer, const graph::KernelCall& call) {
   if (call.args) writer.field("args", *call.args);
   if (!call.tiling.empty()) writer.field("tiling", to_hex(call.tiling));
   if (call.tiling_key) writer.field("tiling_key", *call.tiling_key);
+  const LaunchTraits& traits = call.traits;
+  if (traits.ratio != Ratio()) writer.field("ratio", name_of(traits.ratio));
+  if (traits.synchronises) writer.field("synchronises", true);
+  if (traits.schedule_mode != 0) writer.field("schedule_mode", uint32_t{traits.schedule_mode});
+  if (traits.local_memory != 0) writer.field("local_memory", traits.local_memory);
+}
+
+Ratio read_ratio(Value value) {
+  const std::optional<Ratio> ratio = value.kind() == json::Kind::String ? parse_ratio(value.as_string()) : std::nullopt;
+  if (!ratio) value.fail_expecting(R"("1:2", "1:1", "1:0" or "0:1")");
+  return *ratio;
+}
+
+uint8_t read_schedule_mode(Value value) { return static_cast<uint8_t>(value.as_unsigned(kLastScheduleMode)); }
+
+OwnPort read_own_port(Value value, std::string_view key) {
+  const std::string_view text = value.as_string();
+  const size_t prefix = text.starts_with("ws") ? 2 : text.starts_with('o') ? 1 : 0;
+  const std::optional<uint64_t> position = parse_unsigned(text.substr(prefix));
+  if (prefix == 0 || !position || *position > UINT32_MAX) {
+    value.fail_expecting(fmt::format(R"(an output or workspace in '{}', such as "o1" or "ws0")", key));
+  }
+  return {prefix == 2, static_cast<uint32_t>(*position)};
+}
+
+std::vector<Fill> read_fills(Value list) {
+  std::vector<Fill> fills;
+  for (const Value object : list.elements()) {
+    object.allow_keys({"target", "dtype", "value"});
+    const OwnPort target = read_own_port(object.at("target"), "fills");
+    Fill& fill = fills.emplace_back(Fill{target.is_workspace, target.position});
+    if (!object.find("dtype") && !object.find("value")) continue;
+    fill.dtype = dtype_named(object.at("dtype").as_string());
+    fill.element = read_element(object.at("value"), fill.dtype);
+  }
+  return fills;
+}
+
+void write_fills(json::Writer& writer, const std::vector<Fill>& fills) {
+  writer.begin_array(json::Layout::Inline);
+  for (const Fill& fill : fills) {
+    const std::optional<std::string> value = fill_text(Blob(fill.element), fill.dtype);
+    if (!value) fail("a description cannot say the value that fills {}, {}", fill.target(), to_hex(fill.element));
+    writer.begin_object(json::Layout::Inline);
+    writer.field("target", fmt::format("{}{}", fill.of_workspace ? "ws" : "o", fill.port));
+    writer.field("dtype", name_of(fill.dtype)).key("value").raw(*value).end();
+  }
+  writer.end();
 }
 
 Attrs read_attrs(FieldReader& reader, Value object, const Subject& subject) {
@@ -125,15 +178,19 @@ KernelEntry read_kernel_fields(FieldReader& reader, Value object, const Subject&
   };
   field("meta", [&](Value value) {
     if (find_given(object, "binary")) value.fail("it names the binary, so 'binary' cannot stand beside it");
-    KernelMeta meta = read_kernel_meta(reader.file(value));
-    reader.note_file(meta.binary_path);
-    entry = std::move(meta.entry);
+    entry = read_kernel_meta(reader.file(value));
+    if (kernel.binary) reader.note_file(kernel.file);
   });
-  field("binary", [&](Value value) { kernel.binary = read_kernel_binary(reader.file(value)); });
+  field("binary", [&](Value value) {
+    kernel.file = reader.file(value);
+    kernel.binary = read_kernel_binary(kernel.file);
+  });
   field("symbol", [&](Value value) { kernel.symbol = read_name(value); });
   field("magic", [&](Value value) { kernel.magic = read_magic(value); });
   field("source", [&](Value value) { kernel.source = InputFile(reader.file(value)).path(); });
   field("fingerprint", [&](Value value) { kernel.fingerprint = value.as_string(); });
+  field("first_entry", [&](Value value) { kernel.first_entry = read_name(value); });
+  field("max_tiling", [&](Value value) { kernel.max_tiling = static_cast<uint32_t>(value.as_unsigned(UINT32_MAX)); });
   return entry;
 }
 

@@ -16,13 +16,9 @@ struct KernelEntry {
   std::vector<uint64_t> workspaces;
 };
 
-struct KernelMeta {
-  KernelEntry entry;
-  Path binary_path;
-};
-
-// Reads the JSON that the Ascend C and TBE compilers write beside a binary, and checks the binary's digest.
-KernelMeta read_kernel_meta(const Path& path);
+// Reads the JSON that the Ascend C and TBE compilers write beside a binary, and checks the binary's digest. Metadata
+// that omc cannot honour gives a kernel with refusals and no binary, since it is an error only if a node runs it.
+KernelEntry read_kernel_meta(const Path& path);
 
 // Fails if the file is empty, too large, or a stand-in for the real one.
 Blob read_kernel_binary(const Path& path);

@@ -7,5 +7,6 @@ lib_sources += files(
   'fields.cpp',
   'kernel_meta.cpp',
   'launches_json.cpp',
+  'meta_refusals.cpp',
   'signature.cpp',
 )

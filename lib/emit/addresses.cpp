@@ -24,6 +24,7 @@ void refresh_args(const om::ArgsTable& table, std::string& args) {
 }
 
 // An op's copy tasks move input 0 to output 0 from front to back, then input 1 to output 1, and so on.
+// Those of a fill each start at the front of their constant.
 struct CopyCursor {
   uint32_t port = 0;
   uint64_t done = 0;
@@ -34,10 +35,10 @@ void refresh_copy(const om::Model& model, const om::Op& op, CopyCursor& cursor, 
     fail("its copy tasks move more than its inputs and outputs hold");
   }
   const om::Input& input = op.inputs[cursor.port];
-  copy.src = (input.is_const ? model.weight_addr : model.base_addr) + input.offset + cursor.done;
+  copy.src = (input.is_const ? model.weight_addr : model.base_addr) + input.offset + (op.serves_fill ? 0 : cursor.done);
   copy.dst = model.base_addr + op.outputs[cursor.port].offset + cursor.done;
   cursor.done += copy.count;
-  if (cursor.done >= input.desc.type.known_bytes().value_or(0)) cursor = {cursor.port + 1, 0};
+  if (!op.serves_fill && cursor.done >= input.desc.type.known_bytes().value_or(0)) cursor = {cursor.port + 1, 0};
 }
 
 }  // namespace

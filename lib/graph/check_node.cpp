@@ -16,6 +16,10 @@ const char* first_field_set(const KernelCall& call, bool with_estimates) {
   if (call.args) return "args";
   if (!call.tiling.empty()) return "tiling";
   if (call.tiling_key) return "tiling_key";
+  if (call.traits.ratio != Ratio()) return "ratio";
+  if (call.traits.synchronises) return "synchronises";
+  if (call.traits.schedule_mode != 0) return "schedule_mode";
+  if (call.traits.local_memory != 0) return "local_memory";
   if (!with_estimates) return nullptr;
   return call.core ? "core" : call.block_dim ? "block_dim" : call.cost_us ? "cost_us" : nullptr;
 }
@@ -36,6 +40,7 @@ class NodeChecker {
     if (!node_.view && node_.view_offset != 0) error("'view_offset' needs \"view\": true");
     for (const PortPair pair : node_.in_place) check_pair("in_place", pair);
     if (!node_.alias.empty()) check_aliases();
+    if (!node_.fills.empty()) check_fills();
     if (!node_.launches.empty()) check_launches();
   }
 
@@ -76,6 +81,10 @@ class NodeChecker {
     if (call.cost_us && !(*call.cost_us >= 0 && *call.cost_us <= limits::kCostUs)) {
       error("'cost_us': expected 0 to {}, found {}", limits::kCostUs, *call.cost_us);
     }
+    if (call.traits.ratio != Ratio() && call.core != Core::Mix) error(R"('ratio' needs "core": "mix")");
+    if (call.traits != LaunchTraits() && (call.core == Core::AiCpu || call.builtin)) {
+      error("'synchronises', 'schedule_mode' and 'local_memory' are for the AI cores, and its core is aicpu");
+    }
   }
 
   // Reports unless `output` fits into `input` from `offset` on.
@@ -100,6 +109,7 @@ class NodeChecker {
     const char* field = !node_.launches.empty()           ? "launches"
                         : !node_.attached_streams.empty() ? "attached_streams"
                         : !node_.workspaces.empty()       ? "workspaces"
+                        : !node_.fills.empty()            ? "fills"
                         : !node_.in_place.empty()         ? "in_place"
                         : !node_.alias.empty()            ? "alias"
                                                           : first_field_set(node_.call, false);
@@ -133,6 +143,21 @@ class NodeChecker {
         error("output {} is in both 'alias' and 'in_place'; keep one", pair.output);
       } else if (inputs.contains(pair.input)) {
         error("input {} is in both 'alias' and 'in_place'; keep one", pair.input);
+      }
+    }
+  }
+
+  void check_fills() {
+    std::set<std::string> targets;
+    for (const Fill& fill : node_.fills) {
+      const size_t count = fill.of_workspace ? node_.workspaces.size() : node_.outputs.size();
+      const auto is_target = [&](PortPair alias) { return !fill.of_workspace && alias.output == fill.port; };
+      if (fill.port >= count) {
+        error("'fills': there is no {}; the node has {}", fill.target(), count);
+      } else if (!targets.insert(fill.target()).second) {
+        error("'fills': {} is named twice", fill.target());
+      } else if (std::any_of(node_.alias.begin(), node_.alias.end(), is_target)) {
+        error("'fills': {} is an alias, so filling it would destroy an input", fill.target());
       }
     }
   }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "graph/check.h"
+#include "graph/metadata.h"
 #include "graph/sort.h"
 #include "om/hidden_inputs.h"
 #include "support/sort_unique.h"
@@ -94,6 +95,7 @@ Graph with_defaults(Graph graph, const Soc& soc) {
   for (auto& [name, kernel] : graph.kernels) {
     if (kernel.symbol.empty()) kernel.symbol = name;
   }
+  apply_metadata(graph, soc);
   for (Node& node : graph.nodes) {
     tidy_attrs(node.attrs);
     sort_unique(node.after);

@@ -18,7 +18,8 @@ constexpr std::string_view kMagicVector = "RT_DEV_BINARY_MAGIC_ELF_AIVEC";
 const std::string& kernel_of(const Node& node);
 std::string kernel_of(const Node& node, size_t launch);
 
-// A checked graph with every default filled in, and lists that are sets in one canonical form.
+// A checked graph with every default filled in, and lists that are sets in one canonical form. The defaults include
+// what kernels' metadata says; an Error is thrown where a node cannot be made to agree with that.
 Graph with_defaults(Graph graph, const Soc& soc);
 
 // Checks a graph, sorts it and fills in its defaults. Throws Error.

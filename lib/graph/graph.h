@@ -12,7 +12,9 @@
 #include "support/id.h"
 #include "target/cann.h"
 #include "target/core.h"
+#include "target/launch_traits.h"
 #include "tensor/attribute.h"
+#include "tensor/fill.h"
 #include "tensor/tensor_type.h"
 
 // Tensors and nodes as the description has them; docs/description.md gives each field's meaning.
@@ -53,6 +55,7 @@ struct KernelCall {
   std::string tiling;
   std::optional<uint64_t> tiling_key;
   bool builtin = false;  // `kernel` names an AI CPU operator that the device already has
+  LaunchTraits traits;
 };
 
 struct DeclaredLaunch {
@@ -98,6 +101,7 @@ struct Node {
   std::vector<PortPair> in_place;
   std::vector<PortPair> alias;
   std::vector<uint64_t> workspaces;
+  std::vector<Fill> fills;
   KernelCall call;  // unused by a view, or by a node with launches
   std::string super_kernel;
   bool fusable = true;
@@ -113,12 +117,18 @@ struct Node {
   std::shared_ptr<const OpaqueOp> opaque;
 };
 
+struct Metadata;
+
 struct Kernel {
   std::optional<Blob> binary;  // absent: unlinked
   std::string symbol;          // the entry symbol; the kernel's name unless its metadata gives another
   std::string magic;           // from its metadata; empty: follows from the core
   std::optional<Path> source;
   std::string fingerprint;
+  std::string first_entry;  // of a binary that has an entry for each tiling key; empty: the symbol stands for it
+  uint32_t max_tiling = 0;  // the most bytes of tiling that it takes; 0 if that is not known
+  Path file;                // where the binary was read; empty if it has no file of its own
+  std::shared_ptr<const Metadata> metadata;  // null without a metadata file
 };
 
 struct ScopeSettings {

@@ -1,8 +1,11 @@
 lib_sources += files(
+  'arguments.cpp',
   'check.cpp',
   'check_node.cpp',
   'complete.cpp',
+  'metadata.cpp',
   'names.cpp',
   'problems.cpp',
   'sort.cpp',
+  'supported_tensors.cpp',
 )

@@ -86,9 +86,10 @@ class Describer {
 
   void add(OpId id) {
     const om::Op& op = model_.ops[id];
-    if (op.foreign() || !has_its_tasks(op, flow_.actors_of(id).size())) {
+    if (op.foreign() || (op.serves_fill && is_node(op)) || !has_its_tasks(op, flow_.actors_of(id).size())) {
       fail("op {}: it is not as omc wrote it; compile the model from its source again", quote(op.name));
     }
+    if (op.serves_fill) return;  // the node that it serves has the fill
     if (op.super_kernel) return open_super_kernel(id);
     if (op.parent && !is_node(op)) {
       if (op.kind() != om::OpKind::NetOutput) return;
@@ -162,6 +163,7 @@ class Describer {
     for (const om::PortPair& pair : op.alias) node.alias.push_back({pair.output, pair.input});
     for (const om::Workspace& workspace : op.workspaces) node.workspaces.push_back(workspace.size);
     for (const om::StreamId stream : op.attached_streams) node.attached_streams.push_back(info_of(stream).name);
+    node.fills = op.fills;
     node.view = op.launches.empty();
     if (node.view) {
       const om::Output& output = op.outputs[0];
@@ -183,6 +185,7 @@ class Describer {
     graph::KernelCall call{task.kernel->name, info.core, info.block_dim, info.cost_us, task.kernel->args_format};
     call.builtin = om::is_builtin_cpu(task);
     if (call.builtin) call.args.reset();
+    call.traits = info.traits;
     const om::StreamInfo stream = info_of(task.stream);
     if (stream.role == om::StreamRole::Labelled) node.stream = stream.name;
     if (!op.declares_launches) {
@@ -214,6 +217,8 @@ class Describer {
     if (stored == store_.end() && !of_member) return;
     graph::Kernel& kernel = graph_.kernels.try_emplace(name, graph::Kernel{.symbol = ref.symbol}).first->second;
     if (stored != store_.end()) kernel.binary = stored->second;
+    if (!ref.first_entry.empty()) kernel.first_entry = ref.first_entry;
+    kernel.max_tiling = std::max(kernel.max_tiling, ref.max_tiling);
     if (ref.magic.empty()) return;
     if (!kernel.magic.empty() && kernel.magic != ref.magic) without_magic_.insert(name);
     kernel.magic = without_magic_.contains(name) ? "" : ref.magic;

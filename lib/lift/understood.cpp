@@ -270,7 +270,7 @@ void check_liftable(const om::File& file) {
 
   const verify::Verdict verdict = verify::verify(file);
   if (!verdict.unchecked.empty() && verdict.findings.empty()) fail("omc cannot judge {}", verdict.unchecked[0]);
-  if (!verdict.proven()) fail("it does not pass `omc verify` as it is: {}", verdict.findings[0].message);
+  if (!verdict.can_be_compiled()) fail("it does not pass `omc verify` as it is: {}", verdict.findings[0].message);
   if (!model.foreign()) return;
   check_model(file, faults);
   check_ops(model, faults);

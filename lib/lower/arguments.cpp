@@ -20,59 +20,8 @@ bool is_narrow(const ArgDesc& desc) {
          desc.ir_idx == args::kWidth32;
 }
 
-// No token that omc accepts depends on a rank.
-args::Signature signature_of(const graph::Node& node) {
-  const args::Port connected{args::PortKind::Required, {-1}};
-  args::Signature signature;
-  for (const graph::TensorId input : node.inputs) {
-    signature.inputs.push_back(input ? connected : args::Port{args::PortKind::Optional, {}});
-  }
-  signature.outputs.assign(node.outputs.size(), connected);
-  return signature;
-}
-
-size_t count_connected(const graph::Node& node) {
-  return node.inputs.size() - std::count(node.inputs.begin(), node.inputs.end(), graph::TensorId());
-}
-
-void append_each(Arguments& descs, AddrType type, size_t count) {
-  for (size_t index = 0; index < count; ++index) descs.push_back({type, static_cast<int32_t>(index)});
-}
-
-// With {ws*} spelled out, since the loader reserves 16 slots for it whatever the number of workspaces.
-Arguments parse_for(const graph::Node& node, const args::Signature& signature, std::string_view format) {
-  Arguments descs;
-  for (const ArgDesc& desc : args::parse(format, signature)) {
-    if (desc.addr_type != AddrType::Workspace) {
-      descs.push_back(desc);
-    } else if (desc.ir_idx < 0) {
-      append_each(descs, AddrType::Workspace, node.workspaces.size());
-    } else if (static_cast<size_t>(desc.ir_idx) < node.workspaces.size()) {
-      descs.push_back(desc);
-    } else {
-      fail("args has {}, but the node has {}", token_of(desc), count_of(node.workspaces.size(), "workspace"));
-    }
-  }
-  return descs;
-}
-
-bool needs_sync_address(const graph::KernelCall& call, const Soc& soc) {
-  return call.core == Core::Mix && soc.family.ffts_plus;
-}
-
-Arguments default_arguments(const graph::Node& node, const Soc& soc) {
-  Arguments descs;
-  descs.reserve(node.inputs.size() + node.outputs.size() + node.workspaces.size() + 2);
-  if (needs_sync_address(node.call, soc)) descs.push_back({AddrType::FftsAddr});
-  append_each(descs, AddrType::InputInstance, count_connected(node));
-  append_each(descs, AddrType::OutputInstance, node.outputs.size());
-  append_each(descs, AddrType::Workspace, node.workspaces.size());
-  if (!node.call.tiling.empty()) descs.push_back({AddrType::Tiling});
-  return descs;
-}
-
 // Why a kernel call cannot have this token; empty if it can.
-std::string_view objection_to(const ArgDesc& desc, const graph::KernelCall& call) {
+std::string_view objection_to(const ArgDesc& desc, const graph::KernelCall& call, const Soc& soc) {
   switch (desc.addr_type) {
     case AddrType::Tiling:
       return call.tiling.empty() ? "but the node has no tiling data; give it `tiling`, or drop the token" : "";
@@ -82,7 +31,8 @@ std::string_view objection_to(const ArgDesc& desc, const graph::KernelCall& call
     case AddrType::InputDesc:
     case AddrType::OutputDesc: return "which describes a dynamic port, and a node has none; name each tensor instead";
     case AddrType::OverflowAddr:
-      return "but omc's models have no overflow buffer, so the loader would skip the slot; use {} for a null pointer";
+      return soc.family.overflow_slot ? ""
+                                      : "but kernels for this chip take no overflow buffer; use {} for a null pointer";
     case AddrType::TilingFfts: return "for which the loader fills no slot; use {t}";
     case AddrType::HiddenInput:
       return om::is_group_context(desc) ? "" : "but the only hidden input that omc supports is {hi.hcomK*}";
@@ -109,7 +59,7 @@ void check_group_contexts(const graph::Node& node, const Arguments& descs) {
 
 void warn_about(const graph::Node& node, const Arguments& descs, const Soc& soc, Diagnostics& diagnostics) {
   const auto is_sync_address = [](const ArgDesc& desc) { return desc.addr_type == AddrType::FftsAddr; };
-  if (needs_sync_address(node.call, soc) && (descs.empty() || !is_sync_address(descs[0]))) {
+  if (graph::needs_sync_address(node.call, soc) && (descs.empty() || !is_sync_address(descs[0]))) {
     diagnostics.warn(
         "node {}: a mix kernel on the {} expects {{ffts_addr}} first in args, and the loader never adds it",
         quote(node.name), soc.name);
@@ -129,10 +79,10 @@ void warn_about(const graph::Node& node, const Arguments& descs, const Soc& soc,
 }  // namespace
 
 Arguments call_arguments(const graph::Node& node, const Soc& soc, Diagnostics& diagnostics) {
-  if (!node.call.args) return default_arguments(node, soc);
-  Arguments descs = parse_for(node, signature_of(node), *node.call.args);
+  if (!node.call.args) return graph::default_arguments(node, soc);
+  Arguments descs = graph::parse_arguments(node, graph::ports_of(node), *node.call.args);
   for (const ArgDesc& desc : descs) {
-    if (const std::string_view objection = objection_to(desc, node.call); !objection.empty()) {
+    if (const std::string_view objection = objection_to(desc, node.call, soc); !objection.empty()) {
       fail("args has {}, {}", token_of(desc), objection);
     }
   }
@@ -145,7 +95,7 @@ Arguments call_arguments(const graph::Node& node, const Soc& soc, Diagnostics& d
 
 // A launch names tensors by instance and never by port, so one port can stand for all. Parsing walks the ports.
 LaunchArguments::LaunchArguments(const graph::Node& node) : node_(node) {
-  signature_.inputs.push_back({args::PortKind::Dynamic, std::vector<int32_t>(count_connected(node), -1)});
+  signature_.inputs.push_back({args::PortKind::Dynamic, std::vector<int32_t>(graph::count_connected_inputs(node), -1)});
   signature_.outputs.push_back({args::PortKind::Dynamic, std::vector<int32_t>(node.outputs.size(), -1)});
 }
 
@@ -166,7 +116,7 @@ Arguments LaunchArguments::of(const graph::KernelCall& call) const {
           token_of(desc));
     }
   }
-  Arguments descs = parse_for(node_, signature_, format);
+  Arguments descs = graph::parse_arguments(node_, signature_, format);
   if (descs.empty() || descs.size() > kMostLaunchArguments) {
     fail("args gives {}, but a declared launch takes 1 to {}", count_of(descs.size(), "argument"),
          kMostLaunchArguments);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/graph.h"
+#include "lower/fills.h"
 #include "lower/launch_builder.h"
 #include "lower/layout.h"
 #include "lower/linker.h"
@@ -11,7 +12,7 @@
 
 namespace omc::lower {
 
-// What is known about the graph, and the three builders of its draft.
+// What is known about the graph, and the builders of its draft.
 struct Context {
   const graph::Graph& graph;
   const Soc& soc;
@@ -21,6 +22,7 @@ struct Context {
   OpBuilder ops;
   LaunchBuilder launches;
   Linker linker;
+  FillWriter fills;
 };
 
 }  // namespace omc::lower

@@ -2,6 +2,8 @@
 // release adds to a manifest is digested only where it is present.
 #include "lower/fingerprint.h"
 
+#include <fmt/core.h>
+
 #include "superkernel/cache_coherence.h"
 #include "support/bytes.h"
 #include "support/digest.h"
@@ -96,6 +98,10 @@ Fingerprints fingerprints_of(const graph::Graph& graph, const Soc& soc, const Fu
     const graph::Node& node = graph.nodes[fusion.members[at]];
     add_member(current, graph, node, plan.infos[at], arguments[at]);
     add_member(first_release, graph, node, as_first_released(plan, at), as_first_released(arguments[at], node, soc));
+  }
+  for (size_t at = 0; at < fusion.members.size(); ++at) {
+    const Ratio ratio = graph.nodes[fusion.members[at]].call.traits.ratio;
+    if (ratio != Ratio()) current.text(fmt::format("member {} has the ratio {}", at, name_of(ratio)));
   }
   if (launch.widened || launch.workspace != 0) {
     current.text("launch");

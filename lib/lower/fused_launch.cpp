@@ -19,8 +19,9 @@ Held needed_by_members(const graph::Graph& graph, const Fusion& fusion) {
   Held most;
   for (const graph::NodeId id : fusion.members) {
     const graph::KernelCall& call = graph.nodes[id].call;
-    if (call.core != Core::Aiv) most.cube = std::max(most.cube, *call.block_dim);
-    if (call.core != Core::Aic) most.vector = std::max(most.vector, *call.block_dim * (call.core == Core::Mix ? 2 : 1));
+    const Ratio ratio = call.core == Core::Mix ? call.traits.ratio : call.core == Core::Aic ? Ratio{1, 0} : Ratio{0, 1};
+    most.cube = std::max(most.cube, *call.block_dim * ratio.cube);
+    most.vector = std::max(most.vector, *call.block_dim * ratio.vector);
   }
   if (most.cube == 0 || most.vector == 0) return most;
   if (most.vector <= most.cube) return {most.cube, most.cube};
@@ -59,8 +60,13 @@ FusedLaunch plan_fused_launch(const graph::Graph& graph, const Fusion& fusion, c
   FusedLaunch launch{.widened = held != needed};
   launch.info.core = held.cube == 0 ? Core::Aiv : held.vector == 0 ? Core::Aic : Core::Mix;
   launch.info.block_dim = held.cube == 0 ? held.vector : held.cube;
+  if (held.cube == held.vector) launch.info.traits.ratio = {1, 1};
   timing::Time cost = 0;
-  for (const graph::NodeId id : fusion.members) cost += timing::from_us(*graph.nodes[id].call.cost_us);
+  for (const graph::NodeId id : fusion.members) {
+    const graph::KernelCall& call = graph.nodes[id].call;
+    cost += timing::from_us(*call.cost_us);
+    if (call.traits.schedule_mode == kBatchMode) launch.info.traits.schedule_mode = kBatchMode;
+  }
   launch.info.cost_us = timing::to_us(cost);
   if (fusion.options.feed_sync_all) launch.workspace = sync_all_workspace(held, fusion.members.size());
   return launch;

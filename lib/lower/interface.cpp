@@ -8,20 +8,10 @@ namespace {
 using graph::TensorId;
 using program::BufferKind;
 
-// The 910B family's runtime keeps 32 bits of a copy's length.
-constexpr uint64_t kMostBytesPerCopy = uint64_t{2} << 30;
-
 struct Result {
   Place place;
   Source source;
 };
-
-// A copy reads and writes each byte at the chip's full bandwidth, and holds no core.
-double copy_cost_us(uint64_t bytes, const Soc& soc) {
-  const uint64_t bytes_per_tenth = uint64_t{soc.gigabytes_per_second} * 100;
-  const uint64_t tenths = round_up(2 * bytes, bytes_per_tenth) / bytes_per_tenth;
-  return static_cast<double>(tenths) / 10;
-}
 
 Result add_copy(Context& context, TensorId tensor, size_t position) {
   Place place = context.layout.places[tensor];
@@ -35,7 +25,7 @@ Result add_copy(Context& context, TensorId tensor, size_t position) {
   program::LaunchId previous;
   for (uint64_t done = 0; done < place.bytes; done += kMostBytesPerCopy) {
     const uint64_t count = std::min(kMostBytesPerCopy, place.bytes - done);
-    om::LaunchInfo info{.core = Core::None, .cost_us = copy_cost_us(count, context.soc)};
+    om::LaunchInfo info = copy_info(count, context.soc);
     if (previous) info.after = {static_cast<uint32_t>(done / kMostBytesPerCopy - 1)};
     const program::LaunchId launch = context.launches.add(
         {.type = om::TaskType::MemcpyAsync, .op = op, .copy = om::CopyTask{.count = count}}, std::move(info));
@@ -48,6 +38,13 @@ Result add_copy(Context& context, TensorId tensor, size_t position) {
 }
 
 }  // namespace
+
+// A copy reads and writes each byte at the chip's full bandwidth, and holds no core.
+om::LaunchInfo copy_info(uint64_t bytes, const Soc& soc) {
+  const uint64_t bytes_per_tenth = uint64_t{soc.gigabytes_per_second} * 100;
+  const uint64_t tenths = round_up(2 * bytes, bytes_per_tenth) / bytes_per_tenth;
+  return {.core = Core::None, .cost_us = static_cast<double>(tenths) / 10};
+}
 
 void add_sources(Context& context, const Weights& weights) {
   const auto add = [&](TensorId tensor, om::OpId op) -> om::Op& {

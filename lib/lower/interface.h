@@ -6,6 +6,12 @@
 // The ops at either end of a model.
 namespace omc::lower {
 
+// The 910B family's runtime keeps 32 bits of a copy's length.
+constexpr uint64_t kMostBytesPerCopy = uint64_t{2} << 30;
+
+// The notes on a copy task.
+om::LaunchInfo copy_info(uint64_t bytes, const Soc& soc);
+
 // A Data op for each graph input, and a Const op for each constant in use.
 void add_sources(Context& context, const Weights& weights);
 

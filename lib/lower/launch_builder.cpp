@@ -26,6 +26,7 @@ LaunchBuilder::LaunchBuilder(const graph::Graph& graph, const Layout& layout, co
 }
 
 LaunchId LaunchBuilder::add(om::Task task, om::LaunchInfo info) {
+  if (task.kernel) task.kernel->schedule_mode = info.traits.schedule_mode;
   const om::LaunchInfo& noted = draft_.model.ops[task.op].launches.emplace_back(std::move(info));
   std::vector<om::Task> tasks;
   tasks.push_back(std::move(task));
@@ -33,8 +34,9 @@ LaunchId LaunchBuilder::add(om::Task task, om::LaunchInfo info) {
 }
 
 LaunchId LaunchBuilder::add_tasks(std::vector<om::Task> tasks, const om::LaunchInfo& info) {
-  draft_.program.launches.push_back(
-      {.cost = timing::from_us(info.cost_us), .cores = machine_.demand(info.core, info.block_dim), .queue_entries = 0});
+  draft_.program.launches.push_back({.cost = timing::from_us(info.cost_us),
+                                     .cores = machine_.demand(info.core, info.block_dim, info.traits.ratio),
+                                     .queue_entries = 0});
   for (const om::Task& task : tasks) newest().queue_entries += om::queue_entries(task.type);
   last_follower_.push_back(current());  // so that it never follows itself
   draft_.tasks.push_back(std::move(tasks));
@@ -75,11 +77,14 @@ void LaunchBuilder::follow_after(NodeId node) {
   for (const NodeId earlier : graph_.nodes[node].after) follow_node(earlier, Reason::Control);
 }
 
-void LaunchBuilder::read(TensorId tensor, Steps steps) {
-  const Place& place = layout_.places[tensor];
-  follow_all(writers_[place.origin], Reason::Data);
+void LaunchBuilder::follow_writers(TensorId tensor) {
+  follow_all(writers_[layout_.places[tensor].origin], Reason::Data);
   follow_all(gates_[tensor], Reason::Control);
-  if (place.buffer) use(place.buffer, steps);
+}
+
+void LaunchBuilder::read(TensorId tensor, Steps steps) {
+  follow_writers(tensor);
+  if (const program::BufferId buffer = layout_.places[tensor].buffer) use(buffer, steps);
 }
 
 void LaunchBuilder::write(TensorId tensor, Steps steps) { use(layout_.places[tensor].buffer, steps); }
@@ -103,6 +108,9 @@ bool LaunchBuilder::may_overwrite(const graph::Node& node, graph::PortPair pair)
     return place.buffer && draft_.program.buffers[place.buffer].kind == program::BufferKind::Temporary;
   };
   if (!is_temporary(input) || !is_temporary(output) || input.offset != 0) return false;
+  // A fill writes the output before the kernel has read the input.
+  const auto fills_output = [&](const Fill& fill) { return !fill.of_workspace && fill.port == pair.output; };
+  if (std::any_of(node.fills.begin(), node.fills.end(), fills_output)) return false;
   const auto aliases_input = [&](graph::PortPair alias) {
     return layout_.places[node.inputs[alias.input]].buffer == input.buffer;
   };

@@ -41,6 +41,8 @@ class LaunchBuilder {
   void follow_node(graph::NodeId earlier, om::Reason reason);
   // Follows the nodes that this one's `after` names.
   void follow_after(graph::NodeId node);
+  // Waits until a tensor may be read, without using its bytes.
+  void follow_writers(graph::TensorId tensor);
   void read(graph::TensorId tensor, Steps steps = {});
   void write(graph::TensorId tensor, Steps steps = {});
   // Follows the other readers of what the node's aliases overwrite.

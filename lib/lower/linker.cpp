@@ -20,6 +20,8 @@ om::KernelRef Linker::describe(const std::string& kernel, Core core) const {
   if (const auto entry = graph_.kernels.find(kernel); entry != graph_.kernels.end()) {
     if (!entry->second.symbol.empty()) ref.symbol = entry->second.symbol;
     if (!entry->second.magic.empty()) ref.magic = entry->second.magic;
+    if (entry->second.first_entry != ref.symbol) ref.first_entry = entry->second.first_entry;
+    ref.max_tiling = entry->second.max_tiling;
   }
   return ref;
 }
@@ -29,6 +31,9 @@ om::KernelRef Linker::link(const std::string& kernel, Core core) { return store(
 om::KernelRef Linker::link_by_symbol(const std::string& kernel, Core core) {
   om::KernelRef ref = describe(kernel, core);
   ref.name = ref.symbol;
+  // A declared launch takes neither a key nor tiling.
+  ref.first_entry.clear();
+  ref.max_tiling = 0;
   return store(std::move(ref), kernel, core);
 }
 
@@ -63,19 +68,20 @@ Linker::Record Linker::record_for(const std::string& kernel) {
   }
   const Blob& binary = *entry->second.binary;
   if (binary.empty()) fail("the binary of kernel {} is empty", quote(kernel));
-  return {kernel, binary, sha256(binary)};
+  return {kernel, binary, sha256(binary), entry->second.file};
 }
 
 std::optional<uint32_t> Linker::add_tiling(const graph::Node& node) {
   const graph::KernelCall& call = node.call;
   if (call.tiling.empty() && !call.tiling_key) return std::nullopt;
-  om::Tiling tiling{call.tiling, call.tiling_key.value_or(0), *call.block_dim, node.workspaces};
+  om::Tiling tiling{call.tiling, call.tiling_key.value_or(0), *call.block_dim, node.workspaces,
+                    call.traits.local_memory};
   return tilings_.try_emplace(std::move(tiling), tilings_.size()).first->second;
 }
 
 void Linker::finish(om::Model& model) const {
   for (const auto& [name, record] : store_) {
-    if (record.binary) model.kernels.push_back({name, *record.binary});
+    if (record.binary) model.kernels.push_back({name, *record.binary, record.file.native()});
   }
   model.tilings.resize(tilings_.size());
   for (const auto& [tiling, position] : tilings_) model.tilings[position] = tiling;

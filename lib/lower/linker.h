@@ -37,6 +37,7 @@ class Linker {
     std::string kernel;
     std::optional<Blob> binary;
     std::string digest;
+    Path file;
   };
 
   om::KernelRef store(om::KernelRef ref, const std::string& kernel, Core core);

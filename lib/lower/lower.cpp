@@ -9,6 +9,7 @@
 #include "lower/opaque.h"
 #include "lower/precedence.h"
 #include "lower/scopes.h"
+#include "lower/shared_cores.h"
 #include "lower/super_kernel.h"
 #include "lower/weights.h"
 #include "support/text.h"
@@ -71,12 +72,14 @@ program::Draft lower(const graph::Graph& graph, const Soc& soc, Diagnostics& dia
                   draft,
                   OpBuilder(graph, layout, draft),
                   LaunchBuilder(graph, layout, precedence, soc, draft),
-                  Linker(graph, soc, diagnostics)};
+                  Linker(graph, soc, diagnostics),
+                  FillWriter(graph, soc, weights)};
   if (graph::is_foreign(graph)) {
     add_foreign_model(context, formed.order);
   } else {
     add_own_model(context, formed, std::move(weights));
   }
+  guard_shared_cores(draft, soc);
   return draft;
 }
 

@@ -117,7 +117,8 @@ MemberPlan MemberPlanner::plan(const Fusion& fusion) {
     order.add(lane, sources);
     by_lane[lane].push_back(at);
     if (lanes.labels.size() > 1) plan.infos[at].stream = lanes.labels[lane];
-    members.push_back({*node.call.core, *node.call.block_dim, lane, scan_of(fusion, node), sources});
+    members.push_back({held_core(*node.call.core, node.call.traits.ratio), *node.call.block_dim, lane,
+                       scan_of(fusion, node), sources});
   }
   std::vector<superkernel::MemberSync> syncs = superkernel::plan_early_start(fusion.options, soc_, members);
   for (uint32_t at = 0; at < syncs.size(); ++at) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "graph/metadata.h"
 #include "support/text.h"
 
 namespace omc::lower {
@@ -15,31 +16,50 @@ bool is_strict(const Scope& scope) {
   return scope.options.scope_check == ScopeCheck::Abort || scope.options.scope_check == ScopeCheck::Bypass;
 }
 
-// Null if the node is of a kind that can fuse.
-const char* why_unfusable(const graph::Node& node) {
+// Empty unless the node's kernel keeps it from fusing. A user may not know of these causes, so they get a warning.
+std::string why_kernel_cannot_fuse(const graph::Graph& graph, const graph::Node& node) {
+  const graph::Metadata* metadata = graph::metadata_of(graph, node.call.kernel);
+  const auto in_metadata = [&](std::string_view key) { return fmt::format(" ('{}' in {})", key, metadata->file); };
+  if (metadata != nullptr && metadata->supports_super_kernel == false) {
+    return "has a kernel that was not built to fuse" + in_metadata("supportSuperKernel");
+  }
+  if (node.call.traits.local_memory > 0) {
+    const bool stated = metadata == nullptr || metadata->traits.local_memory == 0;
+    return "needs local memory and so cannot fuse" + (stated ? "" : in_metadata("localMemorySize"));
+  }
+  if (node.fills.empty() || !node.launches.empty()) return {};
+  const bool stated = metadata == nullptr || metadata->parameters.empty();
+  return fmt::format("must have its {} filled first and so cannot fuse{}", node.fills[0].target(),
+                     stated ? "" : in_metadata("parameters"));
+}
+
+// Empty if the node is of a kind that can fuse.
+std::string why_unfusable(const graph::Graph& graph, const graph::Node& node) {
+  if (std::string why = why_kernel_cannot_fuse(graph, node); !why.empty()) return why;
   if (!node.fusable) return "is marked as not fusable";
   if (!node.launches.empty()) return "declares launches and so cannot fuse";
   if (node.call.core == Core::AiCpu || node.call.builtin) return "runs on aicpu and so cannot fuse";
-  return nullptr;
+  return {};
 }
 
 // The deadlock check. A SuperKernel waits for all outside work before it starts, and its members wait only for
 // earlier ones, so one hazard is left: every block meets the others at a barrier after each member, and a block that
 // has no core until another ends never arrives.
 bool would_hang(const graph::Node& node, const Soc& soc) {
-  return *node.call.block_dim > most_resident_blocks(*node.call.core, Ratio(), soc);
+  return *node.call.block_dim > most_resident_blocks(*node.call.core, node.call.traits.ratio, soc);
 }
 
 std::string why_it_hangs(const graph::Node& node, const Soc& soc) {
   return fmt::format(
       "the {} runs {} of its {} {} blocks at a time, so the barrier between members would deadlock; lower its "
       "block_dim",
-      soc.name, most_resident_blocks(*node.call.core, Ratio(), soc), *node.call.block_dim, name_of(*node.call.core));
+      soc.name, most_resident_blocks(*node.call.core, node.call.traits.ratio, soc), *node.call.block_dim,
+      name_of(*node.call.core));
 }
 
-std::string standing_of(const graph::Node& node, bool is_member, const Soc& soc) {
+std::string standing_of(const graph::Graph& graph, const graph::Node& node, bool is_member, const Soc& soc) {
   if (node.super_kernel.empty()) return "is in no scope";
-  if (const char* reason = why_unfusable(node)) return reason;
+  if (std::string reason = why_unfusable(graph, node); !reason.empty()) return reason;
   if (would_hang(node, soc)) return "has too many blocks to fuse";
   if (!is_member) return fmt::format("is in scope {}, which stays unfused", quote(node.super_kernel));
   return "is fused in scope " + quote(node.super_kernel);
@@ -75,21 +95,31 @@ Membership find_members(const graph::Graph& graph, const Soc& soc, Diagnostics& 
   }
   // Only a scope with an entry has options, so only one of those can be strict.
   IdVector<ScopeId, bool> bypassed(membership.scopes.size());
+  std::set<const graph::Metadata*> doubted;
   for (const graph::NodeId id : graph.nodes.ids()) {
     const graph::Node& node = graph.nodes[id];
     if (node.super_kernel.empty() || node.view) continue;
-    const char* unfusable = why_unfusable(node);
-    if (unfusable == nullptr && !would_hang(node, soc)) {
+    const std::string unfusable = why_unfusable(graph, node);
+    if (unfusable.empty() && !would_hang(node, soc)) {
       membership.scope_of[id] = add(node.super_kernel, {});
+      const graph::Metadata* metadata = graph::metadata_of(graph, node.call.kernel);
+      if (metadata != nullptr && !metadata->supports_super_kernel.has_value() && doubted.insert(metadata).second) {
+        diagnostics.warn(
+            "scope {}: node {} is fused, but GE would not fuse it: {} lacks 'supportSuperKernel', so its "
+            "kernel may not be built for that",
+            quote(node.super_kernel), quote(node.name), metadata->file);
+      }
     } else if (const auto known = ids.find(node.super_kernel);
                known != ids.end() && is_strict(membership.scopes[known->second])) {
       const Scope& scope = membership.scopes[known->second];
-      const std::string reason = unfusable != nullptr ? unfusable : "has too many blocks: " + why_it_hangs(node, soc);
+      const std::string reason = !unfusable.empty() ? unfusable : "has too many blocks: " + why_it_hangs(node, soc);
       report_strict(scope, fmt::format("its node {} {}", quote(node.name), reason), diagnostics);
       bypassed[known->second] = scope.options.scope_check == ScopeCheck::Bypass;
-    } else if (unfusable == nullptr) {
+    } else if (unfusable.empty()) {
       diagnostics.warn("scope {}: node {} stays unfused: {}", quote(node.super_kernel), quote(node.name),
                        why_it_hangs(node, soc));
+    } else if (!why_kernel_cannot_fuse(graph, node).empty()) {
+      diagnostics.warn("scope {}: node {} stays unfused: it {}", quote(node.super_kernel), quote(node.name), unfusable);
     }
   }
   bypassed.resize(membership.scopes.size());
@@ -116,7 +146,7 @@ std::string explain_cut(const graph::Graph& graph, const Precedence& precedence,
   const bool by_alias = std::find(readers.begin(), readers.end(), through) != readers.end();
   return fmt::format("{0} {1}, but must run after member {2} and before member {3}{4}",
                      quote(graph.nodes[through].name),
-                     standing_of(graph.nodes[through], static_cast<bool>(membership.scope_of[through]), soc),
+                     standing_of(graph, graph.nodes[through], static_cast<bool>(membership.scope_of[through]), soc),
                      quote(graph.nodes[from].name), quote(graph.nodes[to].name),
                      by_alias ? ", whose alias overwrites what it reads" : "");
 }

@@ -1,5 +1,7 @@
 #include "lower/mobile.h"
 
+#include <algorithm>
+
 #include "support/text.h"
 
 namespace omc::lower {
@@ -44,6 +46,11 @@ void check_mobile(const graph::Graph& graph, const Layout& layout, const Soc& so
       refuse("the attached stream " + quote(node.attached_streams[0]), "runs on one stream");
     }
     if (!node.stream.empty()) refuse("the stream label " + quote(node.stream), "runs on one stream");
+    if (!node.fills.empty()) refuse("to have its " + node.fills[0].target() + " filled", "holds no copy task");
+    const auto has_mode = [](const graph::DeclaredLaunch& launch) { return launch.call.traits.schedule_mode != 0; };
+    if (node.call.traits.schedule_mode != 0 || std::any_of(node.launches.begin(), node.launches.end(), has_mode)) {
+      refuse("a schedule_mode", "has no place for one");
+    }
     if (!node.call.tiling.empty() || node.call.tiling_key) {
       refuse("tiling", "has no place for it; pass the values as {#V} in args, or as a constant");
     }

@@ -6,6 +6,7 @@
 #include "lower/arguments.h"
 #include "lower/builtin_cpu.h"
 #include "lower/declared.h"
+#include "support/text.h"
 
 namespace omc::lower {
 namespace {
@@ -13,20 +14,33 @@ namespace {
 using graph::NodeId;
 using program::LaunchId;
 
+void check_all_blocks_fit(const graph::KernelCall& call, const Soc& soc) {
+  const uint32_t most = most_resident_blocks(*call.core, call.traits.ratio, soc);
+  if (!call.traits.waits_for_all_blocks() || *call.block_dim <= most) return;
+  fail(
+      "kernel {} waits for all its {} blocks, but the {} runs only {} at a time, so it would never end; lower "
+      "`block_dim`",
+      quote(call.kernel), *call.block_dim, soc.name, most);
+}
+
 om::KernelTask link_call(Context& context, const graph::Node& node, om::Op& op) {
   const graph::KernelCall& call = node.call;
-  std::string format = args::print(call_arguments(node, context.soc, context.diagnostics));
+  const Arguments arguments = call_arguments(node, context.soc, context.diagnostics);
   op.kernel = context.linker.link(call.kernel, *call.core);
+  op.kernel->overflow_slot = std::any_of(arguments.begin(), arguments.end(), [](const args::ArgDesc& desc) {
+    return desc.addr_type == args::AddrType::OverflowAddr;
+  });
   op.tiling = context.linker.add_tiling(node);
   return {.kernel_type = call.core == Core::AiCpu ? om::KernelType::AiCpu : om::KernelType::AiCore,
           .block_dim = *call.block_dim,
           .name = call.kernel,
-          .args_format = std::move(format)};
+          .args_format = args::print(arguments)};
 }
 
 void add_call(Context& context, NodeId id, om::OpId op) {
   const graph::Node& node = context.graph.nodes[id];
   const graph::KernelCall& call = node.call;
+  check_all_blocks_fit(call, context.soc);
   om::KernelTask kernel = call.builtin ? lower_builtin_cpu(context.graph, node, context.soc, context.ops[op])
                                        : link_call(context, node, context.ops[op]);
   const om::TaskType type = call.tiling_key ? om::TaskType::AllKernel : om::TaskType::Kernel;
@@ -39,6 +53,7 @@ void add_call(Context& context, NodeId id, om::OpId op) {
 LaunchId add_custom_task(Context& context, om::OpId op, const graph::DeclaredLaunch& declared,
                          const PlannedLaunch& planned) {
   const graph::KernelCall& call = declared.call;
+  check_all_blocks_fit(call, context.soc);
   const om::KernelRef ref = context.linker.link_by_symbol(call.kernel, *call.core);
   // The loader reads one magic per op. That of its first AI Core launch is the best there is.
   if (!context.ops[op].kernel && call.core != Core::AiCpu) context.ops[op].kernel = om::KernelRef{.magic = ref.magic};
@@ -126,7 +141,7 @@ void add_declared(Context& context, NodeId id, om::OpId op) {
 }  // namespace
 
 om::LaunchInfo launch_info(const graph::KernelCall& call) {
-  return {.core = *call.core, .block_dim = *call.block_dim, .cost_us = *call.cost_us};
+  return {.core = *call.core, .block_dim = *call.block_dim, .cost_us = *call.cost_us, .traits = call.traits};
 }
 
 void run_whole(Context& context, NodeId id, Steps steps) {
@@ -152,7 +167,8 @@ void request_attached_streams(Context& context, NodeId id, om::OpId op) {
 
 void add_node(Context& context, NodeId id) {
   const graph::Node& node = context.graph.nodes[id];
-  const om::OpId op = context.ops.add_node(id);
+  const FillWriter::Added added = context.fills.add_node(context, id);
+  const om::OpId op = added.op;
   request_attached_streams(context, id, op);
   if (node.view) {
     context.launches.add_view(id);
@@ -161,6 +177,7 @@ void add_node(Context& context, NodeId id) {
   } else {
     add_declared(context, id, op);
   }
+  follow_fills(context.draft.program, added.last_copy);
 }
 
 }  // namespace omc::lower

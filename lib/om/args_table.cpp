@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "args/token.h"
+#include "om/attr_names.h"
 #include "om/builtin_cpu.h"
 #include "om/forms.h"
 #include "om/hidden_inputs.h"
@@ -22,13 +23,8 @@ using args::Token;
 
 constexpr uint64_t kOneTensor = uint64_t{1} << 32;  // the upper half of a descriptor's rank word
 
-bool has_overflow_slot(const Model& model, const Op& op) {
-  const auto has_buffer = [](const Attrs& attrs) {
-    const auto* size = find_attr<int64_t>(attrs, "globalworkspace_size");
-    return size && *size > 0;
-  };
-  return (has_buffer(model.attrs) || (!model.graphs.empty() && has_buffer(model.graphs[0].attrs))) &&
-         std::any_of(op.attrs.begin(), op.attrs.end(), [](const Attr& a) { return a.name == "globalworkspace_type"; });
+bool has_overflow_slot(const Op& op) {
+  return (op.kernel && op.kernel->overflow_slot) || find_attr<int64_t>(op.attrs, attr::kOverflowType) != nullptr;
 }
 
 // Appends the slots of one op's tokens to a table.
@@ -60,7 +56,7 @@ class SlotWriter {
       case AddrType::TilingFfts: return;
       case AddrType::HiddenInput: return add_hidden_input(token);
       case AddrType::OverflowAddr:
-        if (has_overflow_slot(model_, op_)) put(slot(SlotKind::Runtime));
+        if (has_overflow_slot(op_)) put(slot(SlotKind::Runtime));
         return;
       default: return put(slot(SlotKind::Runtime));
     }

@@ -34,6 +34,16 @@ constexpr auto kOpAttrs = std::to_array<std::string_view>({
     attr::kStoreName,
     attr::kBinId,
     attr::kFirstKeyedEntry,
+    attr::kRatio,
+    "_task_ratio",
+    "_mix_is_aiv",
+    attr::kInterCoreSync,
+    attr::kSyncAddressFirst,
+    attr::kScheduleMode,
+    "local_memory_size",
+    attr::kMaxTiling,
+    attr::kOverflowType,
+    "globalworkspace_size",
     attr::kTilingIds,
     attr::kAttachedStream,
     attr::kAttachedStreams,
@@ -137,6 +147,20 @@ void add_appended_workspaces(const Op& op, AttrWriter& attrs) {
   if (op.declares_launches) attrs.flag("_custom_omc_append_ws", true);
 }
 
+// Of these, the loader reads only the local memory. The others are for the profiler, and for tools that read the file.
+void add_traits(const LaunchInfo& launch, AttrWriter& attrs) {
+  const LaunchTraits& traits = launch.traits;
+  if (traits.local_memory > 0) attrs.number("local_memory_size", traits.local_memory);
+  if (traits.schedule_mode != 0) attrs.number(attr::kScheduleMode, traits.schedule_mode);
+  if (traits.synchronises) attrs.flag(attr::kInterCoreSync, true);
+  if (launch.core != Core::Mix || traits == LaunchTraits()) return;
+  const Ratio ratio = traits.ratio;
+  if (traits.synchronises) attrs.number(attr::kSyncAddressFirst, 1);
+  attrs.numbers(attr::kRatio, std::vector<int64_t>{ratio.cube, ratio.vector});
+  attrs.number("_task_ratio", int64_t{ratio.cube} * ratio.vector);
+  if (ratio.cube == 0) attrs.flag("_mix_is_aiv", true);
+}
+
 bool is_runtime_op(OpKind kind) {
   return kind == OpKind::NetOutput || kind == OpKind::Copy || kind == OpKind::MemoryEvent;
 }
@@ -214,7 +238,14 @@ void DerivedAttrs::add_kernel(OpId id, AttrWriter& attrs) const {
   if (!kernel.symbol.empty()) attrs.text(attr::kSymbol, kernel.symbol);
   if (kernel.name != kernel.symbol) attrs.text(attr::kStoreName, kernel.name);
   if (!kernel.bin_id.empty()) attrs.text(attr::kBinId, kernel.bin_id);
-  if (kernel.keyed) attrs.text(attr::kFirstKeyedEntry, kernel.symbol);
+  if (kernel.keyed) attrs.text(attr::kFirstKeyedEntry, kernel.first_entry.empty() ? kernel.symbol : kernel.first_entry);
+  if (kernel.max_tiling > 0) attrs.number(attr::kMaxTiling, kernel.max_tiling);
+  if (kernel.overflow_slot) {
+    // As in every file from atc. The runtime supplies the buffer.
+    attrs.number(attr::kOverflowType, 0);
+    attrs.number("globalworkspace_size", 32);
+  }
+  if (op.launches.size() == 1) add_traits(op.launches[0], attrs);
   if (op.declares_launches) return;
   if (const TaskId task = first_kernel_task_[id]) {
     attrs.number("tvm_blockdim", model_.tasks[task].kernel->block_dim);

@@ -10,6 +10,7 @@ lib_sources += files(
   'container.cpp',
   'derived_attrs.cpp',
   'fold.cpp',
+  'kernel_binary.cpp',
   'kinds.cpp',
   'mobile.cpp',
   'model_attrs.cpp',

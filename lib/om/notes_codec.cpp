@@ -48,6 +48,35 @@ std::vector<PortPair> read_pairs(const Numbers& numbers, const Op& op) {
   return pairs;
 }
 
+void write_traits(const LaunchTraits& traits, pb::OpNotes::Launch& launch) {
+  if (traits.ratio != Ratio()) launch.set_ratio(name_of(traits.ratio));
+  launch.set_synchronises(traits.synchronises);
+  launch.set_schedule_mode(traits.schedule_mode);
+  launch.set_local_memory(traits.local_memory);
+}
+
+LaunchTraits read_traits(const pb::OpNotes::Launch& launch) {
+  const std::optional<Ratio> ratio = launch.ratio().empty() ? Ratio() : parse_ratio(launch.ratio());
+  require(ratio.has_value(), "a ratio of cores");
+  require(launch.schedule_mode() <= kLastScheduleMode, "a schedule mode");
+  return {ratio.value_or(Ratio()), launch.synchronises(), static_cast<uint8_t>(launch.schedule_mode()),
+          launch.local_memory()};
+}
+
+void write_fill(const Fill& fill, pb::OpNotes::Fill& def) {
+  def.set_of_workspace(fill.of_workspace);
+  def.set_port(fill.port);
+  def.set_dtype(static_cast<int32_t>(fill.dtype));
+  def.set_element(fill.element);
+}
+
+Fill read_fill(const pb::OpNotes::Fill& def, const Op& op) {
+  Fill fill{def.of_workspace(), def.port(), static_cast<DType>(def.dtype()), def.element()};
+  require(fill.port < (fill.of_workspace ? op.workspaces.size() : op.outputs.size()), "the target of a fill");
+  require(!fill.element.empty() && fill.element.size() == (bits_of(fill.dtype) + 7) / 8, "the value of a fill");
+  return fill;
+}
+
 std::string tasks_digest(const Model& model) {
   std::string bytes;
   for (const Task& task : model.tasks) {
@@ -101,10 +130,13 @@ std::string write_op_notes(const Op& op) {
     assign(launch.mutable_after(), info.after);
     assign(launch.mutable_read_only_outputs(), info.read_only_outputs);
     assign(launch.mutable_read_only_workspaces(), info.read_only_workspaces);
+    write_traits(info.traits, launch);
   }
   def.set_declares_launches(op.declares_launches);
   assign(def.mutable_in_place(), op.in_place);
   assign(def.mutable_alias(), op.alias);
+  for (const Fill& fill : op.fills) write_fill(fill, *def.add_fills());
+  def.set_serves_fill(op.serves_fill);
   if (op.super_kernel) def.set_super_kernel(*op.super_kernel);
   if (op.member) def.set_member(*op.member);
   for (const std::string& source : op.sources) def.add_sources(source);
@@ -123,10 +155,14 @@ void read_op_notes(std::string_view bytes, const Model& model, Op& op) try {
                            checked_positions(launch.after(), op.launches.size(), "a launch's predecessor"),
                            checked_positions(launch.read_only_outputs(), op.outputs.size(), "an output"),
                            checked_positions(launch.read_only_workspaces(), op.workspaces.size(), "a workspace")});
+    op.launches.back().traits = read_traits(launch);
   }
   op.declares_launches = def.declares_launches();
   op.in_place = read_pairs(def.in_place(), op);
   op.alias = read_pairs(def.alias(), op);
+  op.fills.clear();
+  for (const pb::OpNotes::Fill& fill : def.fills()) op.fills.push_back(read_fill(fill, op));
+  op.serves_fill = def.serves_fill();
   require(!def.has_super_kernel() || def.super_kernel() < model.super_kernels.size(), "a SuperKernel");
   require(!def.has_member() || def.member() < model.members.size(), "a SuperKernel member");
   if (def.has_super_kernel()) op.super_kernel = def.super_kernel();

@@ -38,6 +38,7 @@ std::string encode_run_info(const Tiling& tiling) {
   append_number(bytes, tiling.block_dim);
   bytes.append(12, '\0');  // clear-atomic flag, condition, schedule mode
   append_size(bytes, tiling.workspaces.size());
+  append_number(bytes, tiling.local_memory);
   bytes.resize(kRunInfoBytes);
   for (const uint64_t size : tiling.workspaces) append_number(bytes, size);
   return bytes;
@@ -49,6 +50,8 @@ Tiling decode_run_info(ByteReader info) {
   tiling.key = fixed.number<uint64_t>();
   fixed.take(8);
   tiling.block_dim = fixed.number<uint32_t>();
+  fixed.take(16);
+  tiling.local_memory = fixed.number<uint32_t>();
   while (!info.done()) tiling.workspaces.push_back(info.number<uint64_t>());
   return tiling;
 }

@@ -235,6 +235,11 @@ class OpReader {
     KernelRef kernel{text(attr::kStoreName), text(attr::kSymbol), text(attr::kMagic), text(attr::kBinId)};
     if (kernel.name.empty()) kernel.name = kernel.symbol;
     kernel.keyed = find_entry(def_.attr(), attr::kFirstKeyedEntry) != nullptr;
+    if (text(attr::kFirstKeyedEntry) != kernel.symbol) kernel.first_entry = text(attr::kFirstKeyedEntry);
+    if (const pb::AttrDef* most = find_entry(def_.attr(), attr::kMaxTiling)) {
+      kernel.max_tiling = static_cast<uint32_t>(most->i());
+    }
+    kernel.overflow_slot = find_entry(def_.attr(), attr::kOverflowType) != nullptr;
     if (op.foreign()) {
       const pb::AttrDef* imply_type = find_entry(def_.attr(), attr::kImplyType);
       const pb::AttrDef* no_task = find_entry(def_.attr(), "_no_task");

@@ -8,6 +8,7 @@
 #include "description/fields.h"
 #include "description/signature.h"
 #include "graph/complete.h"
+#include "graph/metadata.h"
 #include "graph/names.h"
 #include "support/digest.h"
 #include "support/file_kind.h"
@@ -47,6 +48,8 @@ struct Entry {
   graph::KernelCall call;  // its `kernel` is the entry symbol
   std::optional<std::vector<uint64_t>> workspaces;
   std::optional<Attrs> builtin_attrs;
+  std::optional<std::vector<Fill>> fills;
+  bool fusable = true;
   std::vector<graph::NodeId> users;
 };
 
@@ -157,6 +160,9 @@ class Library {
     const auto builtin_attrs = [&](Value value) {
       if (given(value)) entry.builtin_attrs = description::read_attrs(reader_, value, subject);
     };
+    const auto fills = [&](Value value) {
+      if (given(value)) entry.fills = description::read_fills(value);
+    };
     const auto file = [&](Value value) { filled |= given(value); };
     const bool sound = reader_.read(
         object, subject,
@@ -170,6 +176,8 @@ class Library {
          {"magic"},
          {"source"},
          {"fingerprint"},
+         {"first_entry"},
+         {"max_tiling"},
          {"kernel", call},
          {"builtin", call},
          {"builtin_attrs", builtin_attrs},
@@ -179,6 +187,12 @@ class Library {
          {"args", call},
          {"tiling", call},
          {"tiling_key", call},
+         {"ratio", call},
+         {"synchronises", call},
+         {"schedule_mode", call},
+         {"local_memory", call},
+         {"fills", fills},
+         {"fusable", [&](Value value) { entry.fusable = !given(value) || value.as_bool(); }},
          {"workspaces", workspaces}});
     if (!sound || !(filled || entry.call.builtin || entry.builtin_attrs)) return;
     reader_.attempt(object, subject, [&] {
@@ -191,6 +205,9 @@ class Library {
   // Reads the entry's files, and puts its kernel into the graph.
   void load(Entry& entry, graph::Graph& graph) {
     description::KernelEntry loaded = description::read_kernel_fields(reader_, entry.object, entry.subject);
+    const graph::Metadata* metadata = loaded.kernel.metadata.get();
+    const std::string user = "node " + quote(graph.nodes[entry.users.front()].name);
+    if (metadata != nullptr && !metadata->refusals.empty()) throw Error(metadata->refusals).within(user);
     if (!loaded.kernel.binary) return;
     graph::KernelCall& call = entry.call;
     if (const auto tiling = description::find_given(entry.object, "tiling"))
@@ -201,6 +218,12 @@ class Library {
     if (!call.core && loaded.kernel.magic == graph::kMagicCube) call.core = Core::Aic;
     if (!call.core && loaded.kernel.magic == graph::kMagicVector) call.core = Core::Aiv;
     if (!entry.workspaces && !loaded.workspaces.empty()) entry.workspaces = loaded.workspaces;
+    if (metadata != nullptr && !call.block_dim) {
+      fail(
+          "{}: {}: 'blockDim' is -1, so a tiling function decides the launch, and omc has none; 'block_dim' is missing "
+          "from this entry",
+          user, metadata->file);
+    }
     if (loaded.kernel.symbol.empty() || !call.block_dim || !call.core) {
       fail("it needs 'kernel' (the entry symbol), 'core' and 'block_dim', here or in its 'meta'; '{}' is missing",
            loaded.kernel.symbol.empty() ? "kernel"
@@ -212,8 +235,10 @@ class Library {
 
   // Under its symbol, unless that names something else: builds for different shapes often share one.
   std::string add_kernel(graph::Graph& graph, const graph::Kernel& kernel) {
-    const std::string identity = fmt::format("{} {} {} {} {}", sha256(*kernel.binary), kernel.magic, kernel.fingerprint,
-                                             kernel.source.value_or("").native(), kernel.symbol);
+    const std::string identity =
+        fmt::format("{} {} {} {} {} {} {} {}", sha256(*kernel.binary), kernel.magic, kernel.fingerprint,
+                    kernel.source.value_or("").native(), kernel.symbol, kernel.first_entry, kernel.max_tiling,
+                    kernel.metadata ? kernel.metadata->file : "");
     std::string& name = names_[identity];
     if (!name.empty()) return name;
     name = kernel.symbol;
@@ -230,7 +255,7 @@ class Library {
     if (!entry.call.cost_us && estimated) {
       // The estimate was for another number of cores.
       const auto cores = [machine = timing::Machine(soc)](const graph::KernelCall& c) {
-        const timing::Cores held = machine.demand(c.core.value(), c.block_dim.value());
+        const timing::Cores held = machine.demand(c.core.value(), c.block_dim.value(), c.traits.ratio);
         return static_cast<double>(std::max({held.cube, held.vector, held.cpu}));
       };
       call.cost_us =
@@ -240,6 +265,10 @@ class Library {
     if (!description::find_given(entry.object, "tiling")) call.tiling = node.call.tiling;
     if (!call.tiling_key) call.tiling_key = node.call.tiling_key;
     if (entry.workspaces) node.workspaces = *entry.workspaces;
+    if (entry.fills) node.fills = *entry.fills;
+    node.fusable &= entry.fusable;
+    if (call.core != Core::Mix) node.call.traits.ratio = {};
+    call.traits = completed(call.traits, node.call.traits);
     node.call = std::move(call);
   }
 

@@ -99,7 +99,7 @@ void Tracker::check_first_write(ActorId writer, const Use& use) {
   std::string_view why;
   const std::optional<Piece> piece = find_piece(use.bytes, [&](const Stamp& old) {
     if (made.cleared_by && old.buffer != made.cleared_by) {
-      why = "it needs the zeros of its atomic clean there";
+      why = "it must start with what its fill or atomic clean put there";
     } else if (old.launch != launch_) {
       return false;
     } else if (callable_.flow.buffers[old.buffer].holds_input && !(made.alias && lists(made.replaces, old.buffer))) {

@@ -123,7 +123,7 @@ class DepsWriter {
     json_.begin_object().field("task_id", std::to_string(id.index()));
     json_.field("scope", model_.ops[flow_.actors[unit.actor].op].declares_launches ? "manual" : "auto");
     json_.field("kernel_ids", std::vector{func_if(unit.core != Core::Aiv), func_if(unit.core != Core::Aic),
-                                          func_if(unit.core == Core::Mix)});
+                                          func_if(unit.core == Core::Mix && unit.vectors_per_block == 2)});
     json_.field("block_num", unit.blocks).key("args").begin_array();
     size_t index = 0;
     for (const Arg& arg : args_of(unit.actor)) {

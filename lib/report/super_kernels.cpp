@@ -37,6 +37,7 @@ void write_slots(Writer& out, const om::Model& model, const om::ArgsTable& table
 void write_launch_fields(Writer& out, const om::Model& model, const Actor& actor) {
   if (const om::LaunchInfo* info = analysis::launch_info(model, actor)) {
     out.field("core", name_of(info->core)).field("block_dim", info->block_dim);
+    if (info->traits.ratio != Ratio()) out.field("ratio", name_of(info->traits.ratio));
   }
 }
 

@@ -27,7 +27,7 @@ class Placer {
   void place(TaskId task) {
     const ActorId actor = flow_.actor_of[task];
     const analysis::Cost& cost = timeline_.costs[actor];
-    const size_t wanted = count_in(timeline_.machine.demand(cost.core, cost.block_dim), pool_);
+    const size_t wanted = count_in(timeline_.machine.demand(cost.core, cost.block_dim, cost.ratio), pool_);
     std::vector<uint16_t> held;
     for (size_t core = 0; core < free_at_.size() && held.size() < wanted; ++core) {
       if (free_at_[core] > timeline_.tasks[task].start) continue;

@@ -26,9 +26,9 @@ void add_units(const analysis::Analysis& analysis, TaskGraph& graph) {
     const bool ai_core = cost.core != Core::AiCpu && cost.core != Core::None;
     const auto [func, is_new] = funcs.try_emplace(kernel_name(analysis.model, actor), graph.kernels.size());
     if (is_new) graph.kernels.push_back(func->first);
-    graph.unit_of[flow.id_of(actor)] =
-        graph.units.add({flow.id_of(actor), ai_core && soc.vector_cores == 0 ? Core::Aic : cost.core,
-                         ai_core ? std::max(cost.block_dim, 1U) : 0, func->second});
+    graph.unit_of[flow.id_of(actor)] = graph.units.add(
+        {flow.id_of(actor), ai_core && soc.vector_cores == 0 ? Core::Aic : held_core(cost.core, cost.ratio),
+         ai_core ? std::max(cost.block_dim, 1U) : 0, cost.core == Core::Mix ? cost.ratio.vector : 1U, func->second});
   };
   graph.unit_of.resize(flow.actors.size());
   for (const TaskId task : analysis.model.tasks.ids()) {

@@ -15,12 +15,13 @@ struct Unit {
   analysis::ActorId actor;
   Core core = Core::None;  // the pool that it runs in: Aic for vector work where the two are one
   uint32_t blocks = 0;     // 0 unless it runs on AI Cores
-  uint32_t func = 0;       // a position in TaskGraph::kernels
+  uint32_t vectors_per_block = 1;
+  uint32_t func = 0;  // a position in TaskGraph::kernels
   // What it directly follows by stream order and events.
   std::vector<UnitId> after;
 
   uint64_t cube_blocks() const { return core == Core::Aiv ? 0 : blocks; }
-  uint64_t vector_blocks() const { return core == Core::Aic ? 0 : uint64_t{blocks} * (core == Core::Mix ? 2 : 1); }
+  uint64_t vector_blocks() const { return core == Core::Aic ? 0 : uint64_t{blocks} * vectors_per_block; }
 };
 
 struct TaskGraph {

@@ -7,6 +7,7 @@
 #include "support/error.h"
 #include "support/text.h"
 #include "target/soc.h"
+#include "verify/binaries.h"
 #include "verify/checks.h"
 
 namespace omc::verify {
@@ -149,6 +150,9 @@ void check_kernels(const om::Model& model, const Dataflow& flow, VerifyOptions o
     if (!is_known_magic(magic) && !(declared && magic.empty())) {
       reject(fmt::format(" has the tvm_magic {}, which the loader does not take", quote(magic)));
     }
+  }
+  if (options.require_kernels) {
+    for (const std::string& fault : binary_faults(model)) findings.add_text(Check::Kernels, fault);
   }
   if (unlinked.empty()) return;
   const std::string text =

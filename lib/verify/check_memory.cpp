@@ -76,7 +76,7 @@ class RaceCheck {
     if (old.holds_input && !(replaces && made.alias)) return lasting(old, made, shared, "belongs to the caller");
     if (old.returned.overlaps(shared)) return lasting(old, made, shared, "is a graph output");
     if (made.cleared_by && made.cleared_by != old_id)
-      return lasting(old, made, shared, "has replaced the zeros it needs");
+      return lasting(old, made, shared, "has replaced the value that it must start with");
     for (const ActorId writer : made.writers) {
       spend(old.writers.size() + 1);
       for (const ActorId earlier : old.writers) {
@@ -167,7 +167,7 @@ class RaceCheck {
   size_t comparisons_ = 0;
 };
 
-// For each buffer, whether it is a graph input or output, or shares its bytes with one through aliases.
+// For each buffer, whether it is a graph input or output, or shares its bytes with one through aliases or a fill.
 IdVector<BufferId, bool> interface_buffers(const Dataflow& flow) {
   IdVector<BufferId, BufferId> root(flow.buffers.size());
   IdVector<BufferId, bool> shown(flow.buffers.size());
@@ -176,7 +176,11 @@ IdVector<BufferId, bool> interface_buffers(const Dataflow& flow) {
     root[id] = buffer.replaces.empty() ? id : root[buffer.replaces.front()];
     if (buffer.holds_input || !buffer.returned.empty()) shown[root[id]] = true;
   }
-  for (const BufferId id : flow.buffers.ids()) shown[id] = shown[root[id]];
+  for (const BufferId id : flow.buffers.ids()) {
+    shown[id] = shown[root[id]];
+    const BufferId filled = flow.buffers[id].cleared_by;
+    if (shown[id] && filled && flow.buffers[filled].kind == BufferKind::Tensor) shown[filled] = true;
+  }
   return shown;
 }
 

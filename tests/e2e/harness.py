@@ -51,7 +51,7 @@ class OmcTest(unittest.TestCase):
     def omc(self, *words, status=0, **options):
         done = subprocess.run([OMC, *map(str, words)], cwd=self.folder, capture_output=True, text=True,
                               errors="replace", timeout=300, **options)
-        self.assertEqual(done.returncode, status, done.stderr + done.stdout)
+        self.assertIn(done.returncode, (0, 1) if status is None else (status,), done.stderr + done.stdout)
         return done
 
     def compile(self, description, *flags, name="model", status=0):

@@ -4,6 +4,7 @@ import hashlib
 
 from exporting import ExportTest
 from harness import graph, node
+from kernel_files import ascend_elf
 from onnx import TensorProto, helper
 
 CUBE = "RT_DEV_BINARY_MAGIC_ELF_AICUBE"
@@ -12,7 +13,7 @@ TYPE = {"dtype": "float16", "shape": [16, 16]}
 
 
 class KernelTest(ExportTest):
-    def write_meta(self, name="add", binary=b"\x7fELF add", **fields):
+    def write_meta(self, name="add", binary=ascend_elf("add_0"), **fields):
         self.write(f"kernels/{name}.o", binary)
         self.write(f"kernels/{name}.json", {
             "binFileName": name, "binFileSuffix": ".o", "kernelName": "add_0", "magic": CUBE, "blockDim": 8,
@@ -31,13 +32,15 @@ class Metadata(KernelTest):
                          [("aic", 8, [4096]), ("aic", 2, None)])
         kernel = exported["kernels"]["Op"]
         self.assertEqual((kernel["symbol"], kernel["magic"]), ("add_0", CUBE))
-        self.assertEqual(self.files("export")[kernel["binary"]], b"\x7fELF add")
+        self.assertEqual(self.files("export")[kernel["binary"]], ascend_elf("add_0"))
 
     def test_cores(self):
         plain = {"magic": "RT_DEV_BINARY_MAGIC_ELF"}
         for fields, core in (({"core_type": "AIV"}, "aiv"), ({"coreType": "MIX"}, "mix"),
                              ({"coreType": "AiCore"}, "aic"), ({"taskRation": "1:2"}, "mix"),
-                             ({"taskRation": 0, "blockDim": -1}, "aiv")):
+                             ({"taskRation": 0}, "aiv"),
+                             ({"core_type": "AIV", "coreType": "MIX"}, "mix"),
+                             ({"core_type": "AIV", "coreType": "AiCore"}, "aiv")):
             self.write_meta(**plain, **fields)
             self.assertEqual(self.export(self.using())["nodes"][0]["core"], core)
 

@@ -57,7 +57,6 @@ TEST_CASE("a plain kernel's args table") {
         "runtime0=0 null0=0 value0=7 null0=0 workspace1=1050");
   CHECK(to_hex(args_bytes(table_of(model, "{o0*}{#.32b7}"))) == "30100000000000000700000000000000");
 
-  model.attrs = {{"globalworkspace_size", int64_t{32}}};
   model.ops[kSubject].attrs = {{"globalworkspace_type", int64_t{0}}};
   model.ops[kSubject].tiling = 0;
   CHECK(slots_of(model, "{overflow_addr}{t}") == "runtime0=0 tiling0=0");
