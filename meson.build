@@ -26,6 +26,7 @@ libraries = [
   dependency('dl'),
   dependency('fmt'),
   dependency('libcrypto'),
+  dependency('libelf'),
   dependency('nlohmann_json'),
   dependency('spdlog'),
   dependency('threads'),

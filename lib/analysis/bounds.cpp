@@ -44,7 +44,8 @@ Time busiest_pool(const Dataflow& flow, const Timeline& timeline) {
   std::array<double, 3> busy{};
   for (const ActorId actor : flow.actors.ids()) {
     if (flow.actors[actor].is_member) continue;
-    const timing::Cores held = timeline.machine.demand(timeline.costs[actor].core, timeline.costs[actor].block_dim);
+    const timing::Cores held = timeline.machine.demand(timeline.costs[actor].core, timeline.costs[actor].block_dim,
+                                                       timeline.costs[actor].ratio);
     const auto duration = static_cast<double>(duration_of(actor, timeline));
     if (held.cube != 0) busy[0] += duration * held.cube / pools.cube;
     if (held.vector != 0) busy[1] += duration * held.vector / pools.vector;

@@ -1,9 +1,12 @@
 #include "analysis/costs.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "analysis/actors.h"
 #include "analysis/workload.h"
+#include "om/attr_names.h"
 #include "support/limits.h"
 #include "timing/roofline.h"
 
@@ -16,7 +19,7 @@ Core core_of(const om::Op& op, const om::Task& task) {
   if (task.type == om::TaskType::KernelEx) return Core::AiCpu;
   if (!task.kernel) return Core::None;
   if (om::is_ai_cpu(task.kernel->kernel_type)) return Core::AiCpu;
-  if (const auto* kind = find_attr<std::string>(op.attrs, "_cube_vector_core_type")) {
+  if (const auto* kind = find_attr<std::string>(op.attrs, om::attr::kCoreType)) {
     if (mentions(*kind, "MIX")) return Core::Mix;
     if (*kind == "AIC" || *kind == "AiCore") return Core::Aic;
     if (*kind == "AIV" || *kind == "VectorCore") return Core::Aiv;
@@ -26,6 +29,12 @@ Core core_of(const om::Op& op, const om::Task& task) {
   return multiplies_matrices(op) ? Core::Aic : Core::Aiv;
 }
 
+Ratio ratio_of(const om::Op& op) {
+  const auto* parts = find_attr<std::vector<int64_t>>(op.attrs, om::attr::kRatio);
+  if (parts == nullptr || parts->size() != 2) return {};
+  return parse_ratio(fmt::format("{}:{}", parts->front(), parts->back())).value_or(Ratio());
+}
+
 }  // namespace
 
 const Soc& soc_of(const om::Model& model) { return closest_soc(model.soc_version); }
@@ -33,14 +42,15 @@ const Soc& soc_of(const om::Model& model) { return closest_soc(model.soc_version
 Cost cost_of(const om::Model& model, const Dataflow& flow, const Actor& actor, const Soc& soc) {
   if (const om::LaunchInfo* info = launch_info(model, actor)) {
     const size_t kernels = actor.is_member ? 1 : std::max<size_t>(flow.members_of(actor.task).size(), 1);
-    return {info->core, info->block_dim, std::min(info->cost_us, limits::kCostUs * static_cast<double>(kernels))};
+    return {info->core, info->block_dim, std::min(info->cost_us, limits::kCostUs * static_cast<double>(kernels)), false,
+            info->traits.ratio};
   }
   const om::Op& op = model.ops[actor.op];
   const om::Task& task = model.tasks[actor.task];
   const Core core = core_of(op, task);
   const uint32_t block_dim = task.kernel ? std::max(task.kernel->block_dim, 1U) : 1;
   const double whole = timing::estimate_cost_us(workload_of(op), core, block_dim, soc);
-  return {core, block_dim, whole / static_cast<double>(flow.actors_of(actor.op).size()), true};
+  return {core, block_dim, whole / static_cast<double>(flow.actors_of(actor.op).size()), true, ratio_of(op)};
 }
 
 }  // namespace omc::analysis

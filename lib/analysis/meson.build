@@ -9,6 +9,7 @@ lib_sources += files(
   'names.cpp',
   'ordering.cpp',
   'redundant_events.cpp',
+  'synchronising.cpp',
   'tasks.cpp',
   'timeline.cpp',
   'trace_layout.cpp',

@@ -2,10 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "analysis/synchronising.h"
-
 namespace omc::analysis {
 
 using om::TaskType;
@@ -49,46 +45,6 @@ std::string event_name(const om::Task& task) {
   const bool notify = task.type == TaskType::NotifyRecord || task.type == TaskType::NotifyWait;
   const bool memory = task.type == TaskType::MemEventRecord || task.type == TaskType::MemEventWait;
   return fmt::format("{} {}", notify ? "notify" : memory ? "memory event" : "event", task.event.index());
-}
-
-namespace {
-
-// atc writes these attributes on ops that do not synchronise too, so only their values tell.
-bool is_set(const om::Op& op, std::string_view name) {
-  const bool* flag = find_attr<bool>(op.attrs, name);
-  const auto* number = find_attr<int64_t>(op.attrs, name);
-  return (flag != nullptr && *flag) || (number != nullptr && *number != 0);
-}
-
-bool has_weak_sign(const om::Op& op, const om::KernelTask& kernel) {
-  const auto* core = find_attr<std::string>(op.attrs, "_cube_vector_core_type");
-  return kernel.schedule_mode != 0 || is_set(op, "_soft_sync_schedule_mode") ||
-         is_set(op, "_static_to_dynamic_softsync_op") || (core != nullptr && core->find("MIX") != std::string::npos) ||
-         kernel.args_format.find("ffts_addr") != std::string::npos;
-}
-
-}  // namespace
-
-bool surely_waits_for_all_blocks(const om::Model& model, const om::Task& task, uint32_t launch) {
-  if (!task.kernel || !task.op) return false;
-  if (task.type == om::TaskType::SuperKernel || task.kernel->schedule_mode == kBatchMode) return true;
-  const om::Op& op = model.ops[task.op];
-  if (op.foreign()) return is_set(op, "_inter_core_sync") || is_set(op, "_mode_in_args_first_field");
-  return launch < op.launches.size() && op.launches[launch].traits.waits_for_all_blocks();
-}
-
-bool waits_for_all_blocks(const om::Model& model, const om::Task& task) {
-  if (!task.kernel || !task.op) return false;
-  if (surely_waits_for_all_blocks(model, task, 0)) return true;
-  const om::Op& op = model.ops[task.op];
-  if (op.foreign()) return has_weak_sign(op, *task.kernel);
-  return std::any_of(op.launches.begin(), op.launches.end(),
-                     [](const om::LaunchInfo& info) { return info.traits.waits_for_all_blocks(); });
-}
-
-bool in_batch_mode(const om::Model& model, const om::Task& task) {
-  if (!task.kernel || task.kernel->schedule_mode != kBatchMode) return false;
-  return task.type != om::TaskType::CustomKernel || (task.op && model.ops[task.op].form == om::Form::Portable);
 }
 
 }  // namespace omc::analysis

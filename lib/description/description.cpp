@@ -195,6 +195,11 @@ class DescriptionReader {
                          {"args", call},
                          {"tiling", call},
                          {"tiling_key", call},
+                         {"ratio", call},
+                         {"synchronises", call},
+                         {"schedule_mode", call},
+                         {"local_memory", call},
+                         {"fills", [&](Value value) { node.fills = read_fills(value); }},
                          {"attrs", [&](Value value) { node.attrs = read_attrs(reader_, value, subject); }},
                          {"after", [&](Value value) { uses.after = value; }},
                          {"stream", [&](Value value) { node.stream = read_name(value); }},
@@ -226,7 +231,9 @@ class DescriptionReader {
       if (is_remark(member)) continue;
       const Subject subject{"kernel", member.key()};
       if (const auto fault = graph::name_fault(member.key())) member.fail("a kernel's name " + *fault);
-      reader_.read(member, subject, {{"binary"}, {"meta"}, {"symbol"}, {"magic"}, {"source"}, {"fingerprint"}});
+      reader_.read(
+          member, subject,
+          {{"binary"}, {"meta"}, {"symbol"}, {"magic"}, {"source"}, {"fingerprint"}, {"first_entry"}, {"max_tiling"}});
       if (member.kind() != json::Kind::Object) continue;
       const KernelEntry& entry = kernels_[member.key()] = read_kernel_fields(reader_, member, subject);
       graph_.kernels.emplace(member.key(), entry.kernel);

@@ -25,13 +25,8 @@ void read_after(Value list, const Positions& names, graph::DeclaredLaunch& launc
 
 void read_reads(Value list, graph::DeclaredLaunch& launch) {
   for (const Value item : list.elements()) {
-    const std::string_view text = item.as_string();
-    const size_t prefix = text.starts_with("ws") ? 2 : text.starts_with('o') ? 1 : 0;
-    const std::optional<uint64_t> position = parse_unsigned(text.substr(prefix));
-    if (prefix == 0 || !position || *position > UINT32_MAX) {
-      item.fail_expecting(R"(an output or workspace in 'reads', such as "o1" or "ws0")");
-    }
-    (prefix == 2 ? launch.read_only_workspaces : launch.read_only_outputs).push_back(static_cast<uint32_t>(*position));
+    const OwnPort port = read_own_port(item, "reads");
+    (port.is_workspace ? launch.read_only_workspaces : launch.read_only_outputs).push_back(port.position);
   }
 }
 
@@ -57,6 +52,9 @@ std::vector<graph::DeclaredLaunch> read_launches(FieldReader& reader, Value list
                  {"block_dim", call},
                  {"cost_us", call},
                  {"args", call, Field::Required},
+                 {"ratio", call},
+                 {"synchronises", call},
+                 {"schedule_mode", call},
                  {"attached_stream", [&](Value value) { launch.attached_stream = value.as_string(); }},
                  {"after", [&](Value value) { read_after(value, names, launch); }},
                  {"reads", [&](Value value) { read_reads(value, launch); }}});

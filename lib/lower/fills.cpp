@@ -94,7 +94,9 @@ LaunchId add_copies(Context& context, graph::NodeId id, om::OpId copy, Target ta
 FillWriter::FillWriter(const graph::Graph& graph, const Soc& soc, Weights& weights) {
   for (const graph::Node& node : graph.nodes) {
     for (const Fill& fill : node.fills) {
-      const uint64_t bytes = round_up(padded_size(bytes_of(graph, node, fill), soc), kBlockAlignment);
+      const uint64_t data = bytes_of(graph, node, fill);
+      if (data == 0) continue;
+      const uint64_t bytes = round_up(fill.of_workspace ? data : padded_size(data, soc), kBlockAlignment);
       const uint64_t long_constant = round_up(bytes / kMostCopies, kShortConstant);
       const uint64_t size = std::min({bytes, std::max(kShortConstant, long_constant), kMostBytesPerCopy});
       Constant& constant = constants_[pattern_of(fill)];

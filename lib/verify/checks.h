@@ -47,6 +47,8 @@ void check_events(const Analysis& analysis, Findings& findings);
 void check_joins(const Analysis& analysis, bool needs_end, Findings& findings);
 void check_dependencies(const Analysis& analysis, Findings& findings);
 void check_memory(const Analysis& analysis, Findings& findings);
+void check_fills(const Analysis& analysis, Findings& findings);
+void check_cores(const Analysis& analysis, Findings& findings);
 void check_cache_tasks(const Analysis& analysis, Findings& findings);
 void note_redundant_events(const Analysis& analysis, Findings& findings);
 

@@ -1,7 +1,10 @@
 lib_sources += files(
   'budget.cpp',
+  'binaries.cpp',
   'check_args.cpp',
   'check_cache.cpp',
+  'check_cores.cpp',
+  'check_fills.cpp',
   'check_loader.cpp',
   'check_memory.cpp',
   'check_order.cpp',

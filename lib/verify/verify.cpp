@@ -54,6 +54,8 @@ void check_schedule(const om::File& file, const Analysis& analysis, Findings& fi
   check_joins(analysis, !file.mobile, findings);
   check_dependencies(analysis, findings);
   check_memory(analysis, findings);
+  check_fills(analysis, findings);
+  check_cores(analysis, findings);
   check_cache_tasks(analysis, findings);
   note_redundant_events(analysis, findings);
 }
@@ -75,8 +77,13 @@ void append(std::vector<T>& into, std::vector<T>& more) {
 
 std::string_view name_of(Check check) {
   constexpr std::array kNames{"loader",   "kernels", "args",       "graph",  "events",
-                              "deadlock", "join",    "dependency", "memory", "budget"};
+                              "deadlock", "cores", "join",    "dependency", "memory", "budget"};
   return kNames.at(static_cast<size_t>(check));
+}
+
+bool Verdict::can_be_compiled() const {
+  const auto is_mended = [](const Finding& finding) { return finding.check == Check::Cores; };
+  return unchecked.empty() && std::all_of(findings.begin(), findings.end(), is_mended);
 }
 
 bool has_plain_layout(const om::File& file) {

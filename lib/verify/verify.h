@@ -19,6 +19,7 @@ enum class Check : uint8_t {
   Graph,       // the ops contradict one another, or their tasks
   Events,      // a record and a wait may pair wrongly, or not at all
   Deadlock,    // a wait never ends
+  Cores,       // kernels that wait for all their blocks may each hold a part of the cores
   Join,        // a stream may outlast END_GRAPH
   Dependency,  // a task may start before one that it needs has ended
   Memory,      // two live buffers share bytes, or one lies where it must not
@@ -45,6 +46,8 @@ struct Verdict {
   std::vector<std::string> unchecked;  // what the file holds that could not be judged
 
   static constexpr size_t kFindingsPerCheck = 20;
+  // Whether the file is proven, or its only fault is one that compiling it again mends. omc 0.1.0 wrote such files.
+  bool can_be_compiled() const;
   bool proven() const { return findings.empty() && unchecked.empty(); }
 };
 

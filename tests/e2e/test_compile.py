@@ -4,6 +4,7 @@ import collections
 import subprocess
 
 from harness import OMC, TESTDATA, OmcTest, graph, node, tensor
+from kernel_files import ascend_elf
 
 INCEPTION = TESTDATA / "examples/inception.json"
 
@@ -149,7 +150,8 @@ class Output(OmcTest):
     def test_a_dump_leaves_the_library_that_is_being_filled(self):
         self.compile(chain(1))
         library = self.read_json("model/missing_kernels.json")
-        library["kernels"][0].update(binary=str(self.write("k.o", b"\x7fELF")), kernel="k", core="aiv", block_dim=1)
+        library["kernels"][0].update(binary=str(self.write("k.o", ascend_elf("k"))), kernel="k", core="aiv",
+                                     block_dim=1)
         self.write("model/missing_kernels.json", library)
         self.compile(chain(1), "--kernel_library=model/missing_kernels.json", "--require_kernels",
                      "--keep_schedule=model/tasks.json")

@@ -3,6 +3,7 @@
 import json
 
 from harness import ROOT, graph, node, tensor
+from kernel_files import ascend_elf
 from task_list import TaskListTest
 
 
@@ -67,7 +68,7 @@ class Linking(TaskListTest):
 
     def test_two_binaries_share_a_symbol_except_in_declared_launches(self):
         for name in "pq":
-            self.write(f"{name}.o", self.BINARY + name.encode())
+            self.write(f"{name}.o", ascend_elf("entry", name))
             self.write(f"{name}.json", {"binFileName": name, "binFileSuffix": ".o", "kernelName": "entry",
                                         "magic": "RT_DEV_BINARY_MAGIC_ELF_AIVEC"})
         kernels = {name: {"meta": f"{name}.json"} for name in "pq"}

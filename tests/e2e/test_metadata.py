@@ -9,7 +9,7 @@ from harness import TESTDATA, graph, node, tensor
 from kernel_files import MIX, KernelFileTest, ascend_elf
 
 CASES = TESTDATA / "kernel_metadata"
-TILING_DATA = 21
+TILING_DATA = 12
 PLAIN = "{i_instance0*}{o_instance0*}"
 PACKAGE = {"blockDim": -1, "opParaSize": 24, "kernelList": [{"kernelName": "k_3"}, {"kernelName": "k_70"}]}
 

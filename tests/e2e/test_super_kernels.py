@@ -3,6 +3,7 @@
 import copy
 
 from harness import graph, node, tensor
+from kernel_files import ascend_elf
 from task_list import TaskListTest
 
 BOTH_CALLS = "void a() { WaitPreTaskEnd(); SetNextTaskStart(); }\nvoid b() { WaitPreTaskEnd(); SetNextTaskStart(); }\n"
@@ -173,10 +174,10 @@ class Writing(SuperKernelTest):
     def test_only_a_binary_with_the_fingerprint_links(self):
         name, fingerprint = "sk_s_start_m0_end_m1", self.fingerprint(graph(chain(2)))
         self.assertEqual(self.summary["unlinked_kernels"], [name])
-        self.write("sk.o", b"\x7fELF fused")
+        self.write("sk.o", ascend_elf(name))
         kernels = {name: {"binary": "sk.o", "fingerprint": fingerprint}}
         self.build(graph(chain(2), kernels=kernels), "--require_kernels")
-        self.assertIn(b"\x7fELF fused", (self.folder / "model.om").read_bytes())
+        self.assertIn(ascend_elf(name), (self.folder / "model.om").read_bytes())
         self.assertRegex(self.refusal(graph(chain(2, block_dim=2), kernels=kernels)), f"kernel '{name}' is stale")
         self.assertRegex(self.refusal(graph(chain(2), kernels={name: {"binary": "sk.o"}})),
                          f"has no fingerprint, but this SuperKernel's is {fingerprint}")

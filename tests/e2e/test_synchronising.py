@@ -23,7 +23,7 @@ class Synchronising(KernelFileTest):
         self.assert_matches_schema(verdict, "verify.schema.json")
         self.assertEqual(done.returncode, bool(verdict["findings"]))
         self.assertLessEqual({finding["check"] for finding in verdict["findings"]}, {"cores"})
-        return [{self.tasks[at]["op"] for at in finding["tasks"]} for finding in verdict["findings"]]
+        return [{self.tasks[task["index"]]["op"] for task in finding["tasks"]} for finding in verdict["findings"]]
 
     def test_batch_mode_only_where_it_is_needed(self):
         for nodes, modes in (([waiting("a"), waiting("b")], [1, 1]),
