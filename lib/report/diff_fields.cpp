@@ -48,6 +48,7 @@ void compare_kernels(const ListedKernel& before, const ListedKernel& after, Chan
   changes.digest("binary", before.binary, after.binary);
   changes.digest("tiling", before.tiling, after.tiling);
   changes.number("tiling_key", before.tiling_key, after.tiling_key);
+  changes.text("launch_settings", before.launch_settings, after.launch_settings);
 }
 
 void compare_members(const std::vector<ListedMember>& before, const std::vector<ListedMember>& after,

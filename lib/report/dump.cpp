@@ -8,6 +8,7 @@
 #include "om/forms.h"
 #include "om/unknown_fields.h"
 #include "report/list_parts.h"
+#include "report/listing.h"
 #include "report/selection.h"
 #include "report/super_kernels.h"
 #include "support/error.h"
@@ -173,11 +174,13 @@ class ModelDump {
     const std::string symbol = by_op ? op.kernel->symbol : "";
     const uint32_t blocks = !actor.is_member ? task.kernel->block_dim : info ? info->block_dim : 0;
     const bool keyed = task.type == om::TaskType::AllKernel && op.tiling;
-    return fmt::format("{}{}{}{}{}", name.empty() || name == op.name ? "" : " kernel=" + printable(name),
+    const std::string settings = launch_settings_of(model_, actor);
+    return fmt::format("{}{}{}{}{}{}", name.empty() || name == op.name ? "" : " kernel=" + printable(name),
                        symbol.empty() || symbol == name ? "" : " symbol=" + printable(symbol),
                        info ? fmt::format(" core={}", name_of(info->core)) : "",
                        blocks == 0 ? "" : fmt::format(" block_dim={}", blocks),
-                       keyed ? fmt::format(" tiling_key={}", model_.tilings[*op.tiling].key) : "");
+                       keyed ? fmt::format(" tiling_key={}", model_.tilings[*op.tiling].key) : "",
+                       settings.empty() ? "" : " " + settings);
   }
 
   std::string cache_text(TaskId id) const {

@@ -10,6 +10,7 @@
 #include "report/list_parts.h"
 #include "support/digest.h"
 #include "support/error.h"
+#include "support/text.h"
 #include "verify/verify.h"
 
 namespace omc::report {
@@ -133,6 +134,7 @@ class TaskLister {
     const bool by_op = op.kernel && task.type != om::TaskType::CustomKernel;
     ListedKernel kernel{by_op ? op.kernel->name : actor.is_member ? "" : task.kernel->name};
     if (by_op && op.kernel->symbol != kernel.name) kernel.symbol = op.kernel->symbol;
+    kernel.launch_settings = launch_settings_of(model_, actor);
     if (const om::LaunchInfo* info = analysis::launch_info(model_, actor)) {
       kernel.core = name_of(info->core);
       kernel.block_dim = info->block_dim;
@@ -182,6 +184,19 @@ class TaskLister {
 bool in_root(const om::Op& op) { return op.graph == 0 && !op.parent; }
 
 }  // namespace
+
+// The mode is the task's, since omc may have chosen it.
+std::string launch_settings_of(const om::Model& model, const Actor& actor) {
+  const om::LaunchInfo* info = analysis::launch_info(model, actor);
+  const LaunchTraits traits = info != nullptr ? info->traits : LaunchTraits();
+  const uint32_t mode = actor.is_member ? traits.schedule_mode : model.tasks[actor.task].kernel->schedule_mode;
+  std::vector<std::string> parts;
+  if (traits.ratio != Ratio()) parts.push_back("ratio=" + name_of(traits.ratio));
+  if (traits.synchronises) parts.emplace_back("synchronises");
+  if (mode != 0) parts.push_back(fmt::format("schedule_mode={}", mode));
+  if (traits.local_memory != 0) parts.push_back(fmt::format("local_memory={}", traits.local_memory));
+  return join(parts, " ");
+}
 
 OrderedPair ordered_by(const Analysis& analysis, om::TaskId event_task) {
   const bool is_wait = analysis::role_of(analysis.model.tasks[event_task].type) == Role::Wait;

@@ -45,7 +45,11 @@ struct ListedKernel {
   std::string tiling;
   uint64_t tiling_key = 0;
   std::string symbol;  // the entry, unless it is `name`
+  std::string launch_settings;
 };
+
+// What a launch has besides the defaults, such as "ratio=1:1 synchronises schedule_mode=1"; often empty.
+std::string launch_settings_of(const om::Model& model, const analysis::Actor& actor);
 
 struct ListedMember {
   std::string name;

@@ -65,9 +65,9 @@ ListedTensor read_tensor(Value value) {
 }
 
 ListedKernel read_kernel(Value value) {
-  return {text_at(value, "kernel"), text_at(value, "core"),   as_u32(value.at("block_dim")),
-          text_at(value, "binary"), text_at(value, "tiling"), number_at(value, "tiling_key").value_or(0),
-          text_at(value, "symbol")};
+  return {text_at(value, "kernel"), text_at(value, "core"),           as_u32(value.at("block_dim")),
+          text_at(value, "binary"), text_at(value, "tiling"),         number_at(value, "tiling_key").value_or(0),
+          text_at(value, "symbol"), text_at(value, "launch_settings")};
 }
 
 ListedMember read_member(Value value) {

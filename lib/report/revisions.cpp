@@ -12,8 +12,8 @@ void drop_revision_3(Listing& model) {
   for (ListedTask& task : model.tasks) {
     task.module_path.clear();
     task.other_ports.clear();
-    if (task.kernel) task.kernel->symbol.clear();
-    for (ListedMember& member : task.members) member.kernel.symbol.clear();
+    if (task.kernel) task.kernel->symbol = task.kernel->launch_settings = "";
+    for (ListedMember& member : task.members) member.kernel.symbol = member.kernel.launch_settings = "";
     for (ListedArg& arg : task.args) {
       if (!arg.alias_of.empty()) arg.view_offset = 0;
       arg.alias_of.clear();
@@ -47,7 +47,7 @@ void reduce_to_revision(Listing& listing, uint32_t revision) {
 
 std::string lacked_by_revision(uint32_t revision) {
   return std::string(revision < 2 ? "tensor types, views, attributes, task payloads, " : "") +
-         "entry symbols, aliases, the slices that outputs are, and tensors that no argument names";
+         "entry symbols, launch settings, aliases, the slices that outputs are, and tensors that no argument names";
 }
 
 }  // namespace omc::report

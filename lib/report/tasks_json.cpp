@@ -30,6 +30,7 @@ void write_kernel_fields(Writer& out, const ListedKernel& kernel, bool keyed = f
   optional_field(out, "binary", kernel.binary);
   optional_field(out, "tiling", kernel.tiling);
   if (keyed || kernel.tiling_key != 0) out.field("tiling_key", kernel.tiling_key);
+  optional_field(out, "launch_settings", kernel.launch_settings);
 }
 
 void write_arg(Writer& out, const ListedArg& arg) {

@@ -1,6 +1,6 @@
 lib_sources += files(
-  'budget.cpp',
   'binaries.cpp',
+  'budget.cpp',
   'check_args.cpp',
   'check_cache.cpp',
   'check_cores.cpp',

@@ -76,8 +76,8 @@ void append(std::vector<T>& into, std::vector<T>& more) {
 }  // namespace
 
 std::string_view name_of(Check check) {
-  constexpr std::array kNames{"loader",   "kernels", "args",       "graph",  "events",
-                              "deadlock", "cores", "join",    "dependency", "memory", "budget"};
+  constexpr std::array kNames{"loader", "kernels", "args",       "graph",  "events", "deadlock",
+                              "cores",  "join",    "dependency", "memory", "budget"};
   return kNames.at(static_cast<size_t>(check));
 }
 
