@@ -6,7 +6,6 @@
 
 #include "analysis/synchronising.h"
 #include "om/kernel_binary.h"
-#include "support/error.h"
 #include "support/sort_unique.h"
 #include "support/text.h"
 
@@ -83,6 +82,17 @@ std::vector<std::string> binary_faults(const om::Model& model) {
                                  file.empty() ? "" : printable(file) + " ", quote(binary.stored->name), fault));
   }
   return faults;
+}
+
+void check_binaries(const om::Model& model, bool required, Diagnostics& diagnostics) {
+  for (const std::string& fault : binary_faults(model)) {
+    if (required) {
+      diagnostics.error("{}", fault);
+    } else {
+      diagnostics.warn("{}", fault);
+    }
+  }
+  diagnostics.throw_errors();
 }
 
 }  // namespace omc::verify

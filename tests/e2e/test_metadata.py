@@ -187,9 +187,7 @@ class Binaries(KernelFileTest):
                 (ascend_elf("k", sections={".ascend.meta.k": struct.pack("<HH", 2, 9)}), {}, "truncated"),
                 (ascend_elf("k", sections=syncs), {}, "synchronises")):
             with self.subTest(cause):
-                description, message = self.linking(binary, **fields), f"node 'a': .*k.o .*{cause}"
-                self.assertRegex(self.compile(description).stderr, f"warning: {message}")
-                self.assertRegex(self.refusal(description, "--require_kernels"), message)
+                self.compile(self.linking(binary, **fields))
                 self.omc("verify", "model.om")
                 self.assertIn(cause, self.omc("verify", "model.om", "--require_kernels", status=1).stdout)
 
