@@ -4,9 +4,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "superkernel/cache_coherence.h"
 #include "support/bytes.h"
 #include "support/digest.h"
+#include "support/text.h"
 
 namespace omc::lower {
 namespace {
@@ -70,18 +73,16 @@ om::MemberInfo as_first_released(const MemberPlan& plan, size_t member) {
 }
 
 // That release's default arguments took nothing from a kernel's metadata, such as the slots of absent ports.
-Arguments as_first_released(const Arguments& arguments, const graph::Node& node, const Soc& soc) {
-  if (node.call.args) return arguments;
-  Arguments descs;
-  const auto add_each = [&](args::AddrType type, size_t count) {
-    for (size_t index = 0; index < count; ++index) descs.push_back({type, static_cast<int32_t>(index)});
-  };
-  if (node.call.core == Core::Mix && soc.family.ffts_plus) descs.push_back({args::AddrType::FftsAddr});
-  add_each(args::AddrType::InputInstance, node.inputs.size() - std::ranges::count(node.inputs, graph::TensorId()));
-  add_each(args::AddrType::OutputInstance, node.outputs.size());
-  add_each(args::AddrType::Workspace, node.workspaces.size());
-  if (!node.call.tiling.empty()) descs.push_back({args::AddrType::Tiling});
-  return descs;
+Arguments as_first_released(const Arguments& arguments, const graph::Graph& graph, const graph::Node& node,
+                            const Soc& soc) {
+  const bool are_default =
+      arguments == graph::default_arguments(node, soc, graph::metadata_of(graph, node.call.kernel));
+  return are_default ? graph::default_arguments(node, soc) : arguments;
+}
+
+bool is_given(const graph::Graph& graph, const std::string& fingerprint) {
+  return std::any_of(graph.kernels.begin(), graph.kernels.end(),
+                     [&](const auto& kernel) { return lowercase(kernel.second.fingerprint) == fingerprint; });
 }
 
 }  // namespace
@@ -94,10 +95,14 @@ Fingerprints fingerprints_of(const graph::Graph& graph, const Soc& soc, const Fu
   current.number(fusion.options.path == superkernel::BuildPath::Aclgraph ? 1 : 0);
   current.text(fusion.options.canonical);
   Record first_release = current;
+  // The arguments that metadata gives today may also have been written out under `args`, which that release kept.
+  Record written_out = current;
   for (size_t at = 0; at < fusion.members.size(); ++at) {
     const graph::Node& node = graph.nodes[fusion.members[at]];
     add_member(current, graph, node, plan.infos[at], arguments[at]);
-    add_member(first_release, graph, node, as_first_released(plan, at), as_first_released(arguments[at], node, soc));
+    add_member(first_release, graph, node, as_first_released(plan, at),
+               as_first_released(arguments[at], graph, node, soc));
+    add_member(written_out, graph, node, as_first_released(plan, at), arguments[at]);
   }
   for (size_t at = 0; at < fusion.members.size(); ++at) {
     const Ratio ratio = graph.nodes[fusion.members[at]].call.traits.ratio;
@@ -108,7 +113,9 @@ Fingerprints fingerprints_of(const graph::Graph& graph, const Soc& soc, const Fu
     current.number(launch.info.block_dim);
     current.number(launch.workspace);
   }
-  return {current.digest(), first_release.digest()};
+  const std::string by_default = first_release.digest();
+  const std::string by_args = written_out.digest();
+  return {current.digest(), by_args != by_default && is_given(graph, by_args) ? by_args : by_default};
 }
 
 }  // namespace omc::lower
