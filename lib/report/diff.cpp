@@ -4,6 +4,7 @@
 #include <array>
 #include <iterator>
 #include <map>
+#include <optional>
 
 #include "report/diff_parts.h"
 #include "report/json_parts.h"
@@ -86,9 +87,16 @@ void compare_twins(const Side& before, const Side& after, DiffOptions options, s
 }
 
 void diff_model(Listing& old_listing, const Listing& new_listing, size_t model, DiffOptions options, Diff& diff) {
-  Matching matching = match(old_listing, new_listing);
-  const Side before{old_listing, matching.old_twins};
-  const Side after{new_listing, matching.new_twins};
+  Matching matching;
+  std::optional<analysis::Ordering> old_order;
+  std::optional<analysis::Ordering> new_order;
+  run_both([&] { matching = match(old_listing, new_listing); },
+           [&] {
+             old_order.emplace(ordering_of(old_listing));
+             new_order.emplace(ordering_of(new_listing));
+           });
+  const Side before{old_listing, matching.old_twins, old_order.value()};
+  const Side after{new_listing, matching.new_twins, new_order.value()};
   std::vector<Difference> out;
   compare_counts(old_listing, new_listing, out);
   compare_interfaces(old_listing, new_listing, options, out);

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/ordering.h"
 #include "report/diff.h"
 
 // The parts of diff().
@@ -12,6 +13,7 @@ namespace omc::report {
 struct Side {
   const Listing& listing;
   const IdVector<om::TaskId, om::TaskId>& twin;  // none for events, markers, and tasks that the other lacks
+  const analysis::Ordering& order;
 
   const ListedTask& task(om::TaskId id) const { return listing.tasks[id.index()]; }
 };
@@ -29,6 +31,8 @@ std::string comparable(const std::string& name);
 std::vector<std::string> compare_tasks(const ListedTask& before, const ListedTask& after, DiffOptions options);
 void compare_interfaces(const Listing& before, const Listing& after, DiffOptions options, std::vector<Difference>& out);
 
+// Reads no names, so it may run while match() changes them.
+analysis::Ordering ordering_of(const Listing& listing);
 void compare_streams(const Side& before, const Side& after, std::vector<Difference>& out);
 void compare_orderings(const Side& before, const Side& after, std::vector<Difference>& out);
 

@@ -31,14 +31,6 @@ std::string purpose_of(const ListedStream& stream) {
   return std::string(name_of(*stream.role)) + (stream.name.empty() ? "" : " " + quote(stream.name));
 }
 
-Ordering ordering_of(const Listing& listing) {
-  om::Model model;
-  model.tasks.reserve(listing.tasks.size());
-  for (const ListedTask& task : listing.tasks)
-    model.tasks.push_back({.type = task.type, .stream = task.stream, .event = task.event});
-  return Ordering(model);
-}
-
 // Keeps only the last task of each chain.
 void merge(std::vector<TaskId>& into, const std::vector<TaskId>& more, const Ordering& order) {
   const auto by_chain = [&](TaskId a, TaskId b) {
@@ -52,7 +44,8 @@ void merge(std::vector<TaskId>& into, const std::vector<TaskId>& more, const Ord
 
 // Calls `report` for each direct ordering that `side` has and `other` lacks.
 template <typename Report>
-void find_lone_orderings(const Side& side, const Ordering& order, const Ordering& other, const Report& report) {
+void find_lone_orderings(const Side& side, const Ordering& other, const Report& report) {
+  const Ordering& order = side.order;
   std::vector<std::vector<TaskId>> nearest(order.lanes().size());
   IdVector<TaskId, std::vector<TaskId>> sent(side.twin.size());
   for (const TaskId task : order.run_order()) {
@@ -158,6 +151,14 @@ class StreamPairs {
 
 }  // namespace
 
+Ordering ordering_of(const Listing& listing) {
+  om::Model model;
+  model.tasks.reserve(listing.tasks.size());
+  for (const ListedTask& task : listing.tasks)
+    model.tasks.push_back({.type = task.type, .stream = task.stream, .event = task.event});
+  return Ordering(model);
+}
+
 void compare_streams(const Side& before, const Side& after, std::vector<Difference>& out) {
   const StreamPairs pairs(before, after);
   pairs.list_changed_purposes(out);
@@ -165,10 +166,8 @@ void compare_streams(const Side& before, const Side& after, std::vector<Differen
 }
 
 void compare_orderings(const Side& before, const Side& after, std::vector<Difference>& out) {
-  const Ordering old_order = ordering_of(before.listing);
-  const Ordering new_order = ordering_of(after.listing);
-  const size_t was_stuck = before.twin.size() - old_order.run_order().size();
-  const size_t is_stuck = after.twin.size() - new_order.run_order().size();
+  const size_t was_stuck = before.twin.size() - before.order.run_order().size();
+  const size_t is_stuck = after.twin.size() - after.order.run_order().size();
   if (was_stuck != is_stuck) {
     out.push_back(
         {Change::Count, fmt::format("tasks that a deadlock keeps from running {} -> {}", was_stuck, is_stuck)});
@@ -178,8 +177,8 @@ void compare_orderings(const Side& before, const Side& after, std::vector<Differ
       out.push_back({change, label_of(side.task(first)) + " before " + label_of(side.task(second))});
     };
   };
-  find_lone_orderings(before, old_order, new_order, reporter(before, Change::LostOrder));
-  find_lone_orderings(after, new_order, old_order, reporter(after, Change::NewOrder));
+  find_lone_orderings(before, after.order, reporter(before, Change::LostOrder));
+  find_lone_orderings(after, before.order, reporter(after, Change::NewOrder));
 }
 
 }  // namespace omc::report

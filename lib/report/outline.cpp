@@ -15,7 +15,8 @@ using om::TaskId;
 
 // A kernel that is named after its op is renamed with it, so that name says nothing about what it computes.
 Hash hash_label(const ListedKernel& kernel, std::string_view op) {
-  return combine(kernel.name == op ? 0 : hash_of(kernel.name), combine(hash_of(kernel.tiling), kernel.tiling_key));
+  const Hash code = combine(kernel.name == op ? 0 : hash_of(kernel.name), kernel.tiling_key);
+  return combine(code, combine(hash_of(kernel.tiling), kernel.block_dim));
 }
 
 Hash hash_label(const ListedArg& arg) {

@@ -78,6 +78,12 @@ class Renames(DiffTest):
                                  sorted([("added", names[key + ".scale"]) for key in readers]
                                         + [("changed", names[key]) for key in readers.values()]))
 
+    def test_a_new_node_beside_its_like_is_told_by_its_block_count(self):
+        def model(*block_dims):
+            nodes = [node(f"n{at}", [f"n{at - 1}" if at else "x"], block_dim=dim) for at, dim in enumerate(block_dims)]
+            return graph(nodes + [node("y", [nodes[-1]["name"]], op="End")])
+        self.assertEqual(self.subjects(self.edit(model(4, 4), model(1, 4, 4))), [("added", "n0"), ("changed", "n1")])
+
     def test_a_removed_node_is_not_confused_with_the_one_that_has_its_name_now(self):
         found = self.edit(exported(blocks(3, ["0.p"]))[0], exported(blocks(3))[0])
         self.assertEqual(self.subjects(found), [("changed", "MatMul_2"), ("removed", "Mul_2")])
