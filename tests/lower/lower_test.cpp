@@ -124,18 +124,19 @@ TEST_CASE("an output is zero-copy only if it fills its buffer") {
   CHECK(edges(draft_of({node("cache", R"("x")", kAlias)}, R"("cache")")) == "cache");
 }
 
-TEST_CASE("a copy takes a task per 4 GiB, and none for no bytes") {
-  const Draft large = draft_of({}, R"("x")", (uint64_t{8} << 30) + 1);
+TEST_CASE("a copy takes a task per 2 GiB, and none for no bytes") {
+  const Draft large = draft_of({}, R"("x")", (uint64_t{4} << 30) + 1);
   REQUIRE(large.tasks.size() == 3);
-  CHECK(large.tasks.front()[0].copy->count == uint64_t{4} << 30);
+  CHECK(large.tasks.front()[0].copy->count == uint64_t{2} << 30);
   CHECK(large.tasks.back()[0].copy->count == 1);
   CHECK(draft_of({}, R"("x")", 0).tasks.empty());
 }
 
-TEST_CASE("ops that omc adds never take a node's name") {
+TEST_CASE("a node gives up its name only to a graph input") {
   const std::string first = R"({"name": "x", "op": "Op", "inputs": ["x"]})";
   const Draft draft = draft_of({first, node("x_1", R"("x")"), node("Node_Output", R"("x")")}, R"("x_1")");
-  CHECK(op_named(draft, "x_2").type == "Data");
+  CHECK(op_named(draft, "x").type == "Data");
+  CHECK(op_named(draft, "x_2").type == "Op");
   CHECK(op_named(draft, "Node_Output_1").type == "NetOutput");
 }
 
