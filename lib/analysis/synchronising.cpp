@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "om/attr_names.h"
+#include "om/forms.h"
 
 namespace omc::analysis {
 namespace {
@@ -42,7 +43,7 @@ bool waits_for_all_blocks(const om::Model& model, const om::Task& task) {
 
 bool in_batch_mode(const om::Model& model, const om::Task& task) {
   if (!task.kernel || task.kernel->schedule_mode != kBatchMode) return false;
-  return task.type != om::TaskType::CustomKernel || (task.op && model.ops[task.op].form == om::Form::Portable);
+  return om::stored_type(model, task) != om::TaskType::CustomKernel;
 }
 
 }  // namespace omc::analysis

@@ -11,6 +11,7 @@
 #include <numeric>
 
 #include "analysis/synchronising.h"
+#include "om/forms.h"
 
 namespace omc::lower {
 namespace {
@@ -98,8 +99,9 @@ IdVector<LaunchId, om::Task*> find_waiting(program::Draft& draft) {
 
 // Only the runtime for chips with separate vector cores is known to act on the mode. A CUSTOM_KERNEL task has none, and
 // another compiler's task stays as it is.
-bool can_have_batch_mode(const om::Task& task, const Soc& soc) {
-  if (soc.vector_cores == 0 || soc.family.mobile || task.type == om::TaskType::CustomKernel) return false;
+bool can_have_batch_mode(const om::Model& model, const om::Task& task, const Soc& soc) {
+  if (soc.vector_cores == 0 || soc.family.mobile) return false;
+  if (om::stored_type(model, task) == om::TaskType::CustomKernel) return false;
   return task.kernel->schedule_mode == kBatchMode || (task.kernel->schedule_mode == 0 && !task.foreign());
 }
 
@@ -111,7 +113,8 @@ void guard_shared_cores(program::Draft& draft, const Soc& soc) {
   const std::vector<Edge> missing = CoreDealer(soc).deal(draft.program, waiting);
   if (missing.empty()) return;
   std::erase(waiting, nullptr);
-  if (std::all_of(waiting.begin(), waiting.end(), [&](om::Task* task) { return can_have_batch_mode(*task, soc); })) {
+  if (std::all_of(waiting.begin(), waiting.end(),
+                  [&](om::Task* task) { return can_have_batch_mode(draft.model, *task, soc); })) {
     for (om::Task* task : waiting) task->kernel->schedule_mode = kBatchMode;
     return;
   }

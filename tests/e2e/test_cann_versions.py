@@ -151,6 +151,18 @@ class Launches(FormTest):
                          [(KERNEL, "{ffts_addr}{o_instance0*}")])
         self.assertIn("Ascend310P3 do not take", self.refusal(description, "--soc_version=Ascend310P3"))
 
+    def test_each_op_has_what_its_own_kernel_asks_for(self):
+        launches = [launch("r", "{}")] + [
+            launch(name, "{o_instance%d*}" % at, synchronises=True, block_dim=25, attached_stream=name)
+            for at, name in enumerate("pq")]
+        self.build(graph([{"name": "n", "op": "Op", "outputs": [tensor("y"), tensor("z")], "launches": launches}]), OLD)
+        file = self.parsed()
+        self.assertEqual([("_inter_core_sync" in file.ops[name].attrs(10)) for name in ("n/r", "n/p", "n/q")],
+                         [False, True, True])
+        self.assertEqual([file.task_of(name).child(20).number(21) for name in ("n/r", "n/p", "n/q")], [0, 1, 1])
+        self.assertNotIn("n.p", self.ended_before()["n.q"])
+        self.omc("verify", "model.om", OLD)
+
     def test_the_op_of_a_launch_takes_no_other_name(self):
         description = declared(launch("a"), launch("b"))
         description["nodes"].append(node("n/a", ["y"]))
