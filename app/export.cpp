@@ -16,16 +16,17 @@ class Export : public Command {
   }
 
   void declare(Flags& flags) override {
-    flags.positional("MODEL", model_, "a description, an ONNX model or an .om that omc wrote");
+    flags.positional("MODEL", model_, "a description, an ONNX model or an .om");
     flags.option("output", "DIR", "folder for graph.json", Flags::store(folder_), Flags::Use::Required);
     declare_load_flags(flags, options_);
   }
 
   Exit run(Diagnostics& diagnostics) override {
+    options_.for_export = true;
     const graph::Graph graph = driver::load_graph(model_, options_, diagnostics);
     if (graph.opaque) {
       fail("{}: a description cannot say {}; `omc compile` re-plans such a file as it is, and `omc dump` lists it",
-           printable(model_.native()), graph.opaque->contents);
+           printable(model_.native()), graph.opaque->additions);
     }
     Outputs outputs;
     const Path description = description::export_graph(graph, folder_, outputs);

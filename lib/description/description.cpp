@@ -69,6 +69,7 @@ class DescriptionReader {
                   {"constants", [&](Value value) { read_constants(value); }},
                   {"nodes", [&](Value value) { read_nodes(value); }},
                   {"outputs"},
+                  {"opaque", [&](Value value) { graph_.opaque_file = reader_.file(value); }},
                   {"kernels", [&](Value value) { read_kernels(value); }},
                   {"super_kernels", [&](Value value) { read_scopes(value); }}});
     for (const NodeId id : graph_.nodes.ids()) link_node(id);
@@ -87,7 +88,7 @@ class DescriptionReader {
     return id;
   }
 
-  // A node's output may be a name alone, for a plugin to give it a type.
+  // A node's output may be a name alone, for a plugin or a linked model to give it a type.
   TensorId read_tensor(Value object, Subject subject) {
     if (object.kind() == json::Kind::String && subject.within != nullptr) {
       subject.name = read_name(object);
@@ -175,6 +176,8 @@ class DescriptionReader {
 
   bool read_node(Value object, const Subject& subject, Node& node, Uses& uses) {
     const auto call = [&](Value value) { read_call_field(reader_, value, node.call); };
+    const bool has_model = object.kind() == json::Kind::Object && object.find("model");
+    if (has_model) node.op = "Model";
     const auto outputs = [&](Value list) {
       size_t position = 0;
       for (const Value output : list.elements()) {
@@ -182,39 +185,43 @@ class DescriptionReader {
         if (id) node.outputs.push_back(id);
       }
     };
-    return reader_.read(object, subject,
-                        {{"name", [](Value value) { read_name(value); }, Field::Required},
-                         {"op", [&](Value value) { node.op = read_name(value); }, Field::Required},
-                         {"inputs", [&](Value value) { uses.inputs = value; }},
-                         {"outputs", outputs},
-                         {"core", call},
-                         {"block_dim", call},
-                         {"cost_us", call},
-                         {"kernel", call},
-                         {"builtin", call},
-                         {"args", call},
-                         {"tiling", call},
-                         {"tiling_key", call},
-                         {"ratio", call},
-                         {"synchronises", call},
-                         {"schedule_mode", call},
-                         {"local_memory", call},
-                         {"fills", [&](Value value) { node.fills = read_fills(value); }},
-                         {"attrs", [&](Value value) { node.attrs = read_attrs(reader_, value, subject); }},
-                         {"after", [&](Value value) { uses.after = value; }},
-                         {"stream", [&](Value value) { node.stream = read_name(value); }},
-                         {"view", [&](Value value) { node.view = value.as_bool(); }},
-                         {"view_offset", [&](Value value) { node.view_offset = value.as_unsigned(); }},
-                         {"in_place", [&](Value value) { node.in_place = read_pairs(value); }},
-                         {"alias", [&](Value value) { node.alias = read_pairs(value); }},
-                         {"workspaces", [&](Value value) { node.workspaces = read_workspaces(value); }},
-                         {"super_kernel", [&](Value value) { node.super_kernel = read_name(value); }},
-                         {"early_start", [&](Value value) { node.early_start = read_early_start(value, subject); }},
-                         {"fusable", [&](Value value) { node.fusable = value.as_bool(); }},
-                         {"launches", [&](Value value) { node.launches = read_launches(reader_, value, subject); }},
-                         {"sources", [&](Value value) { node.sources = read_strings(value); }},
-                         {"module_path", [&](Value value) { node.module_path = value.as_string(); }},
-                         {"attached_streams", [&](Value value) { node.attached_streams = read_strings(value); }}});
+    return reader_.read(
+        object, subject,
+        {{"name", [](Value value) { read_name(value); }, Field::Required},
+         {"op", [&](Value value) { node.op = read_name(value); }, has_model ? Field::Optional : Field::Required},
+         {"model", [&](Value value) { node.model = reader_.file(value); }},
+         {"opaque", [&](Value value) { node.opaque_op = read_name(value); }},
+         {"copy", [&](Value value) { node.copy = value.as_bool(); }},
+         {"inputs", [&](Value value) { uses.inputs = value; }},
+         {"outputs", outputs},
+         {"core", call},
+         {"block_dim", call},
+         {"cost_us", call},
+         {"kernel", call},
+         {"builtin", call},
+         {"args", call},
+         {"tiling", call},
+         {"tiling_key", call},
+         {"ratio", call},
+         {"synchronises", call},
+         {"schedule_mode", call},
+         {"local_memory", call},
+         {"fills", [&](Value value) { node.fills = read_fills(value); }},
+         {"attrs", [&](Value value) { node.attrs = read_attrs(reader_, value, subject); }},
+         {"after", [&](Value value) { uses.after = value; }},
+         {"stream", [&](Value value) { node.stream = read_name(value); }},
+         {"view", [&](Value value) { node.view = value.as_bool(); }},
+         {"view_offset", [&](Value value) { node.view_offset = value.as_unsigned(); }},
+         {"in_place", [&](Value value) { node.in_place = read_pairs(value); }},
+         {"alias", [&](Value value) { node.alias = read_pairs(value); }},
+         {"workspaces", [&](Value value) { node.workspaces = read_workspaces(value); }},
+         {"super_kernel", [&](Value value) { node.super_kernel = read_name(value); }},
+         {"early_start", [&](Value value) { node.early_start = read_early_start(value, subject); }},
+         {"fusable", [&](Value value) { node.fusable = value.as_bool(); }},
+         {"launches", [&](Value value) { node.launches = read_launches(reader_, value, subject); }},
+         {"sources", [&](Value value) { node.sources = read_strings(value); }},
+         {"module_path", [&](Value value) { node.module_path = value.as_string(); }},
+         {"attached_streams", [&](Value value) { node.attached_streams = read_strings(value); }}});
   }
 
   graph::EarlyStart read_early_start(Value object, const Subject& subject) {
@@ -252,6 +259,7 @@ class DescriptionReader {
                    {{"options", [&](Value value) { scope.options = value.as_string(); }},
                     {"path", path},
                     {"piece_of", [&](Value value) { scope.piece_of = read_name(value); }},
+                    {"fingerprint", [&](Value value) { scope.fingerprint = read_name(value); }},
                     {"split_reason", [&](Value value) { scope.split_reason = value.as_string(); }}});
     }
   }
@@ -288,7 +296,7 @@ class DescriptionReader {
     resolve(uses_[id].inputs, subject, node.inputs, true);
     resolve(uses_[id].after, subject, node.after, false);
     if (reader_.problems().count() != before) reader_.problems().mark_incomplete(id);
-    if (kernels_.empty() || node.view || reader_.problems().is_incomplete(id)) return;
+    if (kernels_.empty() || node.view || node.model || node.copy || reader_.problems().is_incomplete(id)) return;
 
     for (size_t at = 0; at < node.launches.size(); ++at)
       take_defaults(graph::kernel_of(node, at), node.launches[at].call);

@@ -7,8 +7,10 @@
 #include "description/elements.h"
 #include "description/fields.h"
 #include "description/launches_json.h"
+#include "graph/opaque.h"
 #include "support/digest.h"
 #include "support/text.h"
+#include "target/soc.h"
 
 namespace omc::description {
 namespace {
@@ -26,7 +28,11 @@ class Exporter {
       : graph_(graph), folder_(folder), outputs_(outputs) {}
 
   std::string write() && {
-    out_.begin_object().field("omc_graph", 1).field("name", graph_.name).field("soc_version", graph_.soc_version);
+    out_.begin_object().field("omc_graph", 1).field("name", graph_.name);
+    // A chip that omc does not know is named by the linked models alone.
+    if (graph_.opaque_file || graph_.stated_chip.empty() || find_soc(graph_.stated_chip))
+      out_.field("soc_version", graph_.soc_version);
+    if (graph_.opaque_file) out_.field("opaque", store(Blob::whole_file(*graph_.opaque_file), "opaque", ".om"));
     if (graph_.cann_version) out_.field("cann_version", name_of(*graph_.cann_version));
     out_.key("inputs");
     write_tensors(graph_.inputs);
@@ -93,8 +99,8 @@ class Exporter {
   }
 
   // Named after its content, so that it can replace nothing but itself.
-  std::string store(const Blob& content, std::string_view suffix) {
-    std::string name = fmt::format("kernels/{}{}", sha256(content).substr(0, 16), suffix);
+  std::string store(const Blob& content, std::string_view folder, std::string_view suffix) {
+    std::string name = fmt::format("{}/{}{}", folder, sha256(content).substr(0, 16), suffix);
     if (stored_.insert(name).second) {
       OutputFile& file = outputs_.open(folder_ / name);
       file.write(content);
@@ -107,10 +113,10 @@ class Exporter {
     out_.key("kernels").begin_object();
     for (const auto& [name, kernel] : graph_.kernels) {
       out_.key(name).begin_object();
-      if (kernel.binary) out_.field("binary", store(*kernel.binary, ".o"));
+      if (kernel.binary) out_.field("binary", store(*kernel.binary, "kernels", ".o"));
       if (kernel.symbol != name) out_.field("symbol", kernel.symbol);
       if (!kernel.magic.empty()) out_.field("magic", kernel.magic);
-      if (kernel.source) out_.field("source", store(Blob::whole_file(*kernel.source), ".cpp"));
+      if (kernel.source) out_.field("source", store(Blob::whole_file(*kernel.source), "kernels", ".cpp"));
       if (!kernel.fingerprint.empty()) out_.field("fingerprint", kernel.fingerprint);
       if (!kernel.first_entry.empty()) out_.field("first_entry", kernel.first_entry);
       if (kernel.max_tiling != 0) out_.field("max_tiling", kernel.max_tiling);
@@ -124,6 +130,7 @@ class Exporter {
     for (const auto& [name, scope] : graph_.super_kernels) {
       out_.key(name).begin_object();
       out_.field("options", scope.options).field("path", scope.aclgraph ? "aclgraph" : "ge");
+      if (!scope.fingerprint.empty()) out_.field("fingerprint", scope.fingerprint);
       if (!scope.piece_of.empty()) out_.field("piece_of", scope.piece_of).field("split_reason", scope.split_reason);
       out_.end();
     }
@@ -142,6 +149,9 @@ class Exporter {
     write_names(node.inputs);
     out_.key("outputs");
     write_tensors(node.outputs);
+    if (node.model) out_.field("model", store(Blob::whole_file(*node.model), "models", ".om"));
+    if (node.opaque) out_.field("opaque", node.opaque->op.name);
+    if (node.copy) out_.field("copy", true);
     if (!node.attrs.empty()) write_attrs(out_.key("attrs"), node.attrs);
     if (!node.after.empty()) {
       out_.key("after").begin_array();

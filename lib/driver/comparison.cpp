@@ -1,20 +1,36 @@
 #include "driver/comparison.h"
 
 #include "analysis/timeline.h"
+#include "lift/part_proof.h"
 #include "lift/proof.h"
 #include "support/error.h"
 #include "verify/verify.h"
 
 namespace omc::driver {
 
-void require_same_dataflow(const om::Model& before, const Path& written) {
+namespace {
+
+// The comparison follows one run of each model, which stands for all its runs only if the file verifies.
+template <typename Compare>
+void require_no_difference(const Path& written, const Compare& first_difference) {
   const om::File file = om::read_om(written);
   const verify::Verdict verdict = verify::verify(file);
   const std::string difference = !verdict.findings.empty() ? verdict.findings[0].message
                                  : !verdict.proven()       ? verdict.unchecked[0]
-                                                           : lift::first_difference(before, file.models[0]);
+                                                           : first_difference(file.models[0]);
   if (!difference.empty())
     fail("the new plan is not provably equal to the old, so nothing was written: {}", difference);
+}
+
+}  // namespace
+
+void require_same_dataflow(const om::Model& before, const Path& written) {
+  require_no_difference(written, [&](const om::Model& after) { return lift::first_difference(before, after); });
+}
+
+void require_same_dataflow(const std::vector<graph::Part>& parts, const Path& written) {
+  require_no_difference(written,
+                        [&](const om::Model& whole) { return lift::first_difference_from_parts(parts, whole); });
 }
 
 std::string compare_plans(const om::Model& before, const om::Model& after, timing::Overheads overheads) {

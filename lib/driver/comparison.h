@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "graph/graph.h"
 #include "om/file.h"
 
 // Holds the new plan of a compiled file against its old one.
@@ -12,5 +13,7 @@ std::string compare_plans(const om::Model& before, const om::Model& after, timin
 
 // Reads the written file back. Throws an Error unless it verifies, and each of its kernels reads what it read before.
 void require_same_dataflow(const om::Model& before, const Path& written);
+// The same for a file that holds the ops of these parts.
+void require_same_dataflow(const std::vector<graph::Part>& parts, const Path& written);
 
 }  // namespace omc::driver

@@ -33,7 +33,9 @@ auto timed(std::string_view name, const Job& job) {
 struct Built {
   om::File file;
   std::vector<Path> files_read;
-  std::string missing_kernels;     // only for --dump
+  std::string missing_kernels;                        // only for --dump
+  std::shared_ptr<const om::Model> foreign_original;  // if it is a foreign model with a new plan
+  std::vector<graph::Part> parts;
   std::vector<std::string> notes;  // what stays as it was in another compiler's file, and why
 };
 
@@ -88,8 +90,7 @@ program::Plan plan_draft(const program::Draft& draft, const Soc& soc, const Comp
   return planned;
 }
 
-Built build(const CompileOptions& options, Diagnostics& diagnostics) {
-  graph::Graph graph = timed("load", [&] { return load_graph(options.model, options.load, diagnostics); });
+Built lower_and_plan(graph::Graph graph, const CompileOptions& options, Diagnostics& diagnostics) {
   if (options.cann_version) graph.cann_version = options.cann_version;
   const Soc& soc = soc_named(graph.soc_version);
   program::Draft draft;
@@ -98,9 +99,10 @@ Built build(const CompileOptions& options, Diagnostics& diagnostics) {
   } catch (const Error& error) {
     throw error.within(options.model.native());
   }
-  Built built{.files_read = graph.files_read};
+  Built built{.files_read = graph.files_read, .parts = graph.parts};
   if (graph.opaque) {
     built.file = {.header = graph.opaque->file.header, .partitions = graph.opaque->file.partitions};
+    built.foreign_original = graph.opaque->original;
     built.notes = graph.opaque->notes;
   }
   if (options.dump && !draft.model.foreign()) built.missing_kernels = passes::missing_kernels(graph);
@@ -113,19 +115,26 @@ Built build(const CompileOptions& options, Diagnostics& diagnostics) {
   return built;
 }
 
-// Another compiler's file is to take no more memory than it did, unless the flags ask for more. Where omc finds no
-// layout that small, the old one serves.
-Built build_within(uint64_t old_size, CompileOptions options, Diagnostics& diagnostics) {
+Built build(CompileOptions options, Diagnostics& diagnostics) {
+  const auto load = [&](Diagnostics& into) {
+    return timed("load", [&] { return load_graph(options.model, options.load, into); });
+  };
+  graph::Graph graph = load(diagnostics);
+  if (!graph::is_foreign(graph)) return lower_and_plan(std::move(graph), options, diagnostics);
+
+  // Another compiler's file is to take no more memory than it did, unless the flags ask for more. Where omc finds no
+  // layout that small, the old one serves.
+  const uint64_t old_size = graph.opaque->original->memory_size;
   if (options.plan.reuse_memory && !options.plan.max_memory) options.plan.max_memory = old_size;
   try {
-    return build(options, diagnostics);
+    return lower_and_plan(std::move(graph), options, diagnostics);
   } catch (const Error&) {
     if (old_size > options.plan.max_memory.value_or(0)) throw;
   }
   options.load.memory = lift::Memory::Keep;
   options.plan.max_memory.reset();
   Diagnostics repeated;
-  return build(options, repeated);
+  return lower_and_plan(load(repeated), options, repeated);
 }
 
 // The old plan beside the new one, under the same costs.
@@ -134,8 +143,6 @@ std::string comparison(om::Model before, const Built& built, const CompileOption
   if (options.load.profile) profile::apply(profile::Profile(*options.load.profile), before, repeated);
   std::string text = compare_plans(before, built.file.models.front(), options.plan.overheads);
   for (const std::string& note : built.notes) text += fmt::format("  note: {}\n", note);
-  if (before.foreign())
-    text += "Every kernel provably reads the same data as before. The result is unconfirmed on hardware.\n";
   return text;
 }
 
@@ -169,10 +176,7 @@ std::string proven_summary(const om::File& file, const analysis::Analysis& analy
 }  // namespace
 
 Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& diagnostics) {
-  std::optional<om::Model> before;  // if the input is a compiled file
-  if (source_kind(options.model) == SourceKind::Compiled) before = std::move(om::read_om(options.model).models.front());
-  const bool foreign = before && before->foreign();
-  Built built = foreign ? build_within(before->memory_size, options, diagnostics) : build(options, diagnostics);
+  Built built = build(options, diagnostics);
   refuse_newer_forms(built.file, options);
   const Path path = output_path(options.output, built.file.mobile);
   // Only the model may be replaced, and only by the result. The task list to keep may be, by the new one.
@@ -194,8 +198,16 @@ Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& d
     outputs.add(*options.depfile, depfile_text(path, built.files_read));
   }
   const Path& written = output.close();
-  if (foreign) timed("prove", [&] { require_same_dataflow(*before, written); });
-  if (before) summary += comparison(std::move(*before), built, options);
+  if (built.foreign_original) timed("prove", [&] { require_same_dataflow(*built.foreign_original, written); });
+  if (!built.parts.empty()) timed("prove", [&] { require_same_dataflow(built.parts, written); });
+  if (built.foreign_original) {
+    summary += comparison(*built.foreign_original, built, options);
+  } else if (source_kind(options.model) == SourceKind::Compiled) {
+    summary += comparison(std::move(om::read_om(options.model).models.front()), built, options);
+  }
+  if (built.foreign_original || !built.parts.empty()) {
+    summary += "Every kernel provably reads the same data as before. The result is unconfirmed on hardware.\n";
+  }
   return {std::move(built.file), written, fmt::format("Wrote {}\n{}", printable(path.native()), summary)};
 }
 

@@ -1,5 +1,6 @@
 #include "driver/load.h"
 
+#include <algorithm>
 #include <set>
 
 #include "description/description.h"
@@ -9,10 +10,14 @@
 #include "graph/opaque.h"
 #include "graph/sort.h"
 #include "passes/custom_ops.h"
+#include "passes/cut.h"
 #include "passes/estimate.h"
 #include "passes/interface_flags.h"
 #include "passes/kernel_library.h"
 #include "passes/measured_costs.h"
+#include "passes/models.h"
+#include "passes/opaque_file.h"
+#include "passes/overwrites.h"
 #include "support/file_kind.h"
 #include "support/text.h"
 
@@ -26,7 +31,6 @@ void refuse_source_flags(const LoadOptions& options) {
   const std::pair<bool, const char*> flags[] = {
       {!options.interface.input_shape.empty(), "--input_shape"},
       {!options.interface.input_format.empty(), "--input_format"},
-      {!options.interface.out_nodes.empty(), "--out_nodes"},
       {!options.interface.output_type.empty(), "--output_type"},
       {!options.plugins.empty(), "--op_plugin"},
       {options.kernel_library.has_value(), "--kernel_library"},
@@ -35,6 +39,13 @@ void refuse_source_flags(const LoadOptions& options) {
     if (given) fail("{} does not apply, since the file's kernels and tensors stay as they are; drop the flag", flag);
   }
 }
+
+bool has_models(const Graph& graph) {
+  return std::any_of(graph.nodes.begin(), graph.nodes.end(),
+                     [](const graph::Node& node) { return node.model.has_value(); });
+}
+
+bool has_loose_ops(const Graph& graph) { return !graph.buffers.empty() && !graph::is_foreign(graph); }
 
 class Loader {
  public:
@@ -54,6 +65,7 @@ class Loader {
     if (graph.name.empty()) graph.name = graph::as_utf8(path_.stem().native());
 
     // These passes see the nodes in the order of the input, so that an error can give its line.
+    graph = models_.with_output_types(std::move(graph), problems_);
     graph = passes::with_estimated_costs(std::move(graph), *soc_);
     graph = with_plugins(std::move(graph));
     graph = checked_and_sorted(std::move(graph));
@@ -63,11 +75,14 @@ class Loader {
     if (options_.kernel_library) {
       graph = passes::with_library(std::move(graph), *options_.kernel_library, *soc_, estimated, diagnostics_);
     }
+    if (has_models(graph) && !options_.for_export) graph = sorted(models_.inlined(std::move(graph), diagnostics_));
+    if (is_cut()) graph = sorted(passes::cut_to(std::move(graph), options_.interface.out_nodes));
+    if (has_loose_ops(graph) && !options_.for_export) graph = sorted(passes::with_safe_overwrites(std::move(graph)));
     if (options_.profile) {
       graph =
           passes::with_measured_costs(std::move(graph), profile::Profile(*options_.profile), estimated, diagnostics_);
     }
-    if (options_.kernel_library || options_.profile) check_again(graph);
+    if (options_.kernel_library || options_.profile || !graph.parts.empty()) check_again(graph);
 
     list_files_read(graph.files_read);
     return graph::with_defaults(std::move(graph), *soc_);
@@ -86,8 +101,35 @@ class Loader {
                         graph.soc_version, soc_->name));
       }
       soc_ = &soc_named(graph.soc_version);
+    } else if (options_.soc_version.empty() && has_models(graph)) {
+      graph.stated_chip = models_.first_chip(graph, problems_);
+      if (!graph.stated_chip.empty()) soc_ = &closest_soc(graph.stated_chip);
     }
-    return graph;
+    return graph.opaque_file ? with_opaque_file(std::move(graph)) : std::move(graph);
+  }
+
+  // An export that has not been edited is its file, and so compiles to the same bytes.
+  Graph with_opaque_file(Graph described) {
+    diagnostics_.throw_errors();
+    const Path path = *described.opaque_file;
+    const om::File file = om::read_om(path);
+    try {
+      const std::string& chip = file.models.front().soc_version;
+      if (!chip.empty() && &closest_soc(chip) != soc_)
+        fail("it is for the {}, not the {}", printable(chip), soc_->name);
+      const lift::Loose loose = lift::lift_loose(file, *soc_);
+      if (!options_.for_export && file.models.front().foreign() && passes::is_unedited(described, loose.graph)) {
+        problems_.locate_nodes({});
+        Graph whole = lift::lift(file, *soc_, options_.memory);
+        whole.files_read = described.files_read;
+        return whole;
+      }
+      if (!options_.for_export && !loose.obstacle.empty())
+        fail("the description was edited, but the ops cannot leave this file: {}", loose.obstacle);
+      return passes::with_opaque_parts(std::move(described), loose.graph, problems_);
+    } catch (const Error& error) {
+      throw error.within(printable(path.native()));
+    }
   }
 
   Graph from_onnx() {
@@ -111,12 +153,33 @@ class Loader {
         soc_ = &closest_soc(chip);
       }
       if (file.models.front().foreign()) refuse_source_flags(options_);
-      Graph graph = lift::lift(std::move(file), *soc_, options_.memory);
-      passes::check_interface_flags(graph, options_.interface, problems_);
+      Graph graph = lifted(std::move(file));
+      onnx_import::InterfaceFlags flags = options_.interface;
+      flags.out_nodes.clear();
+      passes::check_interface_flags(graph, flags, problems_);
       return graph;
     } catch (const Error& error) {
       throw error.within("cannot re-plan " + printable(path_.native()));
     }
+  }
+
+  bool is_cut() const { return kind_ == SourceKind::Compiled && !options_.interface.out_nodes.empty(); }
+
+  Graph lifted(om::File file) const {
+    const om::Model& model = file.models.front();
+    const bool has_foreign_ops =
+        std::any_of(model.ops.begin(), model.ops.end(), [](const om::Op& op) { return op.foreign(); });
+    const bool is_loose = is_cut() || (options_.for_export && model.foreign());
+    if (!is_loose && (model.foreign() || !has_foreign_ops)) return lift::lift(std::move(file), *soc_, options_.memory);
+
+    const graph::Part part{"", std::make_shared<om::Model>(model), is_cut()};
+    lift::Loose loose = is_loose ? lift::lift_loose(std::move(file), *soc_)
+                                 : lift::Loose{lift::lift(std::move(file), *soc_, options_.memory)};
+    if (is_cut() && !loose.obstacle.empty())
+      fail("--out_nodes must move its ops to a new model, but {}", loose.obstacle);
+    loose.graph.parts = {part};
+    if (has_foreign_ops) loose.graph.opaque_file = path_;
+    return std::move(loose.graph);
   }
 
   bool other_chip_asked(std::string_view chip) const {
@@ -146,6 +209,13 @@ class Loader {
     return graph::renumbered(std::move(graph), order_);
   }
 
+  Graph sorted(Graph graph) const {
+    graph::Problems problems(path_.native(), diagnostics_);
+    const std::vector<graph::NodeId> order = graph::dependency_order(graph, problems);
+    diagnostics_.throw_errors();
+    return graph::renumbered(std::move(graph), order);
+  }
+
   void check_again(const Graph& graph) const {
     Diagnostics errors;  // the warnings have been given
     graph::Problems problems(path_.native(), errors);
@@ -169,6 +239,7 @@ class Loader {
   std::optional<json::Document> document_;  // `problems_` finds the lines of a description in it
   graph::Problems problems_;
   std::optional<passes::CustomOps> custom_ops_;
+  passes::Models models_;
   std::vector<graph::NodeId> order_;
 };
 

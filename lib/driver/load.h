@@ -18,6 +18,7 @@ struct LoadOptions {
   std::optional<Path> plan_cache;
   std::optional<Path> kernel_library;
   std::optional<Path> profile;
+  bool for_export = false;  // linked models stay nodes, and another compiler's ops become editable
   lift::Memory memory = lift::Memory::Replan;
 };
 

@@ -119,7 +119,7 @@ om::Model emit(program::Draft draft, const program::Plan& plan, timing::Overhead
   refresh_addresses(model);
   set_kernel_ids(model);
   if (draft.needs_fusion_marks) add_fusion_marks(model);
-  if (model.foreign()) update_foreign_attrs(model);
+  update_foreign_attrs(model);
   return std::move(model);
 }
 

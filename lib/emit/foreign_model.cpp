@@ -87,11 +87,13 @@ void add_fusion_marks(om::Model& model) {
 
 void update_foreign_attrs(om::Model& model) {
   for (om::Op& op : model.ops) {
+    if (!op.foreign()) continue;
     Numbers* starts = attr_to_patch<Numbers>(op.attrs, om::attr::kCleanStarts);
     for (size_t at = 0; starts != nullptr && at < std::min(starts->size(), op.workspaces.size()); ++at) {
       (*starts)[at] = static_cast<int64_t>(op.workspaces[at].offset);
     }
   }
+  if (!model.foreign()) return;
   if (auto* names = attr_to_patch<std::vector<std::string>>(model.attrs, "task_index_op_name")) {
     *names = op_names_of_tasks(model);
   }

@@ -13,7 +13,7 @@ namespace omc::emit {
 void set_kernel_ids(om::Model& model) {
   constexpr size_t kDigitsOfUse = 16;
   for (om::Task& task : model.tasks) {
-    if (task.foreign() || !task.kernel || !task.op) continue;
+    if (model.foreign() || !task.kernel || !task.op) continue;
     std::optional<om::KernelRef>& binary = task.kernel->binary ? task.kernel->binary : model.ops[task.op].kernel;
     if (!binary) continue;
     binary->keyed = task.type == om::TaskType::AllKernel;

@@ -3,6 +3,7 @@
 
 #include "graph/check.h"
 #include "graph/names.h"
+#include "om/kinds.h"
 #include "support/limits.h"
 #include "support/text.h"
 
@@ -37,6 +38,9 @@ class NodeChecker {
       error("a workspace of {} bytes is beyond the limit of {}", size, byte_size(limits::kTensorBytes));
     }
     if (node_.view) check_view();
+    if (node_.model || node_.copy) check_without_kernel(node_.model ? "model" : "copy");
+    if (node_.copy) check_copy();
+    if (!node_.opaque_op.empty()) error("'opaque' names an op of a file, but the description has no 'opaque' file");
     if (!node_.view && node_.view_offset != 0) error("'view_offset' needs \"view\": true");
     for (const PortPair pair : node_.in_place) check_pair("in_place", pair);
     if (!node_.alias.empty()) check_aliases();
@@ -58,7 +62,7 @@ class NodeChecker {
   void check_names() {
     check_name("its name", node_.name);
     check_name("its op type", node_.op);
-    if (is_reserved_op(node_.op)) {
+    if (is_reserved_op(node_.op) && !(node_.copy && node_.op == om::op_type::kCopy)) {
       error("the op type {} is reserved: the runtime's loader gives it a meaning that omc does not support",
             quote(node_.op));
     }
@@ -114,6 +118,25 @@ class NodeChecker {
                         : !node_.alias.empty()            ? "alias"
                                                           : first_field_set(node_.call, false);
     if (field != nullptr) error("a view has no task, so it cannot have '{}'", field);
+  }
+
+  void check_without_kernel(std::string_view key) {
+    const bool has_more = node_.view || !node_.attrs.empty() || !node_.launches.empty() ||
+                          !node_.attached_streams.empty() || !node_.workspaces.empty() || !node_.fills.empty() ||
+                          !node_.in_place.empty() || !node_.alias.empty() || !node_.super_kernel.empty() ||
+                          first_field_set(node_.call, true) != nullptr || (node_.model && node_.copy);
+    if (has_more)
+      error("a node with '{}' has no kernel of its own, so it takes only 'inputs', 'outputs', 'after' and 'stream'",
+            key);
+  }
+
+  void check_copy() {
+    if (node_.op != om::op_type::kCopy || node_.inputs.size() != 1 || !node_.inputs[0] || node_.outputs.size() != 1) {
+      error("a copy has the op type {}, one input and one output", om::op_type::kCopy);
+    } else if (graph_.tensors[node_.inputs[0]].type.known_bytes() !=
+               graph_.tensors[node_.outputs[0]].type.known_bytes()) {
+      error("the input and the output of a copy must have the same number of bytes");
+    }
   }
 
   void check_pair(std::string_view what, PortPair pair) {

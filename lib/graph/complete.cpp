@@ -99,7 +99,7 @@ Graph with_defaults(Graph graph, const Soc& soc) {
   for (Node& node : graph.nodes) {
     tidy_attrs(node.attrs);
     sort_unique(node.after);
-    if (node.view) {
+    if (node.view || node.copy || node.model) {
       node.call = {};
     } else if (node.launches.empty()) {
       node.call.kernel = kernel_of(node);

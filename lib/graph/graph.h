@@ -17,6 +17,10 @@
 #include "tensor/fill.h"
 #include "tensor/tensor_type.h"
 
+namespace omc::om {
+struct Model;
+}
+
 // Tensors and nodes as the description has them; docs/description.md gives each field's meaning.
 namespace omc::graph {
 
@@ -31,6 +35,7 @@ struct OpaqueModel;
 struct Placement {
   program::BufferId buffer;  // one of Graph::buffers; none for the weights
   uint64_t offset = 0;
+  bool shared = false;  // other values lie in that buffer too
 };
 
 struct Tensor {
@@ -115,6 +120,9 @@ struct Node {
   Dialect dialect = Dialect::Description;
   // Set for another compiler's op. Then `view` means that it has no task, and of `call` only the estimates are used.
   std::shared_ptr<const OpaqueOp> opaque;
+  std::string opaque_op;      // in a description: the op of Graph::opaque_file that is to give `opaque`
+  std::optional<Path> model;  // a compiled model that takes the node's place
+  bool copy = false;          // it has no kernel, and copies its input to its output
 };
 
 struct Metadata;
@@ -137,6 +145,16 @@ struct ScopeSettings {
   // A scope that was split once stays split: each piece is then a scope of its own, which names the whole.
   std::string piece_of;
   std::string split_reason;
+  // Linking renames the members, which a fingerprint covers. So the scope of a linked SuperKernel keeps the one that
+  // it had, and its own name is that of the SuperKernel.
+  std::string fingerprint;
+};
+
+// A compiled model whose ops are in the graph, under their names with `prefix` before them.
+struct Part {
+  std::string prefix;
+  std::shared_ptr<const om::Model> model;
+  bool is_cut = false;  // some of them have been dropped
 };
 
 struct Graph {
@@ -153,6 +171,12 @@ struct Graph {
   std::vector<Path> files_read;                          // for a depfile
   IdVector<program::BufferId, program::Buffer> buffers;  // those that placements name, without their uses
   std::shared_ptr<const OpaqueModel> opaque;
+
+  // These come with the ops of compiled models.
+  std::optional<Path> opaque_file;  // the file that the opaque ops are from, unless they are of linked models
+  std::vector<Part> parts;          // the result is held against these before it is written
+  std::string stated_chip;          // how those files spell the chip, which omc may know by another name
+  Attrs model_attrs;                // what their ops need among the attributes of the model
 };
 
 }  // namespace omc::graph

@@ -3,6 +3,7 @@ lib_sources += files(
   'check.cpp',
   'check_node.cpp',
   'complete.cpp',
+  'edits.cpp',
   'metadata.cpp',
   'names.cpp',
   'problems.cpp',

@@ -21,8 +21,10 @@ struct HeldAddress {
 
 // An op that another compiler made. Its ports and data edges follow from the node or tensor that has it.
 struct OpaqueOp {
-  om::Op op;          // the offsets of its workspaces count from the start of their buffers
-  om::OpId position;  // in the file, where it stays
+  // The offsets of its workspaces count from the start of their buffers. Once it has left its file, the data_offset of
+  // an input counts from the start of the constant that it reads.
+  om::Op op;
+  om::OpId position;  // where it stays in a foreign model; none once it has left that
   // Its kernel, with the cache tasks and marks that stay beside it. A held address lacks the offset of its buffer.
   std::vector<om::Task> tasks;
   std::vector<HeldAddress> held_addresses;
@@ -30,6 +32,7 @@ struct OpaqueOp {
   std::vector<program::BufferId> also_uses;  // what its tasks touch besides its ports
   std::vector<om::OpId> reuses_bytes_of;     // those in the node's `after` that it follows only to overwrite bytes
   std::optional<uint32_t> stream_group;      // nodes of one group share a stream, which the scheduler chooses
+  std::optional<om::Tiling> tiling;          // once it has left its file
   double estimated_us = 0;                   // the node's cost, until a profile replaces it
 };
 
@@ -38,9 +41,10 @@ struct OpaqueModel {
   // Its header, its partitions, and its model without tasks. In a foreign model the ops are blanks, which lowering
   // fills. In omc's own they stay, for the attributes that another tool added to them.
   om::File file;
-  std::string contents;          // for messages: what in it a description cannot say
-  std::optional<OpaqueOp> sink;  // a foreign model's NetOutput
-  bool keeps_layout = false;     // all tensors lie in one buffer, the old memory, so only streams and events change
+  std::string additions;  // for messages: the first thing that another tool added to a file of omc's
+  std::shared_ptr<const om::Model> original;  // a foreign model as it was read
+  std::optional<OpaqueOp> sink;               // a foreign model's NetOutput
+  bool keeps_layout = false;  // all tensors lie in one buffer, the old memory, so only streams and events change
   bool needs_fusion_marks = false;
   std::vector<std::string> notes;  // what stays as it was, and why
 

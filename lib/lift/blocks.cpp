@@ -54,7 +54,7 @@ void join_ports(const om::Model& model, const analysis::Dataflow& flow, om::OpId
     if (!held.empty()) outputs.push_back(held[0]);
   }
   if (has_flag(op, "continuous_output") || has_flag(op, "_no_padding_continuous_output")) groups.join(outputs);
-  if (!has_flag(op, "continuous_input") && !has_flag(op, "_no_padding_continuous_input")) return;
+  if (!has_continuous_inputs(op)) return;
   std::vector<BufferId> inputs;
   for (const om::Input& input : op.inputs) {
     if (input.source && !input.is_const && !flow.buffers_of(input.source, input.port).empty()) {
@@ -66,12 +66,15 @@ void join_ports(const om::Model& model, const analysis::Dataflow& flow, om::OpId
 
 Groups group_values(const om::Model& model, const analysis::Dataflow& flow) {
   Groups groups(flow);
-  for (const om::OpId op : model.ops.ids()) join_ports(model, flow, op, groups);
+  for (const om::OpId op : model.ops.ids()) {
+    if (model.ops[op].foreign()) join_ports(model, flow, op, groups);
+  }
   // Not every op that counts on zeros says so, so whatever follows a clean by a control edge and lies in its range
   // stays in it.
   IdVector<om::OpId, std::vector<BufferId>> cleared(model.ops.size());
   for (const BufferId id : flow.buffers.ids()) {
     const analysis::Buffer& buffer = flow.buffers[id];
+    if (!model.ops[buffer.op].foreign()) continue;
     for (const BufferId replaced : buffer.replaces) groups.join(id, replaced);
     if (buffer.kind == ValueKind::Cleared) cleared[buffer.op].push_back(id);
     for (const om::OpId earlier : model.ops[buffer.op].control_inputs) {
@@ -103,13 +106,42 @@ struct Extent {
   BufferId first_value;
   Kind kind = Kind::Temporary;
   bool pinned = false;
+
+  uint64_t start() const { return bytes.begin / kBlockAlignment * kBlockAlignment; }
 };
 
+// Also says in `blocks` which block each value is in.
+template <typename KindOf>
+IdVector<program::BufferId, Extent> measure_blocks(const analysis::Analysis& analysis, const SideEffects& effects,
+                                                   const KindOf& kind_of_value, Blocks& blocks) {
+  const analysis::Dataflow& flow = analysis.flow;
+  Groups groups = group_values(analysis.model, flow);
+  blocks.block_of.resize(flow.buffers.size());
+  IdVector<program::BufferId, Extent> extents;
+  for (const BufferId id : flow.buffers.ids()) {
+    const analysis::Buffer& value = flow.buffers[id];
+    if (value.kind == ValueKind::Constant) continue;
+    const BufferId leader = groups.leader(id);
+    blocks.block_of[id] = leader == id ? extents.add({value.bytes, id}) : blocks.block_of[leader];
+    Extent& extent = extents[blocks.block_of[id]];
+    extent.bytes = {std::min(extent.bytes.begin, value.bytes.begin), std::max(extent.bytes.end, value.bytes.end)};
+    extent.kind = stricter(extent.kind, kind_of_value(id));
+    extent.pinned |= effects.buffers[id].pinned;
+  }
+  return extents;
+}
+
+void add_block(const Extent& extent, Blocks& blocks) {
+  blocks.old_offsets.push_back(extent.start());
+  blocks.buffers.push_back({.size = extent.bytes.empty() ? 0 : extent.bytes.end - extent.start(), .kind = extent.kind});
+  if (extent.pinned) blocks.buffers.back().pinned_offset = extent.start();
+}
+
 // The loader swaps the zero-copy region for the caller's buffers, so only a whole input or output can move within it.
-bool can_move(const Extent& extent, uint64_t start, uint64_t zero_copy_start) {
+bool can_move(const Extent& extent, uint64_t zero_copy_start) {
   const bool is_port = extent.kind == Kind::Input || extent.kind == Kind::Output;
   return extent.bytes.empty() || extent.bytes.end <= zero_copy_start ||
-         (is_port && !extent.pinned && start >= zero_copy_start);
+         (is_port && !extent.pinned && extent.start() >= zero_copy_start);
 }
 
 Blocks as_one_block(const analysis::Analysis& analysis, std::string why) {
@@ -128,35 +160,26 @@ Blocks find_blocks(const analysis::Analysis& analysis, const SideEffects& effect
   if (!effects.layout_needed.empty()) return as_one_block(analysis, effects.layout_needed);
   if (memory == Memory::Keep) return as_one_block(analysis, "omc found no smaller one");
   const om::Model& model = analysis.model;
-  const analysis::Dataflow& flow = analysis.flow;
   const uint64_t zero_copy_start = model.memory_size - std::min(model.memory_size, model.zero_copy_size);
-  Groups groups = group_values(model, flow);
-
   Blocks blocks;
-  blocks.block_of.resize(flow.buffers.size());
-  IdVector<program::BufferId, Extent> extents;
-  for (const BufferId id : flow.buffers.ids()) {
-    const analysis::Buffer& value = flow.buffers[id];
-    if (value.kind == ValueKind::Constant) continue;
-    const BufferId leader = groups.leader(id);
-    blocks.block_of[id] = leader == id ? extents.add({value.bytes, id}) : blocks.block_of[leader];
-    Extent& extent = extents[blocks.block_of[id]];
-    extent.bytes = {std::min(extent.bytes.begin, value.bytes.begin), std::max(extent.bytes.end, value.bytes.end)};
-    extent.kind =
-        stricter(extent.kind, kind_of(model, value, effects.buffers[id], value.bytes.begin >= zero_copy_start));
-    extent.pinned |= effects.buffers[id].pinned;
-  }
-
-  for (const Extent& extent : extents) {
-    const uint64_t start = extent.bytes.begin / kBlockAlignment * kBlockAlignment;
-    if (!can_move(extent, start, zero_copy_start)) {
-      const std::string name = analysis::name_of(model, flow.buffers[extent.first_value]);
+  const auto kind = [&](BufferId id) {
+    const analysis::Buffer& value = analysis.flow.buffers[id];
+    return kind_of(model, value, effects.buffers[id], value.bytes.begin >= zero_copy_start);
+  };
+  for (const Extent& extent : measure_blocks(analysis, effects, kind, blocks)) {
+    if (!can_move(extent, zero_copy_start)) {
+      const std::string name = analysis::name_of(model, analysis.flow.buffers[extent.first_value]);
       return as_one_block(analysis, quote(name) + " in the zero-copy region cannot move");
     }
-    blocks.old_offsets.push_back(start);
-    blocks.buffers.push_back({.size = extent.bytes.empty() ? 0 : extent.bytes.end - start, .kind = extent.kind});
-    if (extent.pinned) blocks.buffers.back().pinned_offset = start;
+    add_block(extent, blocks);
   }
+  return blocks;
+}
+
+Blocks find_loose_blocks(const analysis::Analysis& analysis, const SideEffects& effects) {
+  Blocks blocks;
+  const auto kind = [&](BufferId id) { return effects.buffers[id].permanent ? Kind::Permanent : Kind::Temporary; };
+  for (const Extent& extent : measure_blocks(analysis, effects, kind, blocks)) add_block(extent, blocks);
   return blocks;
 }
 

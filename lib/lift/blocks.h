@@ -20,4 +20,7 @@ struct Blocks {
 // outputs, updates in place, and whatever lies in a cleared range.
 Blocks find_blocks(const analysis::Analysis& analysis, const SideEffects& effects, Memory memory);
 
+// The same blocks for ops that leave their file. Whether a block is an input or an output is then decided anew.
+Blocks find_loose_blocks(const analysis::Analysis& analysis, const SideEffects& effects);
+
 }  // namespace omc::lift

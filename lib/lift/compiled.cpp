@@ -1,16 +1,15 @@
 #include "lift/compiled.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 
 #include "analysis/actors.h"
 #include "graph/names.h"
-#include "graph/opaque.h"
-#include "lift/super_kernels.h"
-#include "lift/understood.h"
+#include "lift/additions.h"
+#include "lift/loose_ops.h"
 #include "om/builtin_cpu.h"
-#include "om/container.h"
 #include "om/payloads.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -20,38 +19,6 @@ namespace {
 
 using graph::TensorId;
 using om::OpId;
-
-bool is_node(const om::Op& op) { return !graph::is_reserved_op(op.type); }
-
-bool is_sayable(const om::Op& op, const Attr& attr) {
-  return is_node(op) && !graph::is_reserved_attr(attr.name) && !std::holds_alternative<OpaqueAttr>(attr.value);
-}
-
-// Names something that another tool has added to the file; empty if there is nothing.
-std::string first_addition(const om::File& file) {
-  const om::Model& model = file.models.front();
-  if (!model.attrs.empty()) return "the model's attribute " + quote(model.attrs[0].name);
-  if (!model.graphs.front().attrs.empty()) return "its graph's attributes";
-  for (const om::Partition& partition : file.partitions) {
-    const bool is_written_by_omc =
-        partition.type <= om::kTbeKernels || partition.type == om::kModelInoutInfo || partition.type == om::kTilingData;
-    if (!is_written_by_omc) return "its partition " + partition.name;
-  }
-  const auto has_attrs = [](const auto& port) { return !port.desc.attrs.empty(); };
-  for (const om::Op& op : model.ops) {
-    for (const Attr& attr : op.attrs) {
-      // omc itself numbers inputs and memory events.
-      const bool is_number = !is_node(op) && (attr.name == "index" || attr.name == "event_id");
-      if (!is_number && !is_sayable(op, attr))
-        return fmt::format("the attribute {} of op {}", quote(attr.name), quote(op.name));
-    }
-    if (std::any_of(op.inputs.begin(), op.inputs.end(), has_attrs) ||
-        std::any_of(op.outputs.begin(), op.outputs.end(), has_attrs)) {
-      return "the attributes of the tensors of op " + quote(op.name);
-    }
-  }
-  return {};
-}
 
 // Whether the op has the tasks that omc gives an op with such notes.
 bool has_its_tasks(const om::Op& op, size_t tasks) {
@@ -65,18 +32,26 @@ bool has_its_tasks(const om::Op& op, size_t tasks) {
 
 class Describer {
  public:
-  explicit Describer(const om::Model& model)
-      : model_(model), flow_(analysis::find_actors(model)), tensors_(model.ops.size()), nodes_(model.ops.size()) {
+  Describer(const om::Model& model, const Soc& soc, SuperKernels super_kernels)
+      : model_(model),
+        super_kernels_(super_kernels),
+        flow_(analysis::find_actors(model)),
+        tensors_(model.ops.size()),
+        nodes_(model.ops.size()) {
+    if (std::any_of(model.ops.begin(), model.ops.end(), std::mem_fn(&om::Op::foreign)))
+      foreign_.emplace(model, soc, graph_);
     for (const om::StoredKernel& kernel : model.kernels) store_.emplace(kernel.name, kernel.binary);
   }
 
-  graph::Graph run() && {
+  Loose run() && {
     graph_.name = model_.name;
-    graph_.soc_version = model_.soc_version;
-    graph_.cann_version = model_.notes->cann_version;
+    graph_.soc_version = graph_.stated_chip = model_.soc_version;
+    if (model_.notes) graph_.cann_version = model_.notes->cann_version;
+    std::copy_if(model_.attrs.begin(), model_.attrs.end(), std::back_inserter(graph_.model_attrs), travels_with_ops);
     for (const OpId id : model_.ops.ids()) add(id);
-    for (const OpId id : om::graph_inputs(model_)) graph_.inputs.push_back(tensors_[id][0]);
-    return std::move(graph_);
+    for (const OpId id : om::graph_inputs(model_)) graph_.inputs.push_back(inputs_.at(id));
+    if (foreign_) foreign_->add_orders(nodes_);
+    return {std::move(graph_), foreign_ ? foreign_->obstacle() : ""};
   }
 
  private:
@@ -86,7 +61,7 @@ class Describer {
 
   void add(OpId id) {
     const om::Op& op = model_.ops[id];
-    if (op.foreign() || (op.serves_fill && is_node(op)) || !has_its_tasks(op, flow_.actors_of(id).size())) {
+    if (!op.foreign() && ((op.serves_fill && is_node(op)) || !has_its_tasks(op, flow_.actors_of(id).size()))) {
       fail("op {}: it is not as omc wrote it; compile the model from its source again", quote(op.name));
     }
     if (op.serves_fill) return;  // the node that it serves has the fill
@@ -96,22 +71,41 @@ class Describer {
       for (const om::Input& input : op.inputs) tensors_[op.parent].push_back(tensor_of(input));
       return;
     }
-    if (op.type == om::op_type::kCopy) {  // it gives an output bytes of its own
-      tensors_[id] = {tensor_of(op.inputs[0])};
-      return;
+    std::vector<TensorId> inputs;
+    for (const om::Input& input : op.inputs) inputs.push_back(tensor_of(input));
+    if (op.kind() == om::OpKind::NetOutput) {
+      graph_.outputs = std::move(inputs);
+    } else if (op.kind() == om::OpKind::Copy && !op.foreign()) {
+      // It gives an output or a foreign op bytes of their own, and is made anew if that is still needed.
+      tensors_[id] = {foreign_ ? foreign_->hand_over(id, 0, inputs[0]) : inputs[0]};
+    } else {
+      add_with_outputs(id, std::move(inputs));
     }
-    for (const om::Output& output : op.outputs) {
-      tensors_[id].push_back(graph_.tensors.add({output.desc.name, output.desc.type}));
-      if (op.type != om::op_type::kConst) continue;
+  }
+
+  void add_with_outputs(OpId id, std::vector<TensorId> inputs) {
+    const om::Op& op = model_.ops[id];
+    for (uint32_t port = 0; port < op.outputs.size(); ++port) {
+      const om::TensorDesc& desc = op.outputs[port].desc;
+      tensors_[id].push_back(op.foreign() ? foreign_->add_tensor(id, port)
+                                          : graph_.tensors.add({desc.name, desc.type}));
+    }
+    if (op.kind() == om::OpKind::Const) {
       const Blob weights = model_.weights.empty() ? Blob() : model_.weights[0].data;
-      graph_.constants.push_back(
-          {tensors_[id].back(), weights.slice(output.desc.data_offset, output.desc.type.bytes())});
+      const uint64_t offset = op.outputs.at(0).desc.data_offset;
+      const uint64_t size = graph_.tensors[tensors_[id][0]].type.bytes();
+      if (size > 0 && offset + size > weights.size())
+        fail("the file lacks the bytes of the constant {}", quote(op.name));
+      graph_.constants.push_back({tensors_[id][0], size == 0 ? Blob() : weights.slice(offset, size)});
+    } else if (op.kind() == om::OpKind::Input) {
+      inputs_[id] = tensors_[id].at(0);
+      if (foreign_) tensors_[id][0] = foreign_->hand_over(id, 0, tensors_[id][0]);
+    } else if (op.foreign()) {
+      nodes_[id] = foreign_->add_node(id, std::move(inputs), tensors_[id]);
+    } else if (is_node(op)) {
+      nodes_[id] = graph_.nodes.add(node_of(id, std::move(inputs)));
+      if (op.member) add_to_scope(id);
     }
-    if (op.type == om::op_type::kNetOutput) {
-      for (const om::Input& input : op.inputs) graph_.outputs.push_back(tensor_of(input));
-    }
-    if (is_node(op)) nodes_[id] = graph_.nodes.add(node_of(id));
-    if (op.member) add_to_scope(id);
   }
 
   // Its members follow it. They read its inputs through Data ops, which come after them.
@@ -125,7 +119,7 @@ class Describer {
       if (is_input) tensors_[OpId(at)] = {tensor_of(op.inputs[input++])};
     }
     member_tasks_ = member_tasks(model_, task);
-    scope_ = add_scope(model_, op, graph_);
+    scope_ = add_scope(model_, id, super_kernels_, graph_);
     add_kernel(task.kernel->name, *op.kernel);
     if (const auto linked = graph_.kernels.find(task.kernel->name); linked != graph_.kernels.end()) {
       linked->second.fingerprint = model_.super_kernels[*op.super_kernel].fingerprint;
@@ -151,13 +145,13 @@ class Describer {
     }
   }
 
-  graph::Node node_of(OpId id) {
+  graph::Node node_of(OpId id, std::vector<TensorId> inputs) {
     const om::Op& op = model_.ops[id];
-    graph::Node node{.name = op.name, .op = op.type, .outputs = tensors_[id], .attrs = op.attrs};
+    graph::Node node{
+        .name = op.name, .op = op.type, .inputs = std::move(inputs), .outputs = tensors_[id], .attrs = op.attrs};
     std::erase_if(node.attrs, [&](const Attr& attr) { return !is_sayable(op, attr); });
     node.sources = op.sources;
     node.module_path = op.module_path;
-    for (const om::Input& input : op.inputs) node.inputs.push_back(tensor_of(input));
     add_control_edges(op, node);
     for (const om::PortPair& pair : op.in_place) node.in_place.push_back({pair.output, pair.input});
     for (const om::PortPair& pair : op.alias) node.alias.push_back({pair.output, pair.input});
@@ -225,6 +219,7 @@ class Describer {
   }
 
   const om::Model& model_;
+  const SuperKernels super_kernels_;
   const analysis::Dataflow flow_;
   std::map<std::string_view, Blob> store_;
   std::set<std::string> without_magic_;
@@ -232,20 +227,16 @@ class Describer {
   IdVector<OpId, graph::NodeId> nodes_;
   std::map<int64_t, om::Task> member_tasks_;  // these two are of the latest SuperKernel
   std::string scope_;
+  std::map<OpId, TensorId> inputs_;
   graph::Graph graph_;
+  std::optional<LooseOps> foreign_;
 };
 
 }  // namespace
 
-graph::Graph lift_own(om::File file) {
-  const om::Model& model = file.models.front();
-  if (!model.notes) fail("omc's notes on its plan are missing");
-  graph::Graph graph = Describer(model).run();
-  std::string addition = first_addition(file);
-  if (addition.empty()) return graph;
-  if (const std::string why = unknown_model_part(model); !why.empty()) fail("{}, which may hold an address", why);
-  graph.opaque = std::make_shared<graph::OpaqueModel>(graph::OpaqueModel{std::move(file), std::move(addition)});
-  return graph;
+Loose lift_nodes(const om::Model& model, const Soc& soc, SuperKernels super_kernels) {
+  if (!model.foreign() && !model.notes) fail("omc's notes on its plan are missing");
+  return Describer(model, soc, super_kernels).run();
 }
 
 }  // namespace omc::lift

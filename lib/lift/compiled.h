@@ -1,12 +1,12 @@
 #pragma once
 
-#include "graph/graph.h"
-#include "om/file.h"
+#include "lift/lift.h"
+#include "lift/super_kernels.h"
 
 namespace omc::lift {
 
-// The graph that one of omc's own files was compiled from. It has an opaque part only if another tool has added to the
-// file. The file has passed check_liftable().
-graph::Graph lift_own(om::File file);
+// Turns omc's ops back into the nodes that they were made from, and has LooseOps lift those of another compiler. The
+// model's file has passed check_liftable().
+Loose lift_nodes(const om::Model& model, const Soc& soc, SuperKernels super_kernels);
 
 }  // namespace omc::lift

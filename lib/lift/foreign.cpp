@@ -23,18 +23,6 @@ using om::OpId;
 using om::TaskId;
 using ValueId = analysis::BufferId;
 
-// atc does not store which outputs overwrite their inputs. A file that omc has planned must.
-void note_updates_in_place(om::Op& op) {
-  op.in_place.clear();
-  for (uint32_t output = 0; output < op.outputs.size(); ++output) {
-    for (uint32_t at = 0; at < op.inputs.size(); ++at) {
-      const om::Input& input = op.inputs[at];
-      const bool same_start = input.source && !input.is_const && input.offset == op.outputs[output].offset;
-      if (same_start) op.in_place.push_back({output, at});
-    }
-  }
-}
-
 class ForeignLifter {
  public:
   ForeignLifter(const om::Model& model, const Soc& soc, Memory memory)
@@ -195,11 +183,25 @@ class ForeignLifter {
 
 }  // namespace
 
+void note_updates_in_place(om::Model& model) {
+  for (om::Op& op : model.ops) {
+    if (!op.foreign()) continue;
+    op.in_place.clear();
+    for (uint32_t output = 0; output < op.outputs.size(); ++output) {
+      for (uint32_t at = 0; at < op.inputs.size(); ++at) {
+        const om::Input& input = op.inputs[at];
+        const bool same_start = input.source && !input.is_const && input.offset == op.outputs[output].offset;
+        if (same_start) op.in_place.push_back({output, at});
+      }
+    }
+  }
+}
+
 graph::Graph lift_foreign(om::File file, const Soc& soc, Memory memory) {
   om::Model& model = file.models.front();
+  graph::OpaqueModel rest{.original = std::make_shared<om::Model>(model)};
   model = without_event_ops(std::move(model));
-  for (om::Op& op : model.ops) note_updates_in_place(op);
-  graph::OpaqueModel rest{.contents = "the attributes and task fields with which another compiler sets up its kernels"};
+  note_updates_in_place(model);
   graph::Graph graph = ForeignLifter(model, soc, memory).run(rest);
   model.tasks.clear();
   std::fill(model.ops.begin(), model.ops.end(), om::Op());

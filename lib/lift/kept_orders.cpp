@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/owners.h"
+#include "analysis/synchronising.h"
 
 namespace omc::lift {
 namespace {
@@ -29,6 +30,10 @@ class OrderFinder {
     }
     // An op with no output is there for what it does besides, such as printing.
     keep_order_among([&](const om::Task& task) { return model_.ops[task.op].outputs.empty(); });
+    // Kernels whose blocks wait for one another could deadlock side by side.
+    keep_order_among([&](const om::Task& task) {
+      return analysis::waits_for_all_blocks(model_, task) && !analysis::in_batch_mode(model_, task);
+    });
     for (const ValueId id : flow_.buffers.ids()) keep_users_before_invalidations(id);
     for (const auto& [block, values] : values_that_may_share_bytes()) keep_users_before_overwrites(values);
     return std::move(kept_);

@@ -66,7 +66,7 @@ class Finder {
     for (const TaskId id : lane.tasks) {
       const om::Task& task = model_.tasks[id];
       if (task.type == TaskType::Cmo || task.type == TaskType::Barrier) return "its cache tasks depend on it";
-      if (!flow_.actor_of[id]) continue;
+      if (!flow_.actor_of[id] || !task.foreign()) continue;
       if (!om::l2_table(task).empty()) return "its kernels hand tensors on through the L2 buffer";
       if (const std::string name = unknown_stream_attr(model_.ops[task.op]); !name.empty()) {
         return "omc does not know the attribute " + quote(name);
@@ -107,6 +107,7 @@ class Finder {
 
   void read_attrs(om::OpId id) {
     const om::Op& op = model_.ops[id];
+    if (!op.foreign()) return;
     // The loader copies a KERNEL_EX task's description into its workspace once, when it loads the model.
     const auto actors = flow_.actors_of(id);
     const auto* reusable = find_attr<std::vector<bool>>(op.attrs, "workspace_reuse_flag");

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "args/token.h"
+#include "graph/names.h"
 #include "superkernel/early_start.h"
 
 namespace omc::lift {
@@ -37,11 +38,21 @@ std::map<int64_t, om::Task> member_tasks(const om::Model& model, const om::Task&
   return tasks;
 }
 
-std::string add_scope(const om::Model& model, const om::Op& super_kernel, graph::Graph& graph) {
-  const om::SuperKernelInfo& info = model.super_kernels[*super_kernel.super_kernel];
-  const bool is_piece = !info.split_reason.empty();
-  const std::string& name = is_piece ? super_kernel.name : info.scope;
-  graph.super_kernels[name] = {info.options, info.aclgraph, is_piece ? info.scope : "", info.split_reason};
+std::string add_scope(const om::Model& model, om::OpId super_kernel, SuperKernels treatment, graph::Graph& graph) {
+  const om::Op& op = model.ops[super_kernel];
+  const om::SuperKernelInfo& info = model.super_kernels[*op.super_kernel];
+  // One that has been linked is no longer named after its scope and its members.
+  std::vector<std::string_view> members;
+  for (size_t at = super_kernel.index() + 1; at < model.ops.size() && model.ops[om::OpId(at)].parent == super_kernel;
+       ++at) {
+    if (model.ops[om::OpId(at)].member) members.emplace_back(model.ops[om::OpId(at)].name);
+  }
+  const bool is_fixed = treatment == SuperKernels::Fixed || members.empty() ||
+                        op.name != graph::super_kernel_name(info.scope, members.front(), members.back());
+  const bool named_like_op = is_fixed || !info.split_reason.empty();
+  const std::string& name = named_like_op ? op.name : info.scope;
+  graph.super_kernels[name] = {info.options, info.aclgraph, named_like_op ? info.scope : "", info.split_reason,
+                               is_fixed ? info.fingerprint : ""};
   return name;
 }
 

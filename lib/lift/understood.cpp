@@ -54,7 +54,9 @@ const Names kKnownOfModels = split(
     "memory_size zero_copy_memory_size sub_memory_info task_gen_weight_addr "
     // No plan changes them.
     "task_gen_base_addr task_gen_variable_addr task_gen_host_base_addr task_gen_host_svm_base_addr "
-    "_mem_release_first_reuse_first",
+    "_mem_release_first_reuse_first "
+    // They ask for the overflow buffer, which the loader allocates apart from memory_size.
+    "globalworkspace_spec_workspace globalworkspace_spec_workspace_bytes",
     ' ');
 
 bool can_plan(om::OpKind kind) {
@@ -124,12 +126,20 @@ bool holds_address(const om::Model& model, std::string_view encoded) {
   return false;
 }
 
+// The runtime's memory types 0 and 2 are the ordinary memory that omc plans. Others lie on the chip or on a peer.
+bool lists_only_hbm(const AttrValue& value) {
+  const auto* types = std::get_if<Numbers>(&value);
+  return types != nullptr &&
+         std::all_of(types->begin(), types->end(), [](int64_t type) { return type == 0 || type == 2; });
+}
+
 std::string unknown_attr(const om::Op& op, const Attrs& attrs, const Names& words) {
   for (const Attr& attr : attrs) {
     std::string_view name = attr.name;
     // Older files put the op's name before the attributes that describe its kernel.
     if (name.starts_with(op.name) && name.substr(op.name.size()).starts_with('_')) name.remove_prefix(op.name.size());
     if (name.ends_with("_kernelname") || name.ends_with("_pattern")) continue;
+    if (name == "tvm_workspace_type" && lists_only_hbm(attr.value)) continue;
     if (needs_knowing(name, attr.value, words) && !lists(kKnown, attr.name)) return attr.name;
   }
   return {};
@@ -205,8 +215,8 @@ void check_tasks(const om::Model& model, Diagnostics& faults) {
 std::string objection_to(const om::Model& model, const analysis::Dataflow& flow, om::OpId id) {
   const om::Op& op = model.ops[id];
   const auto actors = flow.actors_of(id);
-  if (!can_plan(op.kind())) return "omc does not plan ops of type " + op.type;
-  if (!op.foreign()) return "omc made it, and another compiler made the model";
+  if (op.foreign() && !can_plan(op.kind())) return "omc does not plan ops of type " + op.type;
+  if (!op.foreign()) return model.foreign() ? "omc made it, and another compiler made the model" : "";
   const bool is_source = op.kind() == om::OpKind::Input || op.kind() == om::OpKind::Const;
   if (is_source && (!actors.empty() || op.outputs.size() != 1)) return "it has a task, or other than one output";
   if (op.kind() == om::OpKind::NetOutput) {
@@ -271,9 +281,9 @@ void check_liftable(const om::File& file) {
   const verify::Verdict verdict = verify::verify(file);
   if (!verdict.unchecked.empty() && verdict.findings.empty()) fail("omc cannot judge {}", verdict.unchecked[0]);
   if (!verdict.can_be_compiled()) fail("it does not pass `omc verify` as it is: {}", verdict.findings[0].message);
-  if (!model.foreign()) return;
-  check_model(file, faults);
-  check_ops(model, faults);
+  if (model.foreign()) check_model(file, faults);
+  if (std::any_of(model.ops.begin(), model.ops.end(), [](const om::Op& op) { return op.foreign(); }))
+    check_ops(model, faults);
   faults.throw_errors();
 }
 
@@ -316,6 +326,10 @@ bool is_single_op_model(const om::Model& model) {
 bool has_flag(const om::Op& op, std::string_view name) {
   const bool* flag = find_attr<bool>(op.attrs, name);
   return flag != nullptr && *flag;
+}
+
+bool has_continuous_inputs(const om::Op& op) {
+  return has_flag(op, "continuous_input") || has_flag(op, "_no_padding_continuous_input");
 }
 
 bool is_event_op(const om::Op& op) { return op.kind() == om::OpKind::Event; }

@@ -1,6 +1,8 @@
 #include "lower/interface.h"
 
+#include "lower/loose_op.h"
 #include "support/bytes.h"
+#include "support/text.h"
 
 namespace omc::lower {
 namespace {
@@ -13,15 +15,8 @@ struct Result {
   Source source;
 };
 
-Result add_copy(Context& context, TensorId tensor, size_t position) {
-  Place place = context.layout.places[tensor];
-  place.offset = 0;
-  place.padded = padded_size(place.bytes, context.soc);
-  place.buffer = context.draft.program.buffers.add({.size = place.padded, .kind = BufferKind::Output});
-  const std::string name = fmt::format("{}_copy_{}", context.graph.tensors[tensor].name, position);
-  const om::OpId op = context.ops.add_op(name, om::op_type::kCopy);
-  context.ops.add_input(op, tensor);
-
+// The copies of one op run one after the other. `node` is none for the copy of a graph output.
+void add_copy_tasks(Context& context, om::OpId op, TensorId tensor, const Place& place, graph::NodeId node) {
   program::LaunchId previous;
   for (uint64_t done = 0; done < place.bytes; done += kMostBytesPerCopy) {
     const uint64_t count = std::min(kMostBytesPerCopy, place.bytes - done);
@@ -31,9 +26,29 @@ Result add_copy(Context& context, TensorId tensor, size_t position) {
         {.type = om::TaskType::MemcpyAsync, .op = op, .copy = om::CopyTask{.count = count}}, std::move(info));
     if (previous) context.launches.follow(previous, om::Reason::Declared);
     context.launches.newest().same_stream_as = std::exchange(previous, launch);
+    if (node) context.launches.follow_after(node);
     context.launches.read(tensor);
     context.launches.use(place.buffer);
   }
+}
+
+// A compiled model's outputs have names such as "Conv_56:0:output1" already, by which its callers find them.
+std::string output_name(const graph::Graph& graph, const om::Op& producer, uint32_t port, const std::string& tensor) {
+  const std::vector<std::string_view> fields = split(tensor, ':');
+  const bool is_complete = graph.opaque_file && fields.size() >= 2 && parse_unsigned(fields[1]);
+  return is_complete ? tensor : fmt::format("{}:{}:{}", producer.name, port, tensor);
+}
+
+Result add_copy(Context& context, TensorId tensor, size_t position) {
+  Place place = context.layout.places[tensor];
+  place.offset = 0;
+  place.padded = padded_size(place.bytes, context.soc);
+  place.buffer = context.draft.program.buffers.add({.size = place.padded, .kind = BufferKind::Output});
+  const std::string name = fmt::format("{}_copy_{}", context.graph.tensors[tensor].name, position);
+  const om::OpId op = context.ops.add_op(name, om::op_type::kCopy);
+  context.ops.add_input(op, tensor);
+
+  add_copy_tasks(context, op, tensor, place, {});
   return {place, context.ops.add_output(op, tensor, place)};
 }
 
@@ -54,12 +69,21 @@ void add_sources(Context& context, const Weights& weights) {
   int64_t index = 0;
   for (const TensorId input : context.graph.inputs) {
     om::Op& op = add(input, context.ops.add_data(input));
+    if (const auto& with_aipp = context.graph.tensors[input].opaque) become_foreign(op, *with_aipp);
+    std::erase_if(op.attrs, [](const Attr& attr) { return attr.name == "index"; });
     op.attrs.push_back({"index", index++});
     op.outputs[0].desc.zero_copy = true;
   }
   for (const PlacedConstant& constant : weights.constants) {
     add(constant.tensor, context.ops.add_op(context.graph.tensors[constant.tensor].name, om::op_type::kConst));
   }
+}
+
+void add_copy_node(Context& context, graph::NodeId id) {
+  const graph::Node& node = context.graph.nodes[id];
+  const Place& place = context.layout.places[node.outputs[0]];
+  add_copy_tasks(context, context.ops.add_node(id), node.inputs[0], place, id);
+  if (place.bytes > 0) context.launches.finish_whole(id);
 }
 
 void add_outputs(Context& context) {
@@ -78,7 +102,7 @@ void add_outputs(Context& context) {
     om::Op& producer = context.ops[source.op];
     producer.outputs[source.port].desc.zero_copy = kind == BufferKind::Input || kind == BufferKind::Output;
     context.draft.model.output_names.push_back(
-        fmt::format("{}:{}:{}", producer.name, source.port, context.graph.tensors[outputs[at]].name));
+        output_name(context.graph, producer, source.port, context.graph.tensors[outputs[at]].name));
   }
 }
 

@@ -12,6 +12,8 @@ constexpr uint64_t kMostBytesPerCopy = uint64_t{2} << 30;
 // The notes on a copy task.
 om::LaunchInfo copy_info(uint64_t bytes, const Soc& soc);
 
+void add_copy_node(Context& context, graph::NodeId id);
+
 // A Data op for each graph input, and a Const op for each constant in use.
 void add_sources(Context& context, const Weights& weights);
 

@@ -173,8 +173,9 @@ void LaunchBuilder::pass_on_writers(NodeId id) {
   std::vector<LaunchId> all;
   for (const TensorId input : node.inputs) {
     if (!input) continue;
-    const std::span<const LaunchId> writers = items(writers_[layout_.places[input].origin]);
-    all.insert(all.end(), writers.begin(), writers.end());
+    for (const List list : {writers_[layout_.places[input].origin], gates_[input]}) {
+      all.insert(all.end(), items(list).begin(), items(list).end());
+    }
   }
   sort_unique(all);
   const List list = keep(all);

@@ -1,5 +1,6 @@
 #include "lower/layout.h"
 
+#include "graph/opaque.h"
 #include "support/limits.h"
 #include "support/text.h"
 
@@ -20,13 +21,24 @@ void move_inside(Place& inner, const Place& outer, uint64_t offset) {
   inner.padded = std::min(inner.padded, outer.padded - offset);
 }
 
+// Whether another compiler has put other values into the buffer.
+bool shares_buffer(const graph::Graph& graph, const Place& place) {
+  const std::optional<graph::Placement>& placement = graph.tensors[place.origin].placement;
+  return placement && placement->shared;
+}
+
 // For each output, the input whose bytes it overwrites, or none. Empty if the node has no alias.
 std::vector<TensorId> aliased_inputs(const graph::Graph& graph, const graph::Node& node, const Layout& layout,
                                      Diagnostics& diagnostics) {
   std::vector<TensorId> inputs(node.alias.empty() ? 0 : node.outputs.size());
   for (const graph::PortPair pair : node.alias) {
     const Place& from = layout.places[node.inputs[pair.input]];
-    if (from.buffer) {
+    if (shares_buffer(graph, from)) {
+      diagnostics.error(
+          "node {}: alias [{}, {}] would overwrite {}, which a linked model keeps in one block with other tensors; "
+          "drop the alias",
+          quote(node.name), pair.output, pair.input, quote(graph.tensors[from.origin].name));
+    } else if (from.buffer) {
       inputs[pair.output] = node.inputs[pair.input];
     } else {
       diagnostics.error(
@@ -40,7 +52,7 @@ std::vector<TensorId> aliased_inputs(const graph::Graph& graph, const graph::Nod
 void place_outputs(const graph::Graph& graph, graph::NodeId id, const Soc& soc, Layout& layout,
                    Diagnostics& diagnostics) {
   const graph::Node& node = graph.nodes[id];
-  if (node.opaque) {
+  if (node.opaque || (node.copy && graph.tensors[node.outputs[0]].placement)) {
     for (const TensorId output : node.outputs) layout.places[output].producer = id;
     return;
   }
@@ -63,6 +75,27 @@ void place_outputs(const graph::Graph& graph, graph::NodeId id, const Soc& soc, 
       place.buffer = layout.buffers.add({.size = place.padded});
     }
     layout.places[node.outputs[port]] = place;
+  }
+}
+
+// The graph's own buffers keep their ids. Those that nothing is in, as after a cut, take no bytes.
+void add_placements(const graph::Graph& graph, const Soc& soc, Layout& layout) {
+  if (graph.buffers.empty() && !graph.opaque) return;
+  layout.buffers.resize(graph.buffers.size());
+  const auto keep = [&](program::BufferId buffer) { layout.buffers[buffer] = graph.buffers[buffer]; };
+  for (const TensorId id : graph.tensors.ids()) {
+    const std::optional<graph::Placement>& given = graph.tensors[id].placement;
+    if (!given) continue;
+    Place& place = layout.places[id] = {.origin = id, .buffer = given->buffer, .offset = given->offset};
+    if (!given->buffer) continue;
+    keep(given->buffer);
+    const uint64_t size = graph.buffers[given->buffer].size;
+    const uint64_t room = size - std::min(size, given->offset);
+    place.bytes = std::min(graph.tensors[id].type.known_bytes().value_or(0), room);
+    place.padded = std::min(padded_size(place.bytes, soc), room);
+  }
+  for (const graph::Node& node : graph.nodes) {
+    if (node.opaque) std::for_each(node.opaque->workspaces.begin(), node.opaque->workspaces.end(), keep);
   }
 }
 
@@ -90,10 +123,10 @@ void expose_outputs(const graph::Graph& graph, const std::vector<uint64_t>& buff
   for (size_t at = 0; at < graph.outputs.size(); ++at) {
     const Place& place = layout.places[graph.outputs[at]];
     if (place.bytes == 0) layout.copied[at] = false;
-    if (graph.tensors[graph.outputs[at]].placement) continue;  // its buffer has its kind already
     if (layout.copied[at] || !place.buffer) continue;
     BufferKind& kind = layout.buffers[place.buffer].kind;
-    if (kind == BufferKind::Temporary && place.bytes > 0 && place.bytes == buffer_bytes[place.buffer.index()]) {
+    const bool fills_it = place.bytes == buffer_bytes[place.buffer.index()] && !shares_buffer(graph, place);
+    if (kind == BufferKind::Temporary && place.bytes > 0 && fills_it) {
       kind = BufferKind::Output;
     } else {
       parts.push_back(at);
@@ -112,12 +145,8 @@ void expose_outputs(const graph::Graph& graph, const std::vector<uint64_t>& buff
 Layout lay_out(const graph::Graph& graph, const Weights& weights, const Soc& soc, Diagnostics& diagnostics) {
   Layout layout;
   layout.places.resize(graph.tensors.size());
-  layout.buffers = graph.buffers;
+  add_placements(graph, soc, layout);
   layout.buffers.reserve(graph.tensors.size());
-  for (const TensorId id : graph.tensors.ids()) {
-    const std::optional<graph::Placement>& given = graph.tensors[id].placement;
-    if (given) layout.places[id] = {.origin = id, .buffer = given->buffer, .offset = given->offset};
-  }
   for (const TensorId input : graph.inputs) {
     if (graph.tensors[input].placement) continue;
     Place& place = layout.places[input] = fresh_place(graph, input, soc);
@@ -133,7 +162,8 @@ Layout lay_out(const graph::Graph& graph, const Weights& weights, const Soc& soc
   for (const Place& place : layout.places) {
     if (place.buffer) buffer_bytes[place.buffer.index()] = std::max(buffer_bytes[place.buffer.index()], place.end());
   }
-  expose_outputs(graph, buffer_bytes, layout);
+  // The buffers of a foreign model have their kinds already.
+  if (!graph::is_foreign(graph)) expose_outputs(graph, buffer_bytes, layout);
   return layout;
 }
 

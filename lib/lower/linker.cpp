@@ -37,6 +37,16 @@ om::KernelRef Linker::link_by_symbol(const std::string& kernel, Core core) {
   return store(std::move(ref), kernel, core);
 }
 
+om::KernelRef Linker::link_foreign(const std::string& kernel, Core core) {
+  om::KernelRef ref = describe(kernel, core);
+  const auto known = store_.find(kernel);
+  const std::string digest = known != store_.end() ? known->second.digest : record_for(kernel).digest;
+  if (digest.empty()) fail("its kernel {} has no binary", quote(kernel));
+  ref.name = foreign_records_.try_emplace(digest, kernel).first->second;
+  const std::string first_user = ref.name;
+  return store(std::move(ref), first_user, core);
+}
+
 om::KernelRef Linker::store(om::KernelRef ref, const std::string& kernel, Core core) {
   if (core == Core::AiCpu) {
     const auto entry = graph_.kernels.find(kernel);
@@ -76,6 +86,10 @@ std::optional<uint32_t> Linker::add_tiling(const graph::Node& node) {
   if (call.tiling.empty() && !call.tiling_key) return std::nullopt;
   om::Tiling tiling{call.tiling, call.tiling_key.value_or(0), *call.block_dim, node.workspaces,
                     call.traits.local_memory};
+  return add_tiling(std::move(tiling));
+}
+
+uint32_t Linker::add_tiling(om::Tiling tiling) {
   return tilings_.try_emplace(std::move(tiling), tilings_.size()).first->second;
 }
 

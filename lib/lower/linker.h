@@ -32,6 +32,10 @@ class Linker {
   // Writes the store, the tilings and the unlinked list.
   void finish(om::Model& model) const;
 
+  // For another compiler's op. Its file named each binary after its first use, so equal ones are found by content.
+  om::KernelRef link_foreign(const std::string& kernel, Core core);
+  uint32_t add_tiling(om::Tiling tiling);
+
  private:
   struct Record {
     std::string kernel;
@@ -49,6 +53,7 @@ class Linker {
   std::map<std::string, Record> store_;
   std::set<std::string> unlinked_;
   std::map<om::Tiling, uint32_t> tilings_;
+  std::map<std::string, std::string> foreign_records_;  // the name in the store, by digest
 };
 
 }  // namespace omc::lower

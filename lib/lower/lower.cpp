@@ -4,6 +4,7 @@
 #include "lower/context.h"
 #include "lower/forms.h"
 #include "lower/interface.h"
+#include "lower/loose_op.h"
 #include "lower/mobile.h"
 #include "lower/nodes.h"
 #include "lower/opaque.h"
@@ -27,7 +28,14 @@ void add_nodes(Context& context, const Formed& formed) {
       continue;
     }
     try {
-      add_node(context, id);
+      const graph::Node& node = context.graph.nodes[id];
+      if (node.opaque) {
+        add_loose_op(context, id);
+      } else if (node.copy) {
+        add_copy_node(context, id);
+      } else {
+        add_node(context, id);
+      }
     } catch (const Error& error) {
       context.diagnostics.add(error.within("node " + quote(context.graph.nodes[id].name)));
     }
@@ -44,7 +52,8 @@ void add_own_model(Context& context, const Formed& formed, Weights weights) {
 
   om::Model& model = context.draft.model;
   model.name = graph.name;
-  model.soc_version = context.soc.name;
+  model.soc_version = graph.stated_chip.empty() ? context.soc.name : graph.stated_chip;
+  model.attrs = graph.model_attrs;
   model.graphs.push_back({.name = graph.name});
   model.weights = std::move(weights.pieces);
   model.weight_size = weights.size;

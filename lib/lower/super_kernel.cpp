@@ -120,12 +120,21 @@ void SuperKernelWriter::add(FusionId id) {
   const std::vector<Arguments> arguments = member_arguments(context_, fusion);
   MemberPlan plan = planner_.plan(fusion);
   FusedLaunch launch = plan_fused_launch(graph, fusion, context_.soc, context_.diagnostics);
-  const Fingerprints fingerprints = fingerprints_of(graph, context_.soc, fusion, plan, arguments, launch);
+  Fingerprints fingerprints = fingerprints_of(graph, context_.soc, fusion, plan, arguments, launch);
   number_events(plan);
 
-  const OpId op = context_.ops.add_op(graph::super_kernel_name(fusion.scope, graph.nodes[fusion.members.front()].name,
-                                                               graph.nodes[fusion.members.back()].name),
-                                      om::op_type::kSuperKernel);
+  const graph::Node& first = graph.nodes[fusion.members.front()];
+  std::string wanted = graph::super_kernel_name(fusion.scope, first.name, graph.nodes[fusion.members.back()].name);
+  const auto settings = graph.super_kernels.find(first.super_kernel);
+  if (settings != graph.super_kernels.end() && !settings->second.fingerprint.empty()) {
+    if (!fused_scopes_.insert(first.super_kernel).second) {
+      context_.diagnostics.error("the linked SuperKernel {} can no longer run as one: {}", quote(first.super_kernel),
+                                 fusion.split_reason);
+    }
+    wanted = first.super_kernel;
+    fingerprints = {settings->second.fingerprint};
+  }
+  const OpId op = context_.ops.add_op(wanted, om::op_type::kSuperKernel);
   const std::string name = *names_.insert(context_.ops[op].name).first;
   const std::vector<OpId> members = add_sub_graph(context_, formed_, id, op, plan.infos);
   om::KernelTask kernel{.block_dim = launch.info.block_dim,

@@ -31,6 +31,7 @@ class SuperKernelWriter {
   MemberPlanner planner_;
   uint32_t next_event_ = kFirstMemoryEvent;
   std::set<std::string> names_;
+  std::set<std::string> fused_scopes_;  // those with a fingerprint of their own
 };
 
 }  // namespace omc::lower

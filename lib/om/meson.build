@@ -19,6 +19,7 @@ lib_sources += files(
   'ports.cpp',
   'read_om.cpp',
   'read_ops.cpp',
+  'source_nodes.cpp',
   'task_codec.cpp',
   'task_fields.cpp',
   'unfold.cpp',

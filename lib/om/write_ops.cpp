@@ -20,6 +20,15 @@ void put(List* list, size_t at, T value, bool grow) {
   }
 }
 
+// Linking stores binaries and tiling under new names, so it writes these attributes of a foreign op anew. Older files
+// also have the entry symbol under the op's old name.
+bool locates_kernel(const Op& op, std::string_view name) {
+  if (name == attr::kTilingIds) return true;
+  const bool is_symbol = name.ends_with(attr::kSymbol) && name.find("_atomic") == std::string_view::npos;
+  return op.kernel && !op.kernel->bin_id.empty() &&
+         (is_symbol || name == attr::kStoreName || name == attr::kMagic || name == attr::kBinId);
+}
+
 class OpWriter {
  public:
   OpWriter(const Model& model, bool mobile) : model_(model), derived_(model, mobile) {}
@@ -50,6 +59,7 @@ class OpWriter {
     own_ = !op.foreign();
     def_.Clear();
     if (!own_) parse(def_, op.rest, "an op");
+    if (!own_ && !model_.foreign()) clear_old_neighbours();
     def_.set_name(op.name);
     def_.set_type(op.type);
     def_.set_id(op.id);
@@ -65,16 +75,35 @@ class OpWriter {
   }
 
  private:
+  // A linked op has new edges. Its lists of offsets start again too, since an input may have become a constant.
+  void clear_old_neighbours() {
+    def_.clear_input_name();
+    def_.clear_src_name();
+    def_.clear_src_index();
+    def_.clear_dst_name();
+    def_.clear_dst_index();
+    def_.clear_input_i();
+    def_.clear_is_input_const();
+  }
+
   void write_attrs(OpId id) {
     const Op& op = model_.ops[id];
     AttrWriter attrs(def_.mutable_attr());
-    // In omc's model, omc numbers the tiling records, also those of foreign ops.
-    const bool numbers_tiling = op.tiling && !model_.foreign();
+    const bool is_linked = op.foreign() && !model_.foreign();
     for (const Attr& attr : op.attrs) {
-      if (!numbers_tiling || attr.name != attr::kTilingIds) attrs.value(attr.name, attr.value);
+      if (!is_linked || !locates_kernel(op, attr.name)) attrs.value(attr.name, attr.value);
     }
     if (own_) derived_.add(id, attrs);
-    if (numbers_tiling) derived_.add_tiling_id(id, attrs);
+    if (is_linked && op.kernel && !op.kernel->bin_id.empty()) {
+      attrs.text(attr::kStoreName, op.kernel->name);
+      attrs.text(attr::kSymbol, op.kernel->symbol);
+      attrs.text(attr::kMagic, op.kernel->magic);
+      attrs.text(attr::kBinId, op.kernel->bin_id);
+      // Without it CANN 8.5 cannot launch a kernel by its tiling key.
+      if (op.kernel->keyed && !find_attr<std::string>(op.attrs, attr::kFirstKeyedEntry))
+        attrs.text(attr::kFirstKeyedEntry, op.kernel->symbol);
+    }
+    if (op.tiling && !model_.foreign()) derived_.add_tiling_id(id, attrs);
     if (own_ && op.type == op_type::kConst && !op.outputs.empty()) write_value(op.outputs[0].desc, attrs);
     if (op.origin != model_.origin) attrs.flag(attr::kForeign, op.foreign());
     if (std::string notes = write_op_notes(op); !notes.empty()) attrs.add(attr::kOpNotes).set_bt(std::move(notes));
@@ -128,6 +157,7 @@ class OpWriter {
   }
 
   void write_ports(const Op& op) {
+    const bool grow = own_ || !model_.foreign();
     size_t connected = 0;
     for (size_t at = 0; at < op.inputs.size(); ++at) {
       const Input& input = op.inputs[at];
@@ -136,8 +166,8 @@ class OpWriter {
       if (own_ && op.parent && op.type == op_type::kNetOutput)
         AttrWriter(desc.mutable_attr()).number(attr::kParentIndex, at);
       encode_tensor(input.desc.type, *def_.add_input_desc());
-      if (input.source) put(def_.mutable_input_i(), connected++, input.offset, own_);
-      put(def_.mutable_is_input_const(), at, input.is_const, own_);
+      if (input.source) put(def_.mutable_input_i(), connected++, input.offset, grow);
+      put(def_.mutable_is_input_const(), at, input.is_const, grow);
     }
     if (own_ && op.type == op_type::kData && op.inputs.empty() && !op.outputs.empty()) {
       const TensorType& type = op.outputs[0].desc.type;

@@ -49,7 +49,8 @@ void check_interface_flags(const graph::Graph& graph, const onnx_import::Interfa
     problems.in_file(fmt::format("--input_format is {}, but an input has another 'format'; drop the flag",
                                  quote(flags.input_format)));
   }
-  if (!flags.out_nodes.empty()) problems.in_file("--out_nodes is for ONNX models; edit the description's 'outputs'");
+  if (!flags.out_nodes.empty())
+    problems.in_file("--out_nodes is for ONNX models and .om files; edit the description's 'outputs'");
   if (!flags.output_type.empty()) problems.in_file("--output_type is for ONNX models; edit the description's dtypes");
 }
 

@@ -113,6 +113,10 @@ class Library {
       for (size_t at = 0; at < node.launches.size(); ++at) unlinked_.insert(graph::kernel_of(node, at));
     }
     for (Entry* entry : used) {
+      if (const std::optional<Value> model = description::find_given(entry->object, "model")) {
+        reader_.attempt(entry->object, entry->subject, [&] { apply_model(*entry, *model, graph); });
+        continue;
+      }
       if (entry->call.builtin) {
         for (const graph::NodeId id : entry->users) apply_builtin(*entry, graph.nodes[id], estimated);
         continue;
@@ -173,6 +177,7 @@ class Library {
          {"attrs", [&](Value value) { signature.attrs = description::read_attrs(reader_, value, subject); }},
          {"binary", file},
          {"meta", file},
+         {"model", file},
          {"magic"},
          {"source"},
          {"fingerprint"},
@@ -200,6 +205,27 @@ class Library {
       const auto [first, is_new] = entries_.emplace(key_of(signature, soc), entry);
       if (!is_new) fail("entry {} has the same signature; keep one", first->second.subject.position);
     });
+  }
+
+  // The model's ports are the connected inputs and the outputs of each node.
+  void apply_model(const Entry& entry, Value model, graph::Graph& graph) {
+    if (description::find_given(entry.object, "binary") || description::find_given(entry.object, "meta")) {
+      fail("it has a 'model' and a binary; keep one");
+    }
+    const Path path = reader_.file(model);
+    for (const graph::NodeId id : entry.users) {
+      Node& node = graph.nodes[id];
+      if (!node.alias.empty()) fail("node {} has an 'alias', which a 'model' cannot honour", quote(node.name));
+      std::erase(node.inputs, graph::TensorId());
+      node = {.name = node.name,
+              .op = node.op,
+              .inputs = node.inputs,
+              .outputs = node.outputs,
+              .after = node.after,
+              .stream = node.stream,
+              .sources = node.sources,
+              .model = path};
+    }
   }
 
   // Reads the entry's files, and puts its kernel into the graph.

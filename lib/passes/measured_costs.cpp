@@ -67,7 +67,8 @@ graph::Graph with_measured_costs(graph::Graph graph, const profile::Profile& pro
   profile::Applier applier(profile);
   const std::set<std::string_view> measured_scopes = set_super_kernels(graph, applier);
   for (graph::Node& node : graph.nodes) {
-    if (node.view || (node.launches.empty() && measured_scopes.contains(node.super_kernel))) continue;
+    if (node.view || node.copy || node.model || (node.launches.empty() && measured_scopes.contains(node.super_kernel)))
+      continue;
     if (set_each_launch(node, applier)) continue;
     const profile::Measured* measured = nullptr;
     const auto set = [&](const auto& costs) { return (measured = applier.set_node(node.name, costs)) != nullptr; };

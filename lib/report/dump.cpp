@@ -132,7 +132,10 @@ class ModelDump {
   void write_tensors(std::string_view title, const std::vector<ListedTensor>& tensors) {
     line("\n{}", title);
     for (const ListedTensor& tensor : tensors) {
-      line("  {}  {}  {} B at offset {}", printable(tensor.name), tensor.type, tensor.bytes.value_or(0), tensor.offset);
+      std::string origin = tensor.layout.empty() ? "" : ", in " + printable(tensor.layout);
+      if (!tensor.source.empty()) origin += ", the output of " + printable(tensor.source);
+      line("  {}  {}  {} B at offset {}{}", printable(tensor.name), tensor.type, tensor.bytes.value_or(0),
+           tensor.offset, origin);
       for (const std::string& settings : aipp_lines(tensor.aipp)) line("    AIPP{}", settings);
     }
   }

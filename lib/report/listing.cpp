@@ -7,6 +7,7 @@
 #include "analysis/names.h"
 #include "om/aipp.h"
 #include "om/forms.h"
+#include "om/source_nodes.h"
 #include "report/list_parts.h"
 #include "support/digest.h"
 #include "support/error.h"
@@ -241,6 +242,16 @@ std::vector<ListedTensor> list_outputs(const om::Model& model) {
       outputs.push_back(
           {stored ? model.output_names[outputs.size()] : analysis::tensor_name(model.ops[input.source], input.port),
            to_string(input.desc.type), input.offset, analysis::data_bytes(model, input)});
+      // omc may have put a copy in between.
+      const om::Op& producer = model.ops[input.source];
+      const bool is_copied =
+          producer.kind() == om::OpKind::Copy && !producer.inputs.empty() && producer.inputs[0].source;
+      const om::Input& result = is_copied ? producer.inputs[0] : input;
+      if (!model.ops[result.source].foreign()) continue;
+      outputs.back().layout = input.desc.type.format;
+      if (const auto source = om::source_output(model.ops[result.source], result.port)) {
+        outputs.back().source = fmt::format("{}:{}", source->node, source->port);
+      }
     }
   }
   return outputs;

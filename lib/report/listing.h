@@ -19,6 +19,10 @@ struct ListedTensor {
   Attrs aipp;                     // as om::aipp_settings() gives them; not read back from a dump
   std::string view_of;            // for an output, as in ListedArg
   uint64_t view_offset = 0;
+  // For an output of another compiler's op: how it lies in memory, and which node's output it is in the source model,
+  // if the file says so. Not read back from a dump.
+  std::string layout;
+  std::string source;
 };
 
 // One slot of an args table.

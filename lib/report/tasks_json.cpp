@@ -13,6 +13,8 @@ void write_tensors(Writer& out, std::string_view key, const std::vector<ListedTe
   for (const ListedTensor& tensor : tensors) {
     out.begin_object().field("name", tensor.name).field("type", tensor.type).field("offset", tensor.offset);
     if (tensor.bytes) out.field("bytes", *tensor.bytes);
+    optional_field(out, "layout", tensor.layout);
+    optional_field(out, "source", tensor.source);
     if (!tensor.aipp.empty()) description::write_attrs(out.key("aipp"), tensor.aipp);
     optional_field(out, "view_of", tensor.view_of);
     if (tensor.view_offset != 0) out.field("view_offset", tensor.view_offset);

@@ -276,7 +276,6 @@ class AtcFiles(OmcTest):
         self.assert_refused(changed(lambda m: m.tasks[1][20][1].update({5: 1})), "flowtable")
         self.assert_refused(chain().finish(["n3"]), "for the Ascend910B1", "--soc_version=Ascend310P3")
         self.assert_refused(chain().finish(["n3"]), "--input_shape", "--input_shape=x:1")
-        self.assertIn("a description cannot say", self.omc("export", "atc.om", "--output=out", status=2).stderr)
 
 
 class OwnFiles(OmcTest):

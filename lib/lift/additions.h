@@ -1,0 +1,19 @@
+#pragma once
+
+#include "graph/graph.h"
+#include "om/file.h"
+
+// Tells what omc wrote into one of its files from what another tool added later.
+namespace omc::lift {
+
+// Whether omc made the op from a node. It makes the others for inputs, constants, copies and SuperKernels.
+bool is_node(const om::Op& op);
+// Whether a description can give the op's node this attribute.
+bool is_sayable(const om::Op& op, const Attr& attr);
+// Whether the ops of another compiler need this attribute on the model that they are linked into.
+bool travels_with_ops(const Attr& model_attr);
+
+// Gives the file's graph an opaque part, if anything was added.
+void keep_additions(om::File file, graph::Graph& graph);
+
+}  // namespace omc::lift

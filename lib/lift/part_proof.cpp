@@ -1,0 +1,244 @@
+// Like the proof of a re-plan, this keeps the last writer of every byte, follows no edge and knows no blocks. It
+// differs in what must be equal, since a link renames ops, moves weights and stores binaries anew: writers are compared
+// by name, and constants and code by their digests. The cost is O(ports x log ports), and reading the weights.
+#include "lift/part_proof.h"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/actors.h"
+#include "analysis/ordering.h"
+#include "analysis/owners.h"
+#include "om/payloads.h"
+#include "support/digest.h"
+#include "support/text.h"
+
+namespace omc::lift {
+namespace {
+
+using analysis::ByteRange;
+using om::OpId;
+
+// What a byte holds: part of one port of one op. A copy hands on what it finds, so that adding one changes nothing.
+struct Content {
+  OpId op;  // none: a constant, if `is_constant`, and otherwise whatever was there
+  uint32_t port = 0;
+  uint64_t start = 0;  // the address at which byte 0 of that port, or of the weights, would lie
+  bool is_constant = false;
+};
+
+// Some bytes that a kernel reads.
+struct Piece {
+  Content content;
+  uint64_t offset = 0;  // into the port or the weights
+  uint64_t size = 0;
+};
+
+struct Launch {
+  const om::Task* task = nullptr;
+  OpId op;
+  std::vector<std::vector<Piece>> reads;  // per input that it reads, and per output that must start cleared
+};
+
+// By the op's name, in order. A SuperKernel's members count one by one.
+using Launches = std::map<std::string, std::vector<Launch>>;
+
+class Run {
+ public:
+  explicit Run(const om::Model& model) : model_(model), flow_(analysis::find_actors(model)) {}
+
+  Launches launches() && {
+    for (const OpId id : om::graph_inputs(model_)) write(id, 0, analysis::data_bytes(model_.ops[id], 0));
+    const analysis::Ordering order(model_);
+    for (const om::TaskId id : order.run_order()) {
+      const om::Task& task = model_.tasks[id];
+      if (!flow_.actor_of[id]) continue;
+      if (task.copy) copy(*task.copy);
+      if (!task.kernel) continue;
+      act(flow_.actors[flow_.actor_of[id]], flow_.members_of(id).empty());
+      for (const analysis::Actor& member : flow_.members_of(id)) act(member, true);
+    }
+    return std::move(launches_);
+  }
+
+ private:
+  std::vector<Piece> read(bool in_weights, ByteRange bytes) const {
+    if (in_weights) return {{{.is_constant = true}, bytes.begin, bytes.size()}};
+    std::vector<Piece> pieces;
+    memory_.visit(bytes, [&](const Content& found, ByteRange part) {
+      pieces.push_back({found, part.begin - found.start, part.size()});
+    });
+    return pieces;
+  }
+
+  void write(OpId op, uint32_t port, uint64_t size) {
+    const uint64_t offset = model_.ops[op].outputs[port].offset;
+    memory_.claim(ByteRange::at(offset, size), {op, port, offset});
+  }
+
+  void copy(const om::CopyTask& task) {
+    const bool from_weights = task.src - model_.base_addr >= model_.memory_size;
+    const uint64_t source = task.src - (from_weights ? model_.weight_addr : model_.base_addr);
+    uint64_t target = task.dst - model_.base_addr;
+    for (Piece& piece : read(from_weights, ByteRange::at(source, task.count))) {
+      piece.content.start = target - piece.offset;
+      memory_.claim(ByteRange::at(target, piece.size), piece.content);
+      target += piece.size;
+    }
+  }
+
+  void act(const analysis::Actor& actor, bool touches_memory) {
+    const om::Op& op = model_.ops[actor.op];
+    std::vector<Launch>& all = launches_[op.name];
+    all.resize(std::max<size_t>(all.size(), actor.launch + 1));
+    Launch& launch = all[actor.launch] = {&model_.tasks[actor.task], actor.op};
+    if (!touches_memory) return;
+    const analysis::Touches touches(model_, actor);
+    uint32_t instance = 0;
+    for (const om::Input& input : op.inputs) {
+      if (!input.source || !touches.reads_input(instance++)) continue;
+      // The loader takes the place of a constant from the reader's descriptor.
+      const uint64_t offset = input.is_const ? input.desc.data_offset : input.offset;
+      launch.reads.push_back(read(input.is_const, ByteRange::at(offset, analysis::data_bytes(model_, input))));
+    }
+    const auto* cleared = find_attr<std::vector<int64_t>>(op.attrs, "atomic_output_index");
+    for (uint32_t port = 0; port < op.outputs.size(); ++port) {
+      const uint64_t size = analysis::data_bytes(op.outputs[port].desc);
+      if (cleared != nullptr && std::count(cleared->begin(), cleared->end(), port) > 0) {
+        launch.reads.push_back(read(false, ByteRange::at(op.outputs[port].offset, size)));
+      }
+      if (touches.output(port) == analysis::Touches::Mode::Write) write(actor.op, port, size);
+    }
+    for (uint32_t slot = 0; slot < op.workspaces.size(); ++slot) {
+      const om::Workspace& space = op.workspaces[slot];
+      if (touches.workspace(slot) != analysis::Touches::Mode::Write) continue;
+      memory_.claim(ByteRange::at(space.offset, space.size),
+                    {actor.op, static_cast<uint32_t>(op.outputs.size()) + slot, space.offset});
+    }
+  }
+
+  const om::Model& model_;
+  const analysis::Dataflow flow_;
+  analysis::Owners<Content> memory_;
+  Launches launches_;
+};
+
+// A model with its run, and the digests that have been asked of it.
+class Traced {
+ public:
+  explicit Traced(const om::Model& traced) : model(traced), launches(Run(traced).launches()) {
+    for (const om::StoredKernel& kernel : model.kernels) binaries_.emplace(kernel.name, sha256(kernel.binary));
+  }
+
+  const std::string& constant(const Piece& piece) {
+    std::string& digest = constants_[{piece.offset, piece.size}];
+    if (digest.empty() && !model.weights.empty())
+      digest = sha256(model.weights.front().data.slice(piece.offset, piece.size));
+    return digest;
+  }
+
+  // omc writes the arguments of its own kernels anew, in the form that the target loads. `verify` checks those.
+  std::string code(const Launch& launch) const {
+    const om::Op& op = model.ops[launch.op];
+    const om::KernelTask& kernel = *launch.task->kernel;
+    std::string text =
+        op.tiling ? fmt::format("{} {}", model.tilings[*op.tiling].key, model.tilings[*op.tiling].data) : "";
+    if (op.foreign())
+      text += fmt::format(" {} {} {} {}", name_of(launch.task->type), kernel.block_dim, kernel.args.size(),
+                          kernel.args_format);
+    if (op.parent || (!op.kernel && !op.declares_launches)) return text;
+    const std::string& stored = op.declares_launches ? kernel.name : op.kernel->name;
+    const auto binary = binaries_.find(binaries_.contains(stored) ? stored : op.name);
+    if (binary == binaries_.end()) return text;
+    return text + fmt::format(" {} {}", binary->second,
+                              op.declares_launches        ? stored
+                              : op.kernel->symbol.empty() ? stored
+                                                          : op.kernel->symbol);
+  }
+
+  const om::Model& model;
+  const Launches launches;
+
+ private:
+  std::map<std::string_view, std::string> binaries_;
+  std::map<std::pair<uint64_t, uint64_t>, std::string> constants_;
+};
+
+class Comparison {
+ public:
+  Comparison(const graph::Part& part, Traced& before, Traced& whole) : part_(part), before_(before), whole_(whole) {}
+
+  std::string first_difference() {
+    for (const auto& [name, launches] : before_.launches) {
+      const auto found = whole_.launches.find(part_.prefix + name);
+      if (found == whole_.launches.end() && part_.is_cut) continue;
+      const std::string op = "op " + quote(part_.prefix + name);
+      if (found == whole_.launches.end() || found->second.size() != launches.size()) return op + " has other launches";
+      for (size_t at = 0; at < launches.size(); ++at) {
+        const Launch& was = launches[at];
+        const Launch& is = found->second[at];
+        if (was.task == nullptr && is.task == nullptr) continue;  // a copy among the op's tasks
+        if (was.task == nullptr || is.task == nullptr || before_.code(was) != whole_.code(is))
+          return op + " runs other code";
+        const auto same = [&](const auto& a, const auto& b) { return same_bytes(a, b); };
+        if (!std::equal(was.reads.begin(), was.reads.end(), is.reads.begin(), is.reads.end(), same))
+          return op + " reads other data";
+      }
+    }
+    return {};
+  }
+
+ private:
+  // Walks both lists side by side. An input of the part is one piece, but the whole may have joined it from several.
+  bool same_bytes(std::vector<Piece> was, std::vector<Piece> is) {
+    size_t next = 0;
+    for (Piece& old : was) {
+      while (old.size > 0) {
+        if (next == is.size()) return false;
+        const uint64_t size = std::min(old.size, is[next].size);
+        if (!same_piece({old.content, old.offset, size}, {is[next].content, is[next].offset, size})) return false;
+        for (Piece* piece : {&old, &is[next]}) *piece = {piece->content, piece->offset + size, piece->size - size};
+        if (is[next].size == 0) ++next;
+      }
+    }
+    return std::all_of(is.begin() + static_cast<ptrdiff_t>(next), is.end(),
+                       [](const Piece& rest) { return rest.size == 0; });
+  }
+
+  bool same_piece(const Piece& was, const Piece& is) {
+    if (was.content.is_constant) return is.content.is_constant && before_.constant(was) == whole_.constant(is);
+    if (!was.content.op) return true;  // the part left these bytes undefined
+    const om::Op& writer = before_.model.ops[was.content.op];
+    const std::string_view new_writer = is.content.op ? std::string_view(whole_.model.ops[is.content.op].name) : "";
+    if (writer.kind() != om::OpKind::Input) {
+      return new_writer == part_.prefix + writer.name && is.content.port == was.content.port && is.offset == was.offset;
+    }
+    // An input must be defined, come from outside the part, and be the same bytes for each of its readers.
+    const bool is_inside = new_writer.starts_with(part_.prefix) &&
+                           before_.launches.contains(std::string(new_writer.substr(part_.prefix.size())));
+    const std::string source =
+        is.content.is_constant ? whole_.constant(is) : fmt::format("{} {} {}", new_writer, is.content.port, is.offset);
+    return (is.content.is_constant || (is.content.op && !is_inside)) &&
+           inputs_.try_emplace({was.content.op, was.offset, was.size}, source).first->second == source;
+  }
+
+  const graph::Part& part_;
+  Traced& before_;
+  Traced& whole_;
+  std::map<std::tuple<OpId, uint64_t, uint64_t>, std::string> inputs_;
+};
+
+}  // namespace
+
+std::string first_difference_from_parts(const std::vector<graph::Part>& parts, const om::Model& whole) {
+  Traced linked(whole);
+  std::map<const om::Model*, Traced> traced;
+  for (const graph::Part& part : parts) {
+    Traced& before = traced.try_emplace(part.model.get(), *part.model).first->second;
+    if (std::string difference = Comparison(part, before, linked).first_difference(); !difference.empty())
+      return difference;
+  }
+  return {};
+}
+
+}  // namespace omc::lift

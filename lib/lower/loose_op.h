@@ -1,0 +1,14 @@
+#pragma once
+
+#include "lower/context.h"
+
+// Puts an op that has left another compiler's file into a model of omc's.
+namespace omc::lower {
+
+// Adds the op of a node with an opaque part, and its launch if it has one.
+void add_loose_op(Context& context, graph::NodeId id);
+
+// `op` keeps what the graph decides: its name, its edges and its offsets. All else becomes that of the opaque op.
+void become_foreign(om::Op& op, const graph::OpaqueOp& opaque);
+
+}  // namespace omc::lower

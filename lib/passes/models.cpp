@@ -1,0 +1,130 @@
+#include "passes/models.h"
+
+#include "graph/sort.h"
+#include "passes/inliner.h"
+#include "support/file_kind.h"
+#include "support/text.h"
+
+namespace omc::passes {
+namespace {
+
+void check_ports(const graph::Graph& graph, const std::vector<graph::TensorId>& given,
+                 const std::vector<lift::Port>& ports, std::string_view kind, const Path& file, Diagnostics& faults) {
+  if (given.size() != ports.size()) {
+    std::vector<std::string> names;
+    for (const lift::Port& port : ports) names.push_back(port.name);
+    return faults.error("it has {}, but {} has {}: {}", count_of(given.size(), kind), quote(file.native()),
+                        ports.size(), list_names(names));
+  }
+  for (size_t at = 0; at < given.size(); ++at) {
+    if (given[at] && lift::fits_port(graph.tensors[given[at]].type, ports[at].type)) continue;
+    const std::string ours = given[at] ? fmt::format("{}, which is {}", quote(graph.tensors[given[at]].name),
+                                                     lift::with_layout(graph.tensors[given[at]].type))
+                                       : "absent";
+    faults.error("{} {} is {}, but in {} it is {}, which is {}; omc converts nothing at a join", kind, at, ours,
+                 quote(file.native()), quote(ports[at].name), lift::with_layout(ports[at].type));
+  }
+}
+
+// The file keeps the part's own spelling of the chip, since the loader compares that text with the device's.
+void check_chip(const std::string& chip, const Path& file, graph::Graph& graph, Diagnostics& faults,
+                Diagnostics& diagnostics) {
+  const std::string& whole = graph.stated_chip.empty() ? graph.soc_version : graph.stated_chip;
+  if (chip.empty()) {
+    diagnostics.warn("{} names no chip, so omc cannot check that its kernels are for the {}", quote(file.native()),
+                     printable(whole));
+  } else if (!same_soc(chip, whole)) {
+    faults.error("{} is for the {}, but the whole is for the {}", quote(file.native()), printable(chip),
+                 printable(whole));
+  } else {
+    graph.stated_chip = chip;
+  }
+}
+
+}  // namespace
+
+const Models::Part& Models::part_at(const Path& path) {
+  if (const auto known = parts_.find(path); known != parts_.end()) return known->second;
+  if (source_kind(path) != SourceKind::Compiled) fail("{} is not an .om; compile it first", quote(path.native()));
+  om::File file = om::read_om(path);
+  Part part{std::make_shared<om::Model>(file.models.front()), lift::ports_of(file.models.front())};
+  try {
+    lift::Loose loose = lift::lift_loose(std::move(file), closest_soc(part.model->soc_version));
+    if (!loose.obstacle.empty()) fail("{}", loose.obstacle);
+    Diagnostics none;
+    graph::Problems problems(path.native(), none);
+    const std::vector<graph::NodeId> order = graph::dependency_order(loose.graph, problems);
+    none.throw_errors();
+    part.graph = graph::renumbered(std::move(loose.graph), order);
+  } catch (const Error& error) {
+    throw error.within("cannot link " + printable(path.native()));
+  }
+  return parts_.emplace(path, std::move(part)).first->second;
+}
+
+const Models::Part* Models::part_of(const graph::Graph& graph, graph::NodeId id, graph::Problems& problems) {
+  const graph::Node& node = graph.nodes[id];
+  if (!node.model || problems.is_incomplete(id)) return nullptr;
+  try {
+    return &part_at(*node.model);
+  } catch (const Error& error) {
+    for (const std::string& message : error.messages()) problems.in_node(id, node, message);
+    problems.mark_incomplete(id);
+    return nullptr;
+  }
+}
+
+std::string Models::first_chip(const graph::Graph& graph, graph::Problems& problems) {
+  for (const graph::NodeId id : graph.nodes.ids()) {
+    const Part* part = part_of(graph, id, problems);
+    if (part != nullptr && !part->model->soc_version.empty()) return part->model->soc_version;
+  }
+  return {};
+}
+
+graph::Graph Models::with_output_types(graph::Graph graph, graph::Problems& problems) {
+  for (const graph::NodeId id : graph.nodes.ids()) {
+    const Part* part = part_of(graph, id, problems);
+    if (part == nullptr) continue;
+    const graph::Node& node = graph.nodes[id];
+    if (node.outputs.size() != part->ports.outputs.size()) {
+      problems.in_node(id, node,
+                       fmt::format("it has {}, but {} has {}", count_of(node.outputs.size(), "output"),
+                                   quote(node.model->native()), part->ports.outputs.size()));
+      continue;
+    }
+    for (size_t at = 0; at < node.outputs.size(); ++at) {
+      TensorType& type = graph.tensors[node.outputs[at]].type;
+      if (type.dtype == DType::Undefined) type = part->ports.outputs[at].type;
+    }
+  }
+  return graph;
+}
+
+graph::Graph Models::inlined(graph::Graph graph, Diagnostics& diagnostics) {
+  Inliner inliner(graph);
+  for (graph::Node& node : inliner.take_nodes()) {
+    if (!node.model) {
+      inliner.keep(std::move(node));
+      continue;
+    }
+    try {
+      const Part& part = part_at(*node.model);
+      Diagnostics faults;
+      check_ports(graph, node.inputs, part.ports.inputs, "input", *node.model, faults);
+      check_ports(graph, node.outputs, part.ports.outputs, "output", *node.model, faults);
+      check_chip(part.model->soc_version, *node.model, graph, faults, diagnostics);
+      faults.throw_errors();
+      inliner.replace(node, part.graph);
+      graph.parts.push_back({node.name + "/", part.model});
+      graph.files_read.push_back(*node.model);
+    } catch (const Error& error) {
+      diagnostics.add(error.within("node " + quote(node.name)));
+      inliner.keep(std::move(node));
+    }
+  }
+  diagnostics.throw_errors();
+  return graph;
+}
+
+}  // namespace omc::passes
