@@ -1,6 +1,7 @@
 """How long omc takes, and how much memory."""
 
 import json
+import subprocess
 import time
 from argparse import Namespace
 from pathlib import Path
@@ -104,3 +105,13 @@ def onnx(runner: Runner, inputs: Namespace) -> None:
         cost = runner.compile(Path(path), "--effort=fast", *[f"--input_shape={shape}"] * bool(shape))
         rows.append([Path(path).stem, cost.seconds, cost.mebibytes])
     table(["ONNX model, `--effort=fast`", "Seconds", "MiB"], rows)
+
+
+def link(runner: Runner, inputs: Namespace) -> None:
+    """Links a description that the user gives, since only atc can make parts of a real size."""
+    rows = []
+    for description in inputs.link:
+        cost = runner.compile(description)
+        launches = json.loads(subprocess.check_output([runner.omc, "dump", runner.model, "--format=json"]))["tasks"]
+        rows.append([description.stem, sum("args" in task for task in launches), cost.seconds, cost.mebibytes])
+    table(["Linked models", "Launches", "Seconds", "MiB"], rows)
