@@ -307,7 +307,7 @@ TEST_CASE("what atc's atomic clean zeroes must stay zero until its op adds into 
   subject.move("sum", subject.op("clean").workspaces[0].offset);
   CHECK(subject.findings() == "");
   subject.move("a", subject.offset("sum"));
-  CHECK_THAT(subject.findings(), Contains("'a' has replaced the zeros it needs"));
+  CHECK_THAT(subject.findings(), Contains("'a' has replaced the value that it must start with"));
 }
 
 TEST_CASE("control flow is never a pass") {
