@@ -2,6 +2,7 @@
 // graph. So names decide as long as they are right: of ten equal nodes in a row, only a name can say which one is new.
 #include "report/match.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "report/match_parts.h"
@@ -91,7 +92,9 @@ Twins<NodeId> match_nodes(const Versions& versions, bool& same_graph) {
   // If Sub(q, k) has become Sub(k, q), the structure is the same with q and k renamed to each other. But no name came
   // or went, so nothing was renumbered. Then each such swap of two names counts as an edit.
   const size_t swaps = name_edits.unmatched == 0 ? edits.renamed / 2 : 0;
-  if (name_edits.count() <= edits.count() + swaps) return by_name;
+  // In a graph that has changed anyway, one edit less is too little reason to say that its names are wrong.
+  const size_t benefit_of_doubt = edits.count() > 0 ? 1 : 0;
+  if (name_edits.count() <= edits.count() + std::max(swaps, benefit_of_doubt)) return by_name;
   same_graph = edits.count() == 0;
   return by_structure;
 }

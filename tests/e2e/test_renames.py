@@ -82,7 +82,8 @@ class Renames(DiffTest):
         def model(*block_dims):
             nodes = [node(f"n{at}", [f"n{at - 1}" if at else "x"], block_dim=dim) for at, dim in enumerate(block_dims)]
             return graph(nodes + [node("y", [nodes[-1]["name"]], op="End")])
-        self.assertEqual(self.subjects(self.edit(model(4, 4), model(1, 4, 4))), [("added", "n0"), ("changed", "n1")])
+        found = self.edit(model(4, 8, 16), model(1, 4, 8, 16))
+        self.assertEqual(self.subjects(found), [("added", "n0"), ("changed", "n1")])
 
     def test_a_removed_node_is_not_confused_with_the_one_that_has_its_name_now(self):
         found = self.edit(exported(blocks(3, ["0.p"]))[0], exported(blocks(3))[0])
