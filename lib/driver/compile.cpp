@@ -18,6 +18,7 @@
 #include "support/log.h"
 #include "support/parallel.h"
 #include "support/text.h"
+#include "verify/binaries.h"
 #include "verify/verify.h"
 
 namespace omc::driver {
@@ -178,6 +179,7 @@ std::string proven_summary(const om::File& file, const analysis::Analysis& analy
 Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& diagnostics) {
   Built built = build(options, diagnostics);
   refuse_newer_forms(built.file, options);
+  verify::check_binaries(built.file.models.front(), options.require_kernels, diagnostics);
   const Path path = output_path(options.output, built.file.mobile);
   // Only the model may be replaced, and only by the result. The task list to keep may be, by the new one.
   for (const Path& input : built.files_read) {

@@ -13,8 +13,8 @@ namespace omc::graph {
 namespace {
 
 constexpr auto kReservedAttrs = std::to_array<std::string_view>(
-    {"tvm_magic", "op_para_size", "globalworkspace_type", "globalworkspace_size", "wspMode", "local_memory_size",
-     "workspace_reuse_flag", "optional_input_placeholder", "tvm_workspace_type", "atomic_op_para_size"});
+    {"tvm_magic", "op_para_size", "globalworkspace_type", "wspMode", "local_memory_size", "workspace_reuse_flag",
+     "optional_input_placeholder", "tvm_workspace_type", "atomic_op_para_size"});
 
 }  // namespace
 

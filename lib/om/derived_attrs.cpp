@@ -43,7 +43,6 @@ constexpr auto kOpAttrs = std::to_array<std::string_view>({
     "local_memory_size",
     attr::kMaxTiling,
     attr::kOverflowType,
-    "globalworkspace_size",
     attr::kTilingIds,
     attr::kAttachedStream,
     attr::kAttachedStreams,
@@ -243,7 +242,6 @@ void DerivedAttrs::add_kernel(OpId id, AttrWriter& attrs) const {
   if (kernel.overflow_slot) {
     // As in every file from atc. The runtime supplies the buffer.
     attrs.number(attr::kOverflowType, 0);
-    attrs.number("globalworkspace_size", 32);
   }
   if (op.launches.size() == 1) add_traits(op.launches[0], attrs);
   if (op.declares_launches) return;

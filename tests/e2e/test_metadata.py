@@ -20,7 +20,7 @@ ATTRS = {
     "sync_old_key": {"_mode_in_args_first_field": 1},
     "ratio_1_1": {"_task_ratio_cube_vector": [1, 1], "_task_ratio": 1},
     "placeholder_inputs": {"optionalInputMode": "gen_placeholder"},
-    "overflow_slot": {"globalworkspace_type": 0, "globalworkspace_size": 32},
+    "overflow_slot": {"globalworkspace_type": 0},
     "local_memory": {"local_memory_size": 24576},
     "local_memory_with_tiling": {"local_memory_size": 24576},
     "fusion_local_memory": {"local_memory_size": 24576},
@@ -187,7 +187,9 @@ class Binaries(KernelFileTest):
                 (ascend_elf("k", sections={".ascend.meta.k": struct.pack("<HH", 2, 9)}), {}, "truncated"),
                 (ascend_elf("k", sections=syncs), {}, "synchronises")):
             with self.subTest(cause):
-                self.compile(self.linking(binary, **fields))
+                description, message = self.linking(binary, **fields), f"node 'a': .*k.o .*{cause}"
+                self.assertRegex(self.compile(description).stderr, f"warning: {message}")
+                self.assertRegex(self.refusal(description, "--require_kernels"), message)
                 self.omc("verify", "model.om")
                 self.assertIn(cause, self.omc("verify", "model.om", "--require_kernels", status=1).stdout)
 

@@ -40,6 +40,13 @@ class Synchronising(KernelFileTest):
                 self.assertEqual(self.findings(), [{made["name"] for made in nodes}] * modes[0])
         self.assert_survives()
 
+    def test_dump_and_diff_show_the_settings(self):
+        self.compile(graph([node("a", ["x"], core="mix")]), name="old")
+        self.build(graph([node("a", ["x"], core="mix", ratio="1:1", synchronises=True, schedule_mode=1)]))
+        self.assert_matches_schema(self.read_json("model/tasks.json"), "tasks.schema.json")
+        for command, status in ((["dump", "model.om"], 0), (["diff", "old.om", "model/tasks.json"], 1)):
+            self.assertIn("ratio=1:1 synchronises schedule_mode=1", self.omc(*command, status=status).stdout)
+
     def test_the_ratio_decides_the_modelled_time(self):
         for ratio, side_by_side in (("1:2", False), ("1:1", True), ("1:0", True), ("0:1", True)):
             nodes = [node("a", ["x"], core="mix", ratio=ratio, block_dim=18), node("b", ["x"], block_dim=30)]
