@@ -6,6 +6,7 @@
 #include "profile_flag.h"
 #include "report/selection.h"
 #include "support/text.h"
+#include "target/soc.h"
 
 namespace omc::app {
 namespace {
@@ -28,6 +29,7 @@ class Explain : public Command {
 
   Exit run(Diagnostics& diagnostics) override {
     om::File file = om::read_om(path_);
+    warn_if_assumed(file.models.front().soc_version, diagnostics);
     report::check_filters(file, {.ops = options_.ops});
     profile_.apply(file, diagnostics);
     try {

@@ -1,4 +1,5 @@
 #include "commands.h"
+#include "profile_flag.h"
 #include "support/text.h"
 #include "target/soc.h"
 #include "view/page.h"
@@ -16,16 +17,19 @@ class View : public Command {
   void declare(Flags& flags) override {
     flags.positional("FILE", model_, "an .om or .omc file");
     flags.option("output", "PAGE.html", "the page to write", Flags::store(page_), Flags::Use::Required);
+    profile_.declare(flags);
   }
 
   Exit run(Diagnostics& diagnostics) override {
-    const om::File file = om::read_om(model_);
+    om::File file = om::read_om(model_);
     warn_if_assumed(file.models.front().soc_version, diagnostics);
     const std::string shown = printable(model_.native());
     Outputs outputs;
     outputs.protect(model_);
+    if (profile_.path) outputs.protect(*profile_.path);
     OutputFile& page = outputs.open(page_);
     const verify::Verdict verdict = verify::verify(file);
+    profile_.apply(file, diagnostics);
     view::write_page(file, verdict, page);
     if (!verdict.findings.empty()) {
       diagnostics.warn("{}: verify finds {}; see the page", shown,
@@ -42,6 +46,7 @@ class View : public Command {
  private:
   Path model_;
   Path page_;
+  ProfileFlag profile_;
 };
 
 }  // namespace

@@ -42,8 +42,8 @@ const Soc& soc_of(const om::Model& model) { return closest_soc(model.soc_version
 Cost cost_of(const om::Model& model, const Dataflow& flow, const Actor& actor, const Soc& soc) {
   if (const om::LaunchInfo* info = launch_info(model, actor)) {
     const size_t kernels = actor.is_member ? 1 : std::max<size_t>(flow.members_of(actor.task).size(), 1);
-    return {info->core, info->block_dim, std::min(info->cost_us, limits::kCostUs * static_cast<double>(kernels)), false,
-            info->traits.ratio};
+    return {info->core, info->block_dim, std::min(info->cost_us, limits::kCostUs * static_cast<double>(kernels)),
+            info->cost_estimated, info->traits.ratio};
   }
   const om::Op& op = model.ops[actor.op];
   const om::Task& task = model.tasks[actor.task];

@@ -12,7 +12,7 @@ struct Cost {
   Core core = Core::None;
   uint32_t block_dim = 1;
   double us = 0;           // without the launch overhead
-  bool estimated = false;  // the file stores none, so it comes from a roofline over the op's tensors
+  bool estimated = false;  // by omc, when it compiled the file or just now; otherwise it was stated or measured
   Ratio ratio;             // of a mix kernel
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/actors.h"
 #include "support/limits.h"
 #include "timing/simulate.h"
 
@@ -25,37 +26,16 @@ Time lay_out_members(const Analysis& analysis, TaskId task, Timeline& timeline) 
   return end;
 }
 
-// Returns whether the options name the op.
-bool override_cost(const Analysis& analysis, OpId op, const TimelineOptions& options, Timeline& timeline) {
-  const auto found = options.cost_us.find(analysis.model.ops[op].name);
-  if (found == options.cost_us.end()) return false;
-  const std::span<const Actor> actors = analysis.flow.actors_of(op);
-  double total = 0;
-  for (const Actor& actor : actors) total += timeline.costs[analysis.flow.id_of(actor)].us;
-  for (const Actor& actor : actors) {
-    Cost& cost = timeline.costs[analysis.flow.id_of(actor)];
-    const double share = total > 0 ? cost.us / total : 1 / static_cast<double>(actors.size());
-    cost.us = std::clamp(found->second, 0.0, limits::kCostUs) * share;
-    cost.estimated = false;
-  }
-  return true;
-}
-
-void assign_costs(const Analysis& analysis, const TimelineOptions& options, Timeline& timeline) {
+void assign_costs(const Analysis& analysis, Timeline& timeline) {
   const Dataflow& flow = analysis.flow;
   const Soc& soc = soc_of(analysis.model);
   timeline.costs.reserve(flow.actors.size());
   for (const Actor& actor : flow.actors) timeline.costs.add(cost_of(analysis.model, flow, actor, soc));
+  // A SuperKernel of another compiler takes as long as its members do.
   for (const Actor& actor : flow.actors) {
-    if (actor.is_member) continue;
-    Cost& cost = timeline.costs[flow.id_of(actor)];
-    bool from_members = cost.estimated && !flow.members_of(actor.task).empty();
-    for (const Actor& member : flow.members_of(actor.task)) {
-      from_members |= override_cost(analysis, member.op, options, timeline);
-    }
-    if (from_members)
-      cost.us = std::min(timing::to_us(lay_out_members(analysis, actor.task, timeline)), limits::kCostUs);
-    if (actor.launch + 1 == flow.actors_of(actor.op).size()) override_cost(analysis, actor.op, options, timeline);
+    if (actor.is_member || flow.members_of(actor.task).empty() || launch_info(analysis.model, actor)) continue;
+    const double members_us = timing::to_us(lay_out_members(analysis, actor.task, timeline));
+    timeline.costs[flow.id_of(actor)].us = std::min(members_us, limits::kCostUs);
   }
   // Work that names no op counts only its launch, which is a guess too. A member's cost counts through its task's.
   for (const TaskId task : analysis.model.tasks.ids()) {
@@ -130,7 +110,7 @@ Timeline model_timeline(const Analysis& analysis, const TimelineOptions& options
   timeline.tasks.resize(analysis.model.tasks.size());
   timeline.held_by.resize(analysis.model.tasks.size());
   timeline.actors.resize(analysis.flow.actors.size());
-  assign_costs(analysis, options, timeline);
+  assign_costs(analysis, timeline);
   simulate_tasks(analysis, timeline);
   for (const Actor& actor : analysis.flow.actors) {
     if (actor.is_member) continue;

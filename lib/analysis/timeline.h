@@ -2,8 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "analysis/analysis.h"
@@ -15,8 +13,6 @@ namespace omc::analysis {
 struct TimelineOptions {
   // Else those that the file stores, else the defaults.
   std::optional<timing::Overheads> overheads;
-  // Costs by op name, in place of the file's. An op with several launches shares its cost among them in proportion.
-  std::unordered_map<std::string, double> cost_us;
 };
 
 struct Span {
@@ -38,7 +34,7 @@ struct Timeline {
   // The task that ends last, the one that held it, and so on back to time 0; in order of time.
   std::vector<TaskId> critical_path;
   timing::Time end = 0;
-  bool estimated = false;  // some cost is
+  bool estimated = false;  // the cost of some task is
 };
 
 Timeline model_timeline(const Analysis& analysis, const TimelineOptions& options = {});

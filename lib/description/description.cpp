@@ -197,6 +197,7 @@ class DescriptionReader {
          {"core", call},
          {"block_dim", call},
          {"cost_us", call},
+         {"cost_estimated", call},
          {"kernel", call},
          {"builtin", call},
          {"args", call},

@@ -51,6 +51,7 @@ std::vector<graph::DeclaredLaunch> read_launches(FieldReader& reader, Value list
                  {"core", call},
                  {"block_dim", call},
                  {"cost_us", call},
+                 {"cost_estimated", call},
                  {"args", call, Field::Required},
                  {"ratio", call},
                  {"synchronises", call},

@@ -38,7 +38,10 @@ void fill_call(KernelCall& call, const Graph& graph, const Soc& soc, const GetWo
     call.core = kernel != graph.kernels.end() && kernel->second.magic == kMagicCube ? Core::Aic : Core::Aiv;
   }
   if (!call.block_dim) call.block_dim = 1;
-  if (!call.cost_us) call.cost_us = timing::estimate_cost_us(work(), *call.core, *call.block_dim, soc);
+  if (!call.cost_us) {
+    call.cost_us = timing::estimate_cost_us(work(), *call.core, *call.block_dim, soc);
+    call.cost_estimated = true;
+  }
 }
 
 void fill_launches(Node& node, const Graph& graph, const Soc& soc) {

@@ -61,6 +61,7 @@ struct KernelCall {
   std::optional<uint64_t> tiling_key;
   bool builtin = false;  // `kernel` names an AI CPU operator that the device already has
   LaunchTraits traits;
+  bool cost_estimated = false;  // cost_us is omc's own estimate: nobody stated or measured it
 };
 
 struct DeclaredLaunch {

@@ -65,6 +65,7 @@ FusedLaunch plan_fused_launch(const graph::Graph& graph, const Fusion& fusion, c
   for (const graph::NodeId id : fusion.members) {
     const graph::KernelCall& call = graph.nodes[id].call;
     cost += timing::from_us(*call.cost_us);
+    launch.info.cost_estimated |= call.cost_estimated;
     if (call.traits.schedule_mode == kBatchMode) launch.info.traits.schedule_mode = kBatchMode;
   }
   launch.info.cost_us = timing::to_us(cost);

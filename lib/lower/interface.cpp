@@ -58,7 +58,7 @@ Result add_copy(Context& context, TensorId tensor, size_t position) {
 om::LaunchInfo copy_info(uint64_t bytes, const Soc& soc) {
   const uint64_t bytes_per_tenth = uint64_t{soc.gigabytes_per_second} * 100;
   const uint64_t tenths = round_up(2 * bytes, bytes_per_tenth) / bytes_per_tenth;
-  return {.core = Core::None, .cost_us = static_cast<double>(tenths) / 10};
+  return {.core = Core::None, .cost_us = static_cast<double>(tenths) / 10, .cost_estimated = true};
 }
 
 void add_sources(Context& context, const Weights& weights) {

@@ -141,7 +141,11 @@ void add_declared(Context& context, NodeId id, om::OpId op) {
 }  // namespace
 
 om::LaunchInfo launch_info(const graph::KernelCall& call) {
-  return {.core = *call.core, .block_dim = *call.block_dim, .cost_us = *call.cost_us, .traits = call.traits};
+  return {.core = *call.core,
+          .block_dim = *call.block_dim,
+          .cost_us = *call.cost_us,
+          .traits = call.traits,
+          .cost_estimated = call.cost_estimated};
 }
 
 void run_whole(Context& context, NodeId id, Steps steps) {

@@ -81,6 +81,7 @@ struct LaunchInfo {
   std::vector<uint32_t> read_only_outputs;
   std::vector<uint32_t> read_only_workspaces;
   LaunchTraits traits;
+  bool cost_estimated = false;  // cost_us is omc's own estimate: nobody stated or measured it
 };
 
 struct PortPair {

@@ -97,7 +97,10 @@ void estimate(const Call& call, const std::vector<TensorType>& outputs, graph::N
   graph::KernelCall& kernel = node.call;
   if (!kernel.core) kernel.core = model.core;
   if (!kernel.block_dim) kernel.block_dim = timing::estimate_block_dim(work, *kernel.core, soc);
-  if (!kernel.cost_us) kernel.cost_us = timing::estimate_cost_us(work, *kernel.core, *kernel.block_dim, soc);
+  if (!kernel.cost_us) {
+    kernel.cost_us = timing::estimate_cost_us(work, *kernel.core, *kernel.block_dim, soc);
+    kernel.cost_estimated = true;
+  }
 }
 
 // Shows the node as a Call, so that its inputs and attributes are read as the operator's shape rule reads them.

@@ -72,7 +72,7 @@ void check_builtin(const Entry& entry) {
 
 // What the node said of its arguments was for a kernel that it no longer calls, and so was an estimated cost.
 void apply_builtin(const Entry& entry, Node& node, bool estimated) {
-  const std::optional<double> cost_us = estimated ? std::nullopt : node.call.cost_us;
+  const std::optional<double> cost_us = estimated || node.call.cost_estimated ? std::nullopt : node.call.cost_us;
   node.call = entry.call;
   if (!node.call.cost_us) node.call.cost_us = cost_us;
   node.workspaces.clear();
@@ -277,7 +277,10 @@ class Library {
   static void apply(const Entry& entry, Node& node, const Soc& soc, bool estimated) {
     if (!entry.call.block_dim || !entry.call.core) return;
     graph::KernelCall call = entry.call;
-    if (!call.cost_us) call.cost_us = node.call.cost_us;
+    if (!call.cost_us) {
+      call.cost_us = node.call.cost_us;
+      call.cost_estimated = node.call.cost_estimated;
+    }
     if (!entry.call.cost_us && estimated) {
       // The estimate was for another number of cores.
       const auto cores = [machine = timing::Machine(soc)](const graph::KernelCall& c) {

@@ -25,7 +25,10 @@ bool change_costs(const std::vector<graph::KernelCall*>& calls, const Set& set) 
   std::vector<double*> pointers;
   for (size_t at = 0; at < calls.size(); ++at) pointers.push_back(&(costs[at] = calls[at]->cost_us.value_or(1)));
   if (!set(pointers)) return false;
-  for (size_t at = 0; at < calls.size(); ++at) calls[at]->cost_us = costs[at];
+  for (size_t at = 0; at < calls.size(); ++at) {
+    calls[at]->cost_us = costs[at];
+    calls[at]->cost_estimated = false;
+  }
   return true;
 }
 

@@ -41,7 +41,7 @@ class ModelApplier {
     for (const analysis::Actor& actor : flow_.actors_of(id)) {
       if (actor.launch < notes.size()) continue;
       const analysis::Cost cost = analysis::cost_of(model_, flow_, actor, analysis::soc_of(model_));
-      notes.push_back({.core = cost.core, .block_dim = cost.block_dim, .cost_us = cost.us});
+      notes.push_back({.core = cost.core, .block_dim = cost.block_dim, .cost_us = cost.us, .cost_estimated = true});
     }
     return notes;
   }
@@ -56,6 +56,7 @@ class ModelApplier {
     }
     const std::string& name = model_.ops[id].name;
     if (!applier_.set_launches(name, launches, costs) && applier_.set_node(name, costs) == nullptr) return false;
+    for (om::LaunchInfo& note : notes) note.cost_estimated = false;
     model_.ops[id].launches = std::move(notes);
     return true;
   }
@@ -68,12 +69,17 @@ class ModelApplier {
       model_.ops[member.op].launches = notes_of(member.op);
       costs.push_back(&model_.ops[member.op].launches.front().cost_us);
     }
-    if (!applier_.set_super_kernel(model_.ops[whole.op].name, costs)) {
-      for (const analysis::Actor& member : members) set_op(member.op);
-    }
+    const bool measured_whole = applier_.set_super_kernel(model_.ops[whole.op].name, costs);
     om::LaunchInfo& fused = (model_.ops[whole.op].launches = notes_of(whole.op)).front();
     fused.cost_us = 0;
-    for (const analysis::Actor& member : members) fused.cost_us += model_.ops[member.op].launches.front().cost_us;
+    fused.cost_estimated = false;
+    for (const analysis::Actor& member : members) {
+      if (!measured_whole) set_op(member.op);
+      om::LaunchInfo& note = model_.ops[member.op].launches.front();
+      if (measured_whole) note.cost_estimated = false;
+      fused.cost_us += note.cost_us;
+      fused.cost_estimated |= note.cost_estimated;
+    }
   }
 
   Applier applier_;

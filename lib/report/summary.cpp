@@ -130,6 +130,7 @@ void write_summary_fields(json::Writer& out, const Analysis& analysis) {
   out.end().field("memory_size", model.memory_size).field("memory_lower_bound", summary.bounds.memory);
   out.field("zero_copy_size", model.zero_copy_size).field("weight_size", model.weight_size);
   out.field("modelled_us", to_us(summary.timeline.end)).field("lower_bound_us", to_us(summary.bounds.time()));
+  out.field("costs_estimated", summary.timeline.estimated);
   out.field("dependency_bound_us", to_us(summary.bounds.dependency_time));
   out.field("core_bound_us", to_us(summary.bounds.core_time));
   out.field("one_stream_us", to_us(summary.bounds.one_stream_time));
@@ -168,6 +169,7 @@ std::string compile_summary(const Analysis& analysis) {
   line("modelled time",
        fmt::format("{:.1f} us (lower bound {:.1f} us, one stream {:.1f} us)", to_us(summary.timeline.end),
                    to_us(summary.bounds.time()), to_us(summary.bounds.one_stream_time)));
+  if (summary.timeline.estimated) line("", "from estimated costs; --profile gives measured ones");
   if (!model.super_kernels.empty()) {
     line("SuperKernels",
          fmt::format("{} with {}", model.super_kernels.size(), count_of(model.members.size(), "member")));

@@ -34,20 +34,15 @@ TEST_CASE("the timeline pays for launches, records and waits, and gives the crit
   CHECK(to_us(bounds.one_stream_time) == 48);
   CHECK(bounds.memory == 5 * 1536);  // x and d throughout; a, b and c together
 
-  const Timeline profiled = model_timeline(analysis, {.overheads = {{0, 0}}, .cost_us = {{"c", 100}}});
-  CHECK(to_us(profiled.end) == 120);
-  CHECK(critical_ops(analysis, profiled) == "a.c.d");
+  CHECK(to_us(model_timeline(analysis, {.overheads = {{0, 0}}}).end) == 30);
 }
 
-TEST_CASE("members follow one launch, and a member's new cost changes its SuperKernel's") {
+TEST_CASE("members follow one launch") {
   const om::File file = test::compiled({R"(a x "super_kernel": "s")", R"(b a "super_kernel": "s")"});
   const Analysis analysis(file.models[0]);
   const ActorId b = analysis.flow.id_of(analysis.flow.actors_of(test::op_named(analysis.model, "b"))[0]);
   CHECK(to_us(model_timeline(analysis).actors[b].start) == 12);
   CHECK(to_us(model_timeline(analysis).end) == 22);
-  const Timeline profiled = model_timeline(analysis, {.cost_us = {{"a", 4}}});
-  CHECK(to_us(profiled.actors[b].start) == 6);
-  CHECK(to_us(profiled.end) == 16);
 }
 
 TEST_CASE("a file without costs gets estimates") {

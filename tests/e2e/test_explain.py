@@ -185,6 +185,50 @@ class Text(ExplainTest):
         self.assertNotIn("\x1b", whole + self.omc("explain", "model.om", f"--op={names[1]}").stdout)
 
 
+class Estimates(ExplainTest):
+    def profile(self, **times):
+        rows = "".join(f"{name},{time}\n" for name, time in times.items())
+        return f"--profile={self.write('op_summary.csv', 'Op Name,Task Duration(us)' + chr(10) + rows)}"
+
+    def unpriced(self, **fields):
+        """`a` states its cost, and `b` does not."""
+        description = graph([node("a", ["x"], **fields), node("b", ["a"], **fields)])
+        del description["nodes"][1]["cost_us"]
+        return description
+
+    def assert_estimated(self, expected, *flags, model="model.om"):
+        self.omc("replay", model, "--output=replay", *flags)
+        self.assertEqual(self.read_json("replay/replay.json")["callables"][0]["costs_estimated"], expected)
+        self.assertEqual(self.explain(*flags, model=model)["costs_estimated"], expected)
+
+    def test_an_estimate_stays_one_until_it_is_measured(self):
+        for fields in ({}, {"super_kernel": "fused"}):
+            self.compile(self.unpriced(**fields))
+            self.assertTrue(self.read_json("model/summary.json")["costs_estimated"])
+            self.assert_estimated(True)
+            self.assert_estimated(True, self.profile(a=5))
+            self.assert_estimated(False, self.profile(b=5))
+            self.omc("export", "model.om", "--output=exported")
+            for source in ("model.om", "exported/graph.json"):
+                self.compile(self.folder / source, name="again")
+                self.assert_estimated(True, model="again.om")
+            self.compile(self.unpriced(**fields), self.profile(b=5))
+            self.assert_estimated(False)
+
+    def test_only_estimates_are_marked(self):
+        self.compile(self.unpriced())
+        self.assertEqual([step.get("estimated") for step in self.explain()["critical_path"]], [None, True])
+        self.assertRegex(self.omc("explain", "model.om").stdout, r"(?s)from estimated costs.* a \(Op\)\n.* b \(Op\) ~")
+
+    def test_a_profile_moves_the_critical_path(self):
+        self.compile(diamond())
+        self.assertEqual(self.explain(self.profile(quick=500))["costliest_ops"][0]["name"], "quick")
+        self.write("model.om", atc_with_events())
+        answer = self.explain(self.profile(j=500))
+        self.assertEqual([(op["name"] == "j", "estimated" in op) for op in answer["costliest_ops"][:2]],
+                         [(True, False), (False, True)])
+
+
 class CostsOfOtherCompilersOps(ExplainTest):
     FLOAT32, FLOAT16 = 1, 2
 

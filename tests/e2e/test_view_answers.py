@@ -143,6 +143,16 @@ class Answers(BrowserTest):
         panel = self.panel()
         self.assertEqual((panel["Reason"], names(panel["Protects"])), ("memory (worked out by omc)", ["c:0", "f:0"]))
 
+    def test_a_profile_replaces_estimates(self):
+        self.write("model.om", atc_with_events())
+        self.write("times.csv", "Op Name,Task Duration(us)\nj,500\n")
+        self.open("model.om", "--profile=times.csv")
+        answer = self.explained("--profile=times.csv")
+        self.assertEqual(self.panel()["Modelled time"], f"{round(answer['modelled_us'], 2):g} µs")
+        self.assertRegex(" ".join(self.panel()["Costliest ops on the critical path"]), r"^j \| Op, 50. µs .* ~")
+        refusal = self.omc("view", "model.om", "--profile=times.csv", "--output=times.csv", status=2)
+        self.assertIn("it is an input", refusal.stderr)
+
     def test_a_long_stream_key(self):
         endless = "key_" * 40
         self.show(graph([node("a", ["x"], stream=LONG_KEY), node("b", ["a"], stream=endless)]))

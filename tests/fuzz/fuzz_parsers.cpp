@@ -20,6 +20,7 @@
 #include "profile/profile.h"
 #include "replay/npy.h"
 #include "report/dump.h"
+#include "report/explain.h"
 #include "report/listing.h"
 #include "report/reports.h"
 #include "superkernel/options.h"
@@ -47,6 +48,8 @@ void fuzz_om(std::string_view bytes) {
   verify::verify(file);
   report::dump_text(file, {}, discard);
   report::dump_json(file, {}, discard);
+  report::explain_text(file, {}, discard);
+  report::explain_json(file, {}, discard);
   report::compile_summary(file);
   om::atc_json(file);
   Diagnostics diagnostics;

@@ -48,9 +48,9 @@ function drawSelectedArrows(lanes, waits) {
 // From the task that gave up the cores to the one that took them, which starts at that very time.
 function drawCoreWait(lanes, holder, task, name) {
   const {context} = lanes;
-  const x = Math.round(lanes.xOf(task.start));
+  const x = Math.round(lanes.xOf(task.start)) + 0.5;  // the middle of a pixel, for a sharp line
   context.strokeStyle = colour(name);
-  context.lineWidth = 2;
+  context.lineWidth = 1;
   context.setLineDash([4, 2]);
   context.beginPath();
   context.moveTo(x, lanes.underlineOf(holder.row));
