@@ -8,6 +8,7 @@ test_sources = files(
   'driver/random_program.cpp',
   'emit/emit_test.cpp',
   'helpers.cpp',
+  'lift/part_proof_test.cpp',
   'lower/lower_test.cpp',
   'lower/property_test.cpp',
   'lower/random_graph.cpp',

@@ -18,6 +18,7 @@
 #include "passes/models.h"
 #include "passes/opaque_file.h"
 #include "passes/overwrites.h"
+#include "passes/untie.h"
 #include "support/file_kind.h"
 #include "support/text.h"
 
@@ -77,7 +78,10 @@ class Loader {
     }
     if (has_models(graph) && !options_.for_export) graph = sorted(models_.inlined(std::move(graph), diagnostics_));
     if (is_cut()) graph = sorted(passes::cut_to(std::move(graph), options_.interface.out_nodes));
-    if (has_loose_ops(graph) && !options_.for_export) graph = sorted(passes::with_safe_overwrites(std::move(graph)));
+    if (has_loose_ops(graph) && !options_.for_export) {
+      graph = passes::with_untied_tensors(std::move(graph), *soc_);
+      graph = sorted(passes::with_safe_overwrites(std::move(graph)));
+    }
     if (options_.profile) {
       graph =
           passes::with_measured_costs(std::move(graph), profile::Profile(*options_.profile), estimated, diagnostics_);
@@ -159,7 +163,8 @@ class Loader {
       passes::check_interface_flags(graph, flags, problems_);
       return graph;
     } catch (const Error& error) {
-      throw error.within("cannot re-plan " + printable(path_.native()));
+      const char* verb = is_cut() ? "cut" : options_.for_export ? "export" : "re-plan";
+      throw error.within(fmt::format("cannot {} {}", verb, printable(path_.native())));
     }
   }
 

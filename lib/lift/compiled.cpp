@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analysis/actors.h"
+#include "graph/edits.h"
 #include "graph/names.h"
 #include "lift/additions.h"
 #include "lift/loose_ops.h"
@@ -76,11 +77,25 @@ class Describer {
     if (op.kind() == om::OpKind::NetOutput) {
       graph_.outputs = std::move(inputs);
     } else if (op.kind() == om::OpKind::Copy && !op.foreign()) {
-      // It gives an output or a foreign op bytes of their own, and is made anew if that is still needed.
-      tensors_[id] = {foreign_ ? foreign_->hand_over(id, 0, inputs[0]) : inputs[0]};
+      tensors_[id] = {add_copy(id, inputs[0])};
     } else {
       add_with_outputs(id, std::move(inputs));
     }
+  }
+
+  // Lowering adds a copy, under the tensor's own name, where an output needs bytes of its own. It will do so again if
+  // that is still needed. Any other copy was a node.
+  TensorId add_copy(OpId id, TensorId source) {
+    const TensorId handed = foreign_ ? foreign_->hand_over(id, 0, source) : source;
+    const om::Op& op = model_.ops[id];
+    const om::Input& input = op.inputs[0];
+    const bool is_same_tensor = op.outputs[0].desc.name == model_.ops[input.source].outputs[input.port].desc.name;
+    if (handed != source || is_same_tensor) return handed;
+    const TensorId copy = graph::add_copy(graph_, op.name, source);
+    graph_.tensors[copy] = {op.outputs[0].desc.name, op.outputs[0].desc.type};
+    nodes_[id] = graph::NodeId(graph_.nodes.size() - 1);
+    add_control_edges(op, graph_.nodes.back());
+    return copy;
   }
 
   void add_with_outputs(OpId id, std::vector<TensorId> inputs) {

@@ -96,9 +96,9 @@ graph::Placement LooseOps::placement_of(OpId op, uint32_t port) const {
 TensorId LooseOps::hand_over(OpId op, uint32_t port, TensorId tensor) {
   const std::span<const analysis::BufferId> held = flow_.buffers_of(op, port);
   const bool is_its_own_value = held.size() == 1 && flow_.buffers[held[0]].op == op && blocks_.block_of[held[0]];
-  if (!is_its_own_value || graph_.tensors[tensor].placement || !placement_of(op, port).shared) return tensor;
-  // An earlier link may have made this copy, and given it a name.
   const om::Op& producer = model_.ops[op];
+  if (!is_its_own_value || om::has_aipp(producer) || !placement_of(op, port).shared) return tensor;
+  // An earlier link may have made this copy, and given it a name.
   const std::string name = producer.kind() == om::OpKind::Copy ? producer.name : graph_.tensors[tensor].name + "_copy";
   const TensorId copy = graph::add_copy(graph_, name, tensor);
   graph_.tensors[copy].placement = placement_of(op, port);

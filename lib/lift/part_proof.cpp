@@ -123,6 +123,20 @@ class Run {
   Launches launches_;
 };
 
+// Another compiler's kernel that updates a tensor in place may write only a part of it, or write through its input.
+std::vector<std::pair<size_t, size_t>> outputs_on_inputs(const om::Op& op) {
+  std::vector<std::pair<size_t, size_t>> pairs;
+  for (size_t output = 0; op.foreign() && output < op.outputs.size(); ++output) {
+    if (analysis::data_bytes(op.outputs[output].desc) == 0) continue;
+    for (size_t at = 0; at < op.inputs.size(); ++at) {
+      const om::Input& input = op.inputs[at];
+      const bool is_in_memory = input.source && !input.is_const && analysis::data_bytes(input.desc) > 0;
+      if (is_in_memory && input.offset == op.outputs[output].offset) pairs.emplace_back(output, at);
+    }
+  }
+  return pairs;
+}
+
 // A model with its run, and the digests that have been asked of it.
 class Traced {
  public:
@@ -183,6 +197,8 @@ class Comparison {
         const auto same = [&](const auto& a, const auto& b) { return same_bytes(a, b); };
         if (!std::equal(was.reads.begin(), was.reads.end(), is.reads.begin(), is.reads.end(), same))
           return op + " reads other data";
+        if (outputs_on_inputs(before_.model.ops[was.op]) != outputs_on_inputs(whole_.model.ops[is.op]))
+          return op + " does not update the same inputs in place";
       }
     }
     return {};

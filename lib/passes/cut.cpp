@@ -7,6 +7,7 @@
 #include "graph/opaque.h"
 #include "graph/sort.h"
 #include "om/source_nodes.h"
+#include "passes/overwrites.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -142,6 +143,17 @@ void drop_unneeded(graph::Graph& graph) {
   });
 }
 
+// Lowering makes an alias wait for the readers of what it overwrites, and so for these copies.
+void copy_aliased_outputs(graph::Graph& graph) {
+  const std::set<TensorId> aliased = aliased_tensors(graph);
+  std::map<TensorId, TensorId> copies;
+  for (TensorId& output : graph.outputs) {
+    if (!aliased.contains(output)) continue;
+    if (!copies.contains(output)) copies[output] = add_output_copy(graph, output);
+    output = copies[output];
+  }
+}
+
 }  // namespace
 
 graph::Graph cut_to(graph::Graph graph, std::string_view out_nodes) {
@@ -167,6 +179,7 @@ graph::Graph cut_to(graph::Graph graph, std::string_view out_nodes) {
   if (outputs.empty()) fail("--out_nodes names nothing");
   graph.outputs = std::move(outputs);
   drop_unneeded(graph);
+  copy_aliased_outputs(graph);
   return graph;
 }
 

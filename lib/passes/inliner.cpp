@@ -8,6 +8,7 @@
 #include "graph/edits.h"
 #include "graph/opaque.h"
 #include "graph/sort.h"
+#include "passes/overwrites.h"
 #include "support/sort_unique.h"
 #include "support/text.h"
 
@@ -64,7 +65,14 @@ struct Rim {
 
 // A name that a node launches without a binary must stay without one, so it gets an entry that no part's kernel equals.
 Inliner::Inliner(graph::Graph& whole) : whole_(whole), states_cann_version_(whole.cann_version) {
+  IdVector<TensorId, uint32_t> users(whole.tensors.size());
+  const auto count_user = [&](TensorId tensor) {
+    if (tensor && ++users[tensor] > 1) shared_.insert(tensor);
+  };
+  std::for_each(whole.outputs.begin(), whole.outputs.end(), count_user);
+  for (const graph::Constant& constant : whole.constants) shared_.insert(constant.tensor);
   for (const Node& node : whole.nodes) {
+    std::for_each(node.inputs.begin(), node.inputs.end(), count_user);
     if (node.model || node.view || node.copy) continue;
     if (node.launches.empty()) whole.kernels.try_emplace(graph::kernel_of(node));
     for (size_t at = 0; at < node.launches.size(); ++at) whole.kernels.try_emplace(graph::kernel_of(node, at));
@@ -77,12 +85,32 @@ std::vector<NodeId> Inliner::new_ids(const std::vector<NodeId>& old_ids) const {
   return ids;
 }
 
-void Inliner::keep(Node node) {
-  node.after = new_ids(node.after);
-  ends_.push_back({whole_.nodes.add(std::move(node))});
+NodeId Inliner::add_node(Node node) {
+  if (node.view && !node.opaque) shared_.insert({node.inputs[0], node.outputs[0]});
+  return whole_.nodes.add(std::move(node));
 }
 
-void Inliner::replace(const Node& node, const graph::Graph& part) {
+// Lifting has given another compiler's ops such a copy already. One of omc's gets it only where the bytes are needed
+// again, so that a part may still update the caller's buffer.
+void Inliner::copy_overwritten_inputs(Node& node, const graph::Graph& part) {
+  const std::set<TensorId> overwritten = aliased_tensors(part);
+  for (size_t at = 0; at < node.inputs.size(); ++at) {
+    TensorId& given = node.inputs[at];
+    const std::optional<graph::Placement>& placement = whole_.tensors[given].placement;
+    if (!overwritten.contains(part.inputs[at]) || !(shared_.contains(given) || (placement && placement->shared)))
+      continue;
+    given = graph::add_copy(whole_, fmt::format("{}/input_{}", node.name, at), given);
+    whole_.nodes.back().after = new_ids(node.after);
+  }
+}
+
+void Inliner::keep(Node node) {
+  node.after = new_ids(node.after);
+  ends_.push_back({add_node(std::move(node))});
+}
+
+void Inliner::replace(Node node, const graph::Graph& part) {
+  copy_overwritten_inputs(node, part);
   const std::string prefix = node.name + "/";
   const auto first_buffer = static_cast<uint32_t>(whole_.buffers.size());
   const auto first_node = static_cast<uint32_t>(whole_.nodes.size());
@@ -108,7 +136,7 @@ void Inliner::replace(const Node& node, const graph::Graph& part) {
       for (program::BufferId& buffer : moved.workspaces) buffer = shifted(buffer, first_buffer);
       inner.opaque = std::make_shared<graph::OpaqueOp>(std::move(moved));
     }
-    const NodeId added = whole_.nodes.add(std::move(inner));
+    const NodeId added = add_node(std::move(inner));
     if (rim.is_last[id]) ends.push_back(added);
   }
   // An output that is one of the part's inputs or constants, or that it returns twice, has another name already.
@@ -118,7 +146,7 @@ void Inliner::replace(const Node& node, const graph::Graph& part) {
     view.inputs = {tensors[part.outputs[at]]};
     view.outputs = {node.outputs[at]};
     view.view = true;
-    whole_.nodes.push_back(std::move(view));
+    add_node(std::move(view));
   }
   ends_.push_back(ends.empty() ? before : ends);
 }

@@ -9,4 +9,5 @@ lib_sources += files(
   'models.cpp',
   'opaque_file.cpp',
   'overwrites.cpp',
+  'untie.cpp',
 )

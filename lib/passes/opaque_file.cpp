@@ -17,6 +17,15 @@ using graph::Node;
 using graph::NodeId;
 using graph::TensorId;
 
+// Whether the node says something that is compiled into another compiler's op, and that an export therefore lacks.
+bool states_fixed_field(const Node& node) {
+  const graph::KernelCall& call = node.call;
+  return call.args || !call.tiling.empty() || call.tiling_key || call.builtin || !node.attrs.empty() ||
+         call.traits != LaunchTraits{.ratio = call.traits.ratio} || !node.launches.empty() ||
+         !node.attached_streams.empty() || !node.workspaces.empty() || !node.fills.empty() || !node.alias.empty() ||
+         !node.in_place.empty() || !node.super_kernel.empty();
+}
+
 // All that an export of another compiler's file states, as lines. The order of nodes and constants does not count.
 class Outline {
  public:
@@ -38,16 +47,16 @@ class Outline {
   }
 
   std::string line_of(const Node& node) const {
-    std::string text =
-        fmt::format("{} {} {} {} {} {} {} {}", node.name, node.op, node.opaque ? node.opaque->op.name : node.opaque_op,
-                    tensors(node.inputs), tensors(node.outputs), node.stream, node.view_offset, node.attrs.size());
+    std::string text = fmt::format("{} {} {} {} {} {} {} {}", node.name, node.op,
+                                   node.opaque ? node.opaque->op.name : node.opaque_op, tensors(node.inputs),
+                                   tensors(node.outputs), node.stream, node.view_offset, states_fixed_field(node));
     std::set<std::string_view> earlier;
     for (const NodeId id : node.after) earlier.insert(graph_.nodes[id].name);
     for (const std::string_view name : earlier) text += fmt::format(" after {}", name);
     if (node.view || node.copy) return text;
     const graph::KernelCall& call = node.call;
     text += fmt::format(" {} {} {}", call.block_dim.value_or(0), call.cost_us.value_or(-1),
-                        call.args || !call.tiling.empty());
+                        name_of(call.core.value_or(Core::Aiv)));
     const auto kernel = graph_.kernels.find(call.kernel);
     if (kernel == graph_.kernels.end() || !kernel->second.binary) return text;
     const graph::Kernel& code = kernel->second;
@@ -76,12 +85,11 @@ class Attacher {
     if (!node.copy && by_op_.at(node.opaque_op) != id)
       fail("'opaque': another node has the op {} already", quote(node.opaque_op));
     const Node& original = *found->second;
-    if (node.op != original.op || node.view != original.view || node.call.args || !node.call.tiling.empty() ||
-        node.call.tiling_key || !node.attrs.empty() || !node.launches.empty() || !node.workspaces.empty() ||
-        !node.alias.empty() || !node.in_place.empty() || !node.super_kernel.empty()) {
+    const bool has_other_core = node.call.core && original.call.core && node.call.core != original.call.core;
+    if (node.op != original.op || node.view != original.view || has_other_core || states_fixed_field(node)) {
       fail(
-          "its op type, attributes, arguments and workspaces are those of its 'opaque' op; to change them, remove that "
-          "key");
+          "its op type, core, attributes, arguments and workspaces are those of its 'opaque' op, and it can have no "
+          "alias, fill or scope; to change them, remove that key");
     }
     check_types(node.inputs, original.inputs, "input");
     check_types(node.outputs, original.outputs, "output");
@@ -156,7 +164,8 @@ class Attacher {
 }  // namespace
 
 bool is_unedited(const graph::Graph& described, const graph::Graph& lifted) {
-  return (lifted.name.empty() || described.name == lifted.name) && Outline(described).lines == Outline(lifted).lines;
+  return (lifted.name.empty() || described.name == lifted.name) && described.cann_version == lifted.cann_version &&
+         Outline(described).lines == Outline(lifted).lines;
 }
 
 graph::Graph with_opaque_parts(graph::Graph described, const graph::Graph& lifted, graph::Problems& problems) {

@@ -43,6 +43,24 @@ IdVector<TensorId, Span> find_spans(const graph::Graph& graph) {
 
 }  // namespace
 
+std::set<TensorId> aliased_tensors(const graph::Graph& graph) {
+  std::set<TensorId> found;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    for (const graph::PortPair pair : node->alias) found.insert(node->inputs[pair.input]);
+    if (node->view && !node->opaque && found.contains(node->outputs[0])) found.insert(node->inputs[0]);
+  }
+  for (const graph::Node& node : graph.nodes) {
+    if (node.view && !node.opaque && found.contains(node.inputs[0])) found.insert(node.outputs[0]);
+  }
+  return found;
+}
+
+TensorId add_output_copy(graph::Graph& graph, TensorId output) {
+  const TensorId copy = graph::add_copy(graph, graph.tensors[output].name + "_copy", output);
+  std::swap(graph.tensors[output].name, graph.tensors[copy].name);
+  return copy;
+}
+
 graph::Graph with_safe_overwrites(graph::Graph graph) {
   const IdVector<TensorId, Span> spans = find_spans(graph);
   std::map<program::BufferId, std::vector<Span>> overwrites;
@@ -81,9 +99,7 @@ graph::Graph with_safe_overwrites(graph::Graph graph) {
     if (overwriters.empty()) continue;
     const auto [copy, is_new] = copies.try_emplace(output);
     if (is_new) {
-      // The caller asked for this name, so the copy takes it.
-      copy->second = graph::add_copy(graph, graph.tensors[output].name + "_copy", output);
-      std::swap(graph.tensors[output].name, graph.tensors[copy->second].name);
+      copy->second = add_output_copy(graph, output);
       read_in_time(NodeId(graph.nodes.size() - 1), overwriters);
     }
     output = copy->second;

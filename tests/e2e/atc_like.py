@@ -186,8 +186,11 @@ class Model:
         """Adds the kernel `y`, which gives the output, and returns the file."""
         self.kernel("y", inputs, self.tail / self.BLOCK + 1, **options)
         self.op("out", "NetOutput", ["y"], fields={24: "y", 25: [0]})
+        return self.file(wide)
+
+    def file(self, wide=True):
         tasks = encode({10: self.tasks + [{2: END_GRAPH}], 11: self.memory, 14: 1024})
-        attrs = {"stream_num": 1 + max(task.get(10, 0) for task in self.tasks), "event_num": self.events,
+        attrs = {"stream_num": 1 + max((task.get(10, 0) for task in self.tasks), default=0), "event_num": self.events,
                  "tasks": tasks, "task_index_op_name": [""] * (len(self.tasks) + 1),
                  "om_info_list": [1024, 17, 0, len(tasks), 0], **self.attrs}
         graph = {1: "m_0", 6: list(self.ops.values()), 11: attr_entries(self.graph_attrs)}

@@ -73,7 +73,7 @@ class Material(OmcTest):
         self.omc("export", f"{name}.om", "--output=exported")
         self.assert_matches_schema(self.read_json("exported/graph.json"), "graph.schema.json")
         self.compile(self.folder / "exported/graph.json", name="third")
-        self.assertEqual(self.read("third.om"), self.read("again.om"))
+        self.assertTrue(self.read("third.om") == self.read("again.om"), "the export compiles to other bytes")
 
 
 class Link(Material):
@@ -144,6 +144,23 @@ class Link(Material):
         linked = self.build(whole([part("p", ["w"])], inputs=(), constants=[dict(raw("w"), fill=3)]))
         self.assertEqual((self.copies(linked), linked.ops["p/update"].numbers(32)), (1, [0]))
         self.assertEqual(linked.tasks[0].child(31).number(1), BASE + linked.offset("p/update"))
+        self.assert_round_trip()
+
+    def test_an_update_of_another_parts_output_stays_in_place_when_the_link_is_compiled_again(self):
+        model = Model(0)
+        model.kernel("update", ["x"], 0, attrs={"reference": True})
+        self.write("p.om", model.finish(["update"]))
+        self.compile(whole([part("a", ["x"], file="p"), part("b", ["a"], file="p")], ["a", "b"]), name="pair")
+        again = self.build(self.folder / "pair.om")
+        self.assertEqual(again.ops["b/update"].numbers(28), [again.offset("b/update")])
+        self.assertEqual(self.copies(again), 2)
+
+    def test_an_alias_in_a_part_gets_a_copy_only_if_its_input_is_needed_again(self):
+        self.compile(whole([dict(node("update", ["x"], alias=[[0, 0]]), outputs=[raw("update")])]), name="p")
+        self.assertEqual(self.build(whole([part("p", ["x"])])).ops["p/update"].fields[5], [b"x:0"])
+        nodes = [part("a", ["x"], file="p"), part("b", ["x"], file="p"), part("c", ["w"], file="p")]
+        linked = self.build(whole(nodes, ["a", "b", "c"], constants=[dict(raw("w"), fill=3)]))
+        self.assertEqual(self.copies(linked), 3)
         self.assert_round_trip()
 
     def test_cleared_ranges_and_concats_move_whole_and_cache_tasks_go(self):
@@ -282,6 +299,15 @@ class Cut(Material):
         self.assertEqual([task.number(2) for task in cut.tasks if task.number(2) in (0, COPY)], [0, 0, COPY, 0, 0])
         self.assert_round_trip()
 
+    def test_the_parts_of_a_dropped_concat_get_their_own_bytes(self):
+        model = Model(2)
+        model.kernel("left", ["x"], 0)
+        model.kernel("right", ["x"], SIZE / BLOCK)
+        model.op("both", "ConcatD", ["left", "right"], 0, 2 * SIZE, attrs={"_no_padding_continuous_input": True})
+        cut = self.build(self.write("concat.om", model.finish(["both"])), "--out_nodes=left:0;right:0")
+        self.assertEqual((cut.count("memory_size"), cut.count("zero_copy_memory_size")), (3 * BLOCK, 3 * BLOCK))
+        self.assert_round_trip()
+
     def test_entries_that_name_nothing(self):
         for entry, cause in (("valeu:0", "did you mean 'value:0'"), ("Conv_1:0", "inside the fused op 'Conv_1Relu_2'"),
                              ("value:1", "has 1 output"), ("value", "did you mean 'value:0'"), (";", "names nothing")):
@@ -292,6 +318,12 @@ class Cut(Material):
                      name="own")
         self.assertEqual(self.build(self.folder / "own.om", "--out_nodes=a:0").kernel_order(), ["a"])
         self.assertIn("members of one SuperKernel", self.refusal(self.folder / "own.om", "--out_nodes=b:0"))
+
+    def test_a_tensor_that_an_alias_overwrites_is_copied_first(self):
+        self.compile(graph([node("a", ["x"]), node("b", ["a"], alias=[[0, 0]])]), name="own")
+        cut = self.build(self.folder / "own.om", "--out_nodes=a:0;b:0", ONE_STREAM)
+        self.assertEqual([task.number(2) for task in cut.tasks if task.number(2) in (0, COPY)], [0, COPY, 0])
+        self.assert_round_trip()
 
 
 class Export(Material):
@@ -336,7 +368,10 @@ class Export(Material):
         for change, cause in ((lambda n: n[0]["outputs"][0].update(shape=[8]), "compiled for uint8"),
                               (lambda n: n[1].update(inputs=["x"]), "must stay 'value:0'"),
                               (lambda n: n[0].update(opaque="other"), "no op 'other'"),
-                              (lambda n: n[0].update(args="{}"), "those of its 'opaque' op")):
+                              (lambda n: n[0].update(args="{}"), "those of its 'opaque' op"),
+                              (lambda n: n[0].update(workspaces=[64]), "those of its 'opaque' op"),
+                              (lambda n: n[0].update(core="aic"), "those of its 'opaque' op"),
+                              (lambda n: n[0].update(super_kernel="s"), "those of its 'opaque' op")):
             description = self.export(data)
             change(description["nodes"])
             self.assertIn(cause, self.refusal(self.edited(description)))
