@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Iterator
 
-from . import graphs
+from . import golden, graphs
 from .runner import Runner, table
 
 PARTS = 8
@@ -65,7 +65,7 @@ def weights(runner: Runner, _: Namespace) -> None:
     table(["1 GiB of weights in", "Compile s", "Times `cp`", "MiB"], rows)
 
 
-def features(runner: Runner, _: Namespace) -> None:
+def features(runner: Runner, inputs: Namespace) -> None:
     costs = {
         "1,000 nodes of three declared launches, `--effort=fast`":
             runner.compile(runner.save(graphs.declared_launches(1000)), "--effort=fast"),
@@ -83,6 +83,7 @@ def features(runner: Runner, _: Namespace) -> None:
         runner.compile(runner.save(heavy), runs=1)
         costs[f"`dump`, {name} of weights"] = runner.time(runner.omc, "dump", runner.model)
     table(["Job", "Seconds", "MiB"], ([job, cost.seconds, cost.mebibytes] for job, cost in costs.items()))
+    golden.diff(runner, inputs)
 
 
 def explain(runner: Runner, _: Namespace) -> None:
