@@ -205,11 +205,13 @@ class Describer {
       node.call = std::move(call);
       return;
     }
-    // The op's one magic is that of its first launch on the AI cores.
+    // A portable launch has a magic of its own. Otherwise the op's one magic is that of its first on the AI cores.
     const auto on_ai_core = [](const graph::DeclaredLaunch& other) { return other.call.core != Core::AiCpu; };
     const bool has_magic =
         op.kernel && info.core != Core::AiCpu && std::none_of(node.launches.begin(), node.launches.end(), on_ai_core);
-    add_kernel(call.kernel, {call.kernel, call.kernel, has_magic ? op.kernel->magic : ""});
+    std::string magic = has_magic ? op.kernel->magic : "";
+    if (op.form == om::Form::Portable && task.kernel->binary) magic = task.kernel->binary->magic;
+    add_kernel(call.kernel, {call.kernel, call.kernel, std::move(magic)});
     graph::DeclaredLaunch launch{.name = info.name,
                                  .call = std::move(call),
                                  .read_only_outputs = info.read_only_outputs,

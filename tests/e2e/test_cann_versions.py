@@ -109,6 +109,16 @@ class Flag(FormTest):
         self.compile(self.folder / "export/graph.json", name="again")
         self.assertEqual((self.folder / "model.om").read_bytes(), (self.folder / "again.om").read_bytes())
 
+    def test_each_portable_launch_keeps_the_magic_of_its_kernel(self):
+        kernels = {name: {"binary": self.write(f"{name}.o", name).name} for name in "jk"}
+        kernels["k"]["magic"] = MAGIC
+        self.compile(declared(launch("a", kernel="j"), launch("b", kernel="k", core="aic"), kernels=kernels), OLD)
+        self.omc("export", "model.om", "--output=export")
+        for source in ("model.om", "export/graph.json"):
+            self.compile(self.folder / source, name="again")
+            self.assertEqual([op.attrs(10)["tvm_magic"].text(2) for _, op, _ in self.kernels(self.parsed("again"))],
+                             [MAGIC + "_AIVEC", MAGIC])
+
 
 class Launches(FormTest):
     def test_each_launch_is_a_kernel_task_with_an_op_of_its_own(self):
