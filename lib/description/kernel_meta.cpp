@@ -110,6 +110,9 @@ uint32_t read_size(Value object, std::string_view key) {
   return is_on(value) ? static_cast<uint32_t>(value->as_unsigned(UINT32_MAX)) : 0;
 }
 
+// -1 leaves a number to a tiling function.
+bool is_open(Value value) { return value.is_number() && value.as_int() < 0; }
+
 class MetaReader {
  public:
   MetaReader(Value root, KernelEntry& entry, graph::Metadata& metadata)
@@ -135,9 +138,8 @@ class MetaReader {
   }
 
  private:
-  // -1 leaves the count to a tiling function.
   void read_block_count(const std::optional<Value>& count) {
-    metadata_.open_block_dim = count && count->kind() == json::Kind::Negative;
+    metadata_.open_block_dim = count && is_open(*count);
     if (metadata_.open_block_dim) return;
     entry_.block_dim = count ? std::max<uint32_t>(count->as_unsigned(limits::kBlockDim), 1) : 1;
   }
@@ -159,7 +161,7 @@ class MetaReader {
       count->fail_expecting(fmt::format("{}, the number of sizes", sizes));
     }
     for (const Value size : list->elements()) {
-      if (size.kind() != json::Kind::Negative) entry_.workspaces.push_back(size.as_unsigned(limits::kTensorBytes));
+      if (!is_open(size)) entry_.workspaces.push_back(size.as_unsigned(limits::kTensorBytes));
     }
     if (entry_.workspaces.size() == sizes) return;
     entry_.workspaces.clear();

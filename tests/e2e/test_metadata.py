@@ -137,6 +137,11 @@ class Keys(KernelFileTest):
         exported = self.export(self.with_kernel(nodes, kernelList=entries, intercoreSync=1))
         self.assertEqual([made.get("synchronises") for made in exported["nodes"]], [None, True])
 
+    def test_an_open_size_may_be_written_with_a_point(self):
+        self.build(self.with_kernel([node("a", ["x"], block_dim=3, workspaces=[64])], blockDim=-1.0,
+                                    workspace={"num": 1, "size": [-1.0]}))
+        self.assertEqual(self.work[0]["block_dim"], 3)
+
     def test_a_declared_launch_needs_the_symbol_of_one_entry(self):
         launch = {"kernel": "Op", "block_dim": 2, "args": PLAIN}
         description = self.with_kernel([{"name": "a", "op": "Op", "inputs": ["x"], "outputs": [tensor("a")],
