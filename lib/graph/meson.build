@@ -6,6 +6,7 @@ lib_sources += files(
   'edits.cpp',
   'metadata.cpp',
   'names.cpp',
+  'op_names.cpp',
   'problems.cpp',
   'sort.cpp',
   'supported_tensors.cpp',

@@ -118,8 +118,8 @@ om::OpId FillWriter::add_copy_op(Context& context, const graph::Node& node, cons
     ops[constant.op].outputs.push_back({describe_bytes(ops[constant.op].name, constant.size, constant.offset)});
     ops[constant.op].serves_fill = true;
   }
-  const om::OpId copy =
-      ops.add_op(fmt::format("{}_fill_{}{}", node.name, fill.of_workspace ? "ws" : "o", fill.port), om::op_type::kCopy);
+  const om::OpId copy = ops.add_op(
+      fmt::format("{}_fill_{}{}", ops.name_for(node), fill.of_workspace ? "ws" : "o", fill.port), om::op_type::kCopy);
   ops[copy].inputs.push_back({constant.op, 0, ops[constant.op].outputs[0].desc, constant.offset, true});
   ops[copy].serves_fill = true;
   return copy;

@@ -1,5 +1,6 @@
 #include "lower/op_builder.h"
 
+#include "graph/op_names.h"
 #include "support/bytes.h"
 
 namespace omc::lower {
@@ -12,15 +13,18 @@ OpBuilder::OpBuilder(const graph::Graph& graph, const Layout& layout, program::D
       draft_(draft),
       sources_(graph.tensors.size()),
       ops_(graph.nodes.size()),
-      first_workspace_(graph.nodes.size()) {
+      first_workspace_(graph.nodes.size()),
+      giving_way_(graph::names_that_give_way(graph)) {
   const size_t ops = graph.nodes.size() + graph.inputs.size() + graph.constants.size() + graph.outputs.size() + 1;
   draft.model.ops.reserve(ops);
   names_.reserve(ops);
-  for (const graph::Node& node : graph.nodes) names_.insert(node.name);
-  for (const graph::TensorId input : graph.inputs) {
-    const std::string& name = graph.tensors[input].name;
-    if (!names_.insert(name).second) taken_by_inputs_.insert(name);
-  }
+  for (const graph::Node& node : graph.nodes) names_.insert(name_for(node));
+  for (const graph::TensorId input : graph.inputs) names_.insert(graph.tensors[input].name);
+}
+
+const std::string& OpBuilder::name_for(const graph::Node& node) const {
+  const auto found = giving_way_.find(node.name);
+  return found != giving_way_.end() ? found->second : node.name;
 }
 
 om::OpId OpBuilder::append(std::string name, std::string type, om::OpId parent) {
@@ -46,8 +50,7 @@ om::OpId OpBuilder::add_data(graph::TensorId input) {
 om::OpId OpBuilder::add_node(graph::NodeId id, om::OpId parent) {
   const graph::Node& node = graph_.nodes[id];
   // A SuperKernel's members have a graph of their own, so they keep their names.
-  const bool gives_way = !parent && taken_by_inputs_.contains(node.name);
-  const om::OpId added = ops_[id] = gives_way ? add_op(node.name, node.op) : append(node.name, node.op, parent);
+  const om::OpId added = ops_[id] = append(parent ? node.name : name_for(node), node.op, parent);
   om::Op& op = (*this)[added];
   op.attrs = node.attrs;
   op.sources = node.sources;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <unordered_set>
 
@@ -27,6 +28,8 @@ class OpBuilder {
   om::OpId add_op(const std::string& name, std::string_view type, om::OpId parent = {});
   // The op of a graph input. Callers find an input by this op's name, so a node of that name gets the suffix.
   om::OpId add_data(graph::TensorId input);
+  // The name of a node's op, unless the node is a SuperKernel's member.
+  const std::string& name_for(const graph::Node& node) const;
   // The op of a node, with its edges, ports, workspaces and attributes. Its outputs become their tensors' sources.
   om::OpId add_node(graph::NodeId id, om::OpId parent = {});
 
@@ -57,7 +60,7 @@ class OpBuilder {
   IdVector<graph::NodeId, om::OpId> ops_;
   IdVector<graph::NodeId, program::BufferId> first_workspace_;
   std::unordered_set<std::string> names_;
-  std::unordered_set<std::string> taken_by_inputs_;  // the names that both an input and a node have
+  std::map<std::string, std::string> giving_way_;  // see graph::names_that_give_way
 };
 
 }  // namespace omc::lower

@@ -5,6 +5,8 @@
 
 #include "description/signature.h"
 #include "graph/names.h"
+#include "graph/op_names.h"
+#include "om/forms.h"
 #include "profile/apply.h"
 
 namespace omc::passes {
@@ -32,12 +34,24 @@ bool change_costs(const std::vector<graph::KernelCall*>& calls, const Set& set) 
   return true;
 }
 
-bool set_each_launch(graph::Node& node, profile::Applier& applier) {
+// A node that is named like an input has its rows under the name of its op. In a file of omc 0.1.0 that was its own.
+std::string_view name_in(const profile::Profile& profile, const graph::Node& node,
+                         const std::map<std::string, std::string>& giving_way) {
+  const auto found = giving_way.find(node.name);
+  if (found == giving_way.end()) return node.name;
+  const std::string& op = found->second;
+  if (profile.find_op(op) != nullptr) return op;
+  if (node.launches.empty()) return node.name;
+  const std::string first_launch = om::launch_op_name(op, node.launches[0].name, 0, node.launches.size());
+  return profile.find_op(first_launch) != nullptr ? op : node.name;
+}
+
+bool set_each_launch(graph::Node& node, std::string_view name, profile::Applier& applier) {
   if (node.launches.empty()) return false;
   std::vector<std::string_view> names;
   names.reserve(node.launches.size());
   for (const graph::DeclaredLaunch& launch : node.launches) names.push_back(launch.name);
-  return change_costs(calls_of(node), [&](const auto& costs) { return applier.set_launches(node.name, names, costs); });
+  return change_costs(calls_of(node), [&](const auto& costs) { return applier.set_launches(name, names, costs); });
 }
 
 // On a device a SuperKernel is one launch, so its profile has rows for the whole and none for the members. Returns the
@@ -69,12 +83,14 @@ graph::Graph with_measured_costs(graph::Graph graph, const profile::Profile& pro
                                  Diagnostics& diagnostics) {
   profile::Applier applier(profile);
   const std::set<std::string_view> measured_scopes = set_super_kernels(graph, applier);
+  const std::map<std::string, std::string> giving_way = graph::names_that_give_way(graph);
   for (graph::Node& node : graph.nodes) {
     if (node.view || node.copy || node.model || (node.launches.empty() && measured_scopes.contains(node.super_kernel)))
       continue;
-    if (set_each_launch(node, applier)) continue;
+    const std::string_view name = name_in(profile, node, giving_way);
+    if (set_each_launch(node, name, applier)) continue;
     const profile::Measured* measured = nullptr;
-    const auto set = [&](const auto& costs) { return (measured = applier.set_node(node.name, costs)) != nullptr; };
+    const auto set = [&](const auto& costs) { return (measured = applier.set_node(name, costs)) != nullptr; };
     if (!change_costs(calls_of(node), set) || !node.launches.empty() || description::is_linked(graph, node)) continue;
     if (measured->core && (estimated || !node.call.core)) node.call.core = measured->core;
     if (measured->block_dim && (estimated || !node.call.block_dim)) node.call.block_dim = measured->block_dim;

@@ -31,6 +31,19 @@ class LoaderRules(TaskListTest):
                          [("x", "Data"), ("x_2", "Op"), ("x_1", "Op")])
         self.assertEqual(ops["x_2"].child(34).attrs(5)["origin_data_type"].text(2), "DT_BFLOAT16")
 
+    def test_a_node_that_gives_way_finds_its_rows_in_a_profile(self):
+        plain = node("x", ["x"], outputs=[tensor("y")])
+        declared = {"name": "x", "op": "Op", "inputs": ["x"], "outputs": [tensor("y")],
+                    "launches": [{"name": name, "args": "{o_instance0*}"} for name in "ab"]}
+        for one, rows in ((plain, "x_1,80"), (plain, "x,80"), (declared, "x_1/a,30\nx_1/b,50")):
+            self.write("times.csv", f"Op Name,Task Duration(us)\n{rows}\n")
+            self.build(graph([one]), "--profile=times.csv", "--launch_us=0")
+            self.assertEqual((self.summary["modelled_us"], self.warnings), (80, ""))
+
+    def test_the_fill_of_a_node_that_gives_way_is_named_after_its_op(self):
+        self.build(graph([node("x", ["x"], outputs=[tensor("y")], fills=[{"target": "o0"}])]))
+        self.assertIn("x_1_fill_o0", self.parsed().ops)
+
     def test_attributes_that_the_loader_acts_on_are_reserved(self):
         for name in ("tvm_workspace_type", "atomic_op_para_size"):
             self.assertIn(name, self.refusal(graph([node("a", ["x"], attrs={name: 1})])))
