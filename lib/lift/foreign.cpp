@@ -14,6 +14,7 @@
 #include "lift/understood.h"
 #include "om/payloads.h"
 #include "om/task_fields.h"
+#include "support/error.h"
 
 namespace omc::lift {
 namespace {

@@ -9,6 +9,7 @@
 #include "om/aipp.h"
 #include "om/payloads.h"
 #include "om/source_nodes.h"
+#include "support/error.h"
 #include "support/text.h"
 
 namespace omc::lift {

@@ -11,6 +11,7 @@
 #include "analysis/owners.h"
 #include "om/payloads.h"
 #include "support/digest.h"
+#include "support/error.h"
 #include "support/text.h"
 
 namespace omc::lift {

@@ -5,6 +5,7 @@
 #include "analysis/names.h"
 #include "explain/links.h"
 #include "report/explain.h"
+#include "support/error.h"
 #include "support/text.h"
 #include "verify/verify.h"
 
