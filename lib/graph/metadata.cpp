@@ -32,7 +32,11 @@ class Use {
     take_traits(chosen_entry());
     check_tiling_size();
     check_supported_tensors(graph_, node_, call_, metadata_);
-    if (!call_.args) spell_out_arguments();
+    if (call_.args) {
+      check_overflow_slot();
+    } else {
+      spell_out_arguments();
+    }
     take_fills();
     if (metadata_.supports_super_kernel == false && !node_.super_kernel.empty()) node_.fusable = false;
     if (!launch_) mark_placeholders("optionalInputMode", metadata_.inputs);
@@ -116,6 +120,19 @@ class Use {
     };
     check("opParaSize", kernel_.max_tiling);
     check("oriOpParaSize", metadata_.own_tiling_bytes);
+  }
+
+  // Without the slot, the kernel would take whatever follows its arguments for an address. A null pointer will do.
+  void check_overflow_slot() const {
+    if (!metadata_.overflow_slot || !soc_.family.overflow_slot) return;
+    const Arguments stated = args::parse_literal(*call_.args);
+    const auto is_slot = [](const args::ArgDesc& token) { return token.addr_type == args::AddrType::OverflowAddr; };
+    const bool ends_in_null = !stated.empty() && stated.back().addr_type == args::AddrType::Placeholder;
+    if (ends_in_null || std::any_of(stated.begin(), stated.end(), is_slot)) return;
+    refuse(
+        "'globalworkspace_spec_workspace' says that the kernel takes an overflow address last, but `args` has none; {}",
+        launch_ ? "a declared launch cannot name it, so make it a plain node, or end `args` in {} for a null pointer"
+                : "end it in {overflow_addr}");
   }
 
   // The node then says by itself how it is called, also when it is exported without the metadata.

@@ -150,6 +150,16 @@ class Keys(KernelFileTest):
         description["kernels"]["Op"]["symbol"] = "k_70"
         self.compile(description, "--require_kernels")
 
+    def test_stated_arguments_must_have_the_overflow_slot(self):
+        keys = {"globalworkspace_spec_workspace": {"size": 32, "type": 0}}
+        launched = {"name": "a", "op": "Op", "inputs": ["x"], "outputs": [tensor("a")],
+                    "launches": [{"kernel": "Op", "args": PLAIN}]}
+        for user in (node("a", ["x"], args=PLAIN), launched):
+            self.assertRegex(self.refusal(self.with_kernel([user], **keys), "--soc_version=Ascend310P3"),
+                             "node 'a': .*k.json.*'globalworkspace_spec_workspace'")
+        for last in ("{overflow_addr}", "{}"):
+            self.compile(self.with_kernel([node("a", ["x"], args=PLAIN + last)], **keys), "--soc_version=Ascend310P3")
+
     def test_a_library_says_what_metadata_says(self):
         keys = {**MIX, "taskRation": "1:1", "intercoreSync": 1, "schedule_mode": 1, "localMemorySize": 64,
                 "parameters": [None, {"dtype": "float16", "init_value": 2}], **PACKAGE}
