@@ -2,6 +2,7 @@
 #include "format_flag.h"
 #include "report/verdict.h"
 #include "support/text.h"
+#include "target/soc.h"
 #include "verify/budget.h"
 
 namespace omc::app {
@@ -29,8 +30,9 @@ class Verify : public Command {
     flags.option("max_memory", "SIZE", "budget for memory_size, such as 2GiB", Flags::size(budget_.memory));
   }
 
-  Exit run(Diagnostics&) override {
+  Exit run(Diagnostics& diagnostics) override {
     const om::File file = om::read_om(path_);
+    if (budget_.us) warn_if_assumed(file.models.front().soc_version, diagnostics);
     verify::Verdict verdict;
     try {
       const analysis::Analysis analysis(file.models.front());

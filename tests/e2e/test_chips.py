@@ -21,7 +21,7 @@ class Chips(OmcTest):
         for chip, stand_in in (("OPTG", "Ascend310:"), ("Ascend910B7", "Ascend910B1:")):
             self.foreign(chip)
             for command in (["compile", "--output=again"], ["dump"], ["diff", "atc.om"], ["view", "--output=page.html"],
-                            ["replay", "--output=replay"]):
+                            ["replay", "--output=replay"], ["explain"], ["verify", "--max_us=1000"]):
                 warnings = self.omc(command[0], "atc.om", *command[1:]).stderr
                 self.assertEqual(warnings.count(f"chip '{chip}', so it assumes those of the {stand_in}"), 1, command)
         self.assertIn("'OPTG', so it assumes", self.compile(graph([node("a", ["x"])]), "--soc_version=OPTG").stderr)
