@@ -2,6 +2,8 @@
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
+#include <vector>
 
 #include "report/match_parts.h"
 
@@ -25,6 +27,7 @@ class TensorMatcher {
     if (constant_names(before_) != constant_names(after_)) {
       for_each_pair([&](NodeId was, NodeId is) { pair_constants(was, is, true); });
       for_each_pair([&](NodeId was, NodeId is) { pair_constants(was, is, false); });
+      unpair_swapped_constants();
     }
     for (const ValueId value : before_.values.ids()) {
       if (!twins_.of_old[value]) pair_by_name(value);
@@ -72,6 +75,24 @@ class TensorMatcher {
       const Outline::Value& new_value = after_.values[new_inputs[at]];
       if (old_value.producer || new_value.producer) continue;
       if (!only_namesakes || old_value.name_hash == new_value.name_hash) twins_.pair(old_inputs[at], new_inputs[at]);
+    }
+  }
+
+  // Renumbering passes names along a chain, at whose ends a name comes or goes. Names that go round in a ring have
+  // been swapped, and that is a change whatever else was renamed.
+  void unpair_swapped_constants() {
+    IdVector<ValueId, bool> seen(before_.values.size());
+    std::vector<ValueId> chain;
+    for (const ValueId first : before_.values.ids()) {
+      chain.clear();
+      ValueId value = first;
+      while (value && !seen[value] && !before_.values[value].producer && twins_.of_old[value]) {
+        seen[value] = true;
+        chain.push_back(value);
+        value = before_.find_value(after_.values[twins_.of_old[value]].name_hash);
+      }
+      if (value != first) continue;
+      for (const ValueId swapped : chain) twins_.of_new[std::exchange(twins_.of_old[swapped], {})] = {};
     }
   }
 

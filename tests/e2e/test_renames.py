@@ -130,6 +130,15 @@ class Renames(DiffTest):
         weights["nodes"][0]["inputs"][1], weights["nodes"][1]["inputs"][1] = "wk", "wq"
         self.assertEqual(self.subjects(self.edit(old, weights)), [("changed", "k"), ("changed", "q")])
 
+    def test_a_rename_elsewhere_does_not_hide_swapped_weights(self):
+        def attention(first, second, last):
+            return graph([node("q", ["x", "wq"]), node("k", ["x", "wk"]), node("scores", [first, second]),
+                          node(last, ["scores", last + ".w"]), node("y", [last])],
+                         constants=[constant("wq"), constant("wk", 2), constant(last + ".w", 3)])
+
+        found = self.edit(attention("q", "k", "mul_1"), attention("k", "q", "mul_2"))
+        self.assertEqual(self.subjects(found), [("changed", "k"), ("changed", "q")])
+
     def test_swapped_outputs_are_no_renames(self):
         def model(first, second):
             return graph([node("a", ["x"], op="A", outputs=[tensor(first)]),
