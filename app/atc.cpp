@@ -14,8 +14,9 @@ class Atc : public Command {
 
   void declare(Flags& flags) override {
     flags.option("mode", "N", "0 compiles (the default), 1 writes an .om as JSON, 6 prints its information",
-                 [this](const std::string& text) {
-                   mode_ = static_cast<Mode>(Flags::choice(text, {"0", "1", "6"}));
+                 [this, &flags](const std::string& text) {
+                   mode_ = text != "0" && flags.given("atc") ? Mode::LeftToAtc
+                                                             : static_cast<Mode>(Flags::choice(text, {"0", "1", "6"}));
                  });
     flags.option("model", "MODEL", "What to compile", Flags::store(compile_.options.model));
     flags.option("output", "OUT", "Writes OUT.om, or OUT.omc for a Kirin chip", Flags::store(compile_.options.output));
@@ -26,8 +27,12 @@ class Atc : public Command {
   }
 
   Exit run(Diagnostics& diagnostics) override {
+    if (mode_ == Mode::LeftToAtc) {
+      print(atc::Runner(compile_.atc.options()).run_as_typed());
+      return Exit::Done;
+    }
     if (mode_ == Mode::Compile) {
-      require(compile_.options.model, "--model");
+      if (!compile_.atc.options().flags.contains("singleop")) require(compile_.options.model, "--model");
       require(compile_.options.output, "--output");
       return compile_.run(diagnostics);
     }
@@ -45,7 +50,7 @@ class Atc : public Command {
   }
 
  private:
-  enum class Mode : uint8_t { Compile, Json, Info };
+  enum class Mode : uint8_t { Compile, Json, Info, LeftToAtc };
 
   static void require(const Path& value, std::string_view flag) {
     if (value.empty()) fail("{} is required; see `omc --help`", flag);

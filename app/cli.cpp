@@ -54,7 +54,15 @@ std::string suggest(std::string_view typed, const std::vector<std::string>& know
 
 // Scripts written for atc pass an empty value to mean that a flag is off. The hidden flags are all atc's.
 bool may_be_empty(const CLI::Option& option) {
-  constexpr std::array kShown{"input_shape", "input_format", "out_nodes", "output_type"};
+  constexpr std::array kShown{"input_shape",
+                              "input_format",
+                              "out_nodes",
+                              "output_type",
+                              "model",
+                              "om",
+                              "json",
+                              "enable_single_stream",
+                              "multi_stream_parallel_mode"};
   return option.get_group().empty() || std::find(kShown.begin(), kShown.end(), option.get_lnames()[0]) != kShown.end();
 }
 
@@ -90,6 +98,7 @@ std::vector<std::string> normalise(const CLI::App& app, const std::vector<std::s
       if (is_toggle ? is_truth : !next.starts_with("--")) value = arguments[++at];
     }
     if (value && value->empty() && may_be_empty(*app.get_option(name))) continue;
+    if (name == "--help" && (value == "false" || value == "0")) continue;
     if (value ? value->empty() : !is_toggle) fail("{} needs a value", name);
     result.push_back(value ? name + "=" + *value : name);
   }
@@ -178,9 +187,10 @@ void Flags::toggle(const std::string& name, const std::string& help, std::functi
   const auto parse = [take = std::move(take)](const std::string& text) {
     take(choice(text, {"false", "true", "0", "1"}) % 2 == 1);
   };
-  app_.add_flag("--" + name, help)
-      ->check(CLI::Validator(
-          [parse = naming(name, parse)](const std::string& text) { return parse({text}) ? "" : "refused"; }, ""));
+  CLI::Option* option = app_.add_flag("--" + name, help);
+  if (help.empty()) option->group("");
+  option->check(CLI::Validator(
+      [parse = naming(name, parse)](const std::string& text) { return parse({text}) ? "" : "refused"; }, ""));
 }
 
 Flags::Take Flags::size(std::optional<uint64_t>& into) {
@@ -192,6 +202,11 @@ Flags::Take Flags::size(std::optional<uint64_t>& into) {
         "MB, GB and TB for powers of 1000",
         quote(text));
   };
+}
+
+std::optional<std::string> Flags::given(const std::string& name) const {
+  const CLI::Option* option = app_.get_option_no_throw("--" + name);
+  return option == nullptr || option->empty() ? std::nullopt : std::optional(option->results().back());
 }
 
 uint64_t Flags::integer_between(const std::string& text, uint64_t least, uint64_t most) {

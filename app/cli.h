@@ -34,8 +34,11 @@ class Flags {
   enum class Use : uint8_t { Optional, Required, Repeated, Hidden };
   void option(const std::string& name, const std::string& value, const std::string& help, Take take,
               Use use = Use::Optional);
-  // `--name`, or `--name=true|false|1|0`.
+  // `--name`, or `--name=true|false|1|0`. Without a `help` it is hidden.
   void toggle(const std::string& name, const std::string& help, std::function<void(bool)> take);
+
+  // The last value that the command line gives to `--name`, if any. Takers may ask too, whatever the flags' order.
+  std::optional<std::string> given(const std::string& name) const;
 
   // Takers for the usual kinds of value.
   template <typename T>

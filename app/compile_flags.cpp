@@ -1,7 +1,6 @@
 #include "compile_flags.h"
 
-#include <array>
-
+#include "driver/with_atc.h"
 #include "load_flags.h"
 #include "om/atc_views.h"
 #include "report/compile_json.h"
@@ -12,33 +11,6 @@
 
 namespace omc::app {
 namespace {
-
-// They steer atc's kernel compiler or its way of writing, and leave the model's interface alone.
-constexpr std::string_view kIgnoredFlags =
-    "ac_parallel_enable aicore_num allow_hf32 auto_tune_mode buffer_optimize compress_weight_conf core_type "
-    "customize_dtypes debug_dir deterministic enable_attr_compression enable_compress_weight "
-    "enable_scope_fusion_passes "
-    "enable_small_channel fusion_switch_file keep_dtype mdl_bank_path modify_mixlist op_bank_path "
-    "op_compiler_cache_dir "
-    "op_compiler_cache_mode op_debug_config op_debug_level op_precision_mode op_select_implmode "
-    "optypelist_for_implmode "
-    "precision_mode precision_mode_v2 sparsity tiling_schedule_optimize topo_sorting_mode "
-    "atomic_clean_policy check_report export_compile_stat host_env_cpu host_env_os oo_constant_folding oo_level "
-    "quant_dumpable save_original_model status_check virtual_type";
-
-struct Refusal {
-  std::string_view flags;
-  std::string_view reason;
-};
-
-constexpr std::array kRefusals{
-    Refusal{"insert_op_conf", "omc inserts no AIPP preprocessing; put it in the model"},
-    Refusal{"input_fp16_nodes is_input_adjust_hw_layout is_output_adjust_hw_layout",
-            "omc converts neither precision nor layout; export the model with the types that you want"},
-    Refusal{"dynamic_batch_size dynamic_image_size dynamic_dims input_shape_range",
-            "omc needs static shapes; compile once for each --input_shape"},
-    Refusal{"weight singleop", "omc reads ONNX models, graph descriptions and .om files only"},
-};
 
 Flags::Take microseconds(double& into) {
   return [&into](const std::string& text) {
@@ -113,33 +85,19 @@ void CompileFlags::declare_atc(Flags& flags) {
   flags.toggle("disable_reuse_memory", "Give every tensor bytes of its own",
                [this](bool on) { options.plan.reuse_memory = !on; });
   flags.toggle("display_model_info", "Also print atc's model information", Flags::set(display_model_info_));
-  const auto hidden = [&](std::string_view name, Flags::Take take) {
-    flags.option(std::string(name), "", "", std::move(take), Flags::Use::Hidden);
-  };
-  hidden("framework", [](const std::string& text) {
-    if (text != "5") fail("{} is not supported: of atc's frameworks omc reads only ONNX, which is 5", quote(text));
-  });
-  hidden("external_weight", [](const std::string& text) {
-    if (text != "0") fail("not supported: omc always stores weights in the .om");
-  });
-  for (const std::string_view name : split(kIgnoredFlags, ' ')) {
-    hidden(name, [this, name](const std::string& /*value*/) { ignored_.push_back(fmt::format("--{}", name)); });
-  }
-  for (const Refusal& refusal : kRefusals) {
-    for (const std::string_view name : split(refusal.flags, ' ')) {
-      hidden(name, [&refusal](const std::string& /*value*/) { fail("not supported: {}", refusal.reason); });
-    }
-  }
+  atc.declare(flags);
 }
 
 Exit CompileFlags::run(Diagnostics& diagnostics) {
   if (json && display_model_info_) fail("--display_model_info prints text, so it cannot go with --format=json");
-  if (!ignored_.empty()) {
-    diagnostics.warn("ignoring {}: omc compiles no kernels, and converts neither precision nor layout",
-                     join(ignored_, ", "));
-  }
+  std::optional<atc::Runner> runner;  // its files are read until the outputs are committed
   Outputs outputs;
-  compiled_ = driver::compile(options, outputs, diagnostics);
+  if (atc.drives_atc()) {
+    compiled_ = driver::compile_with_atc(options, runner.emplace(atc.options()), outputs, diagnostics);
+  } else {
+    atc.warn_of_ignored(diagnostics);
+    compiled_ = driver::compile(options, outputs, diagnostics);
+  }
   warn_if_assumed(compiled_.file.models.front().soc_version, diagnostics);
   refuse_warnings(diagnostics);
   // Printing can fail, and then no file may have changed.

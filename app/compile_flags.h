@@ -2,8 +2,8 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
+#include "atc_flags.h"
 #include "cli.h"
 #include "driver/compile.h"
 
@@ -17,6 +17,7 @@ class CompileFlags {
   Exit run(Diagnostics& diagnostics);
 
   driver::CompileOptions options;
+  AtcFlags atc;
   bool json = false;  // how to print the summary
 
  private:
@@ -26,7 +27,6 @@ class CompileFlags {
 
   driver::Compiled compiled_;  // kept until the process ends, which frees it much faster
   std::string streams_flag_;   // the one that set options.plan.parallel_streams
-  std::vector<std::string> ignored_;
   bool display_model_info_ = false;
 };
 

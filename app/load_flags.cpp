@@ -5,7 +5,10 @@ namespace omc::app {
 
 void declare_load_flags(Flags& flags, driver::LoadOptions& options) {
   flags.option("soc_version", "CHIP", fmt::format("target chip; default: the input's own, else {}", kDefaultSoc),
-               [&options](const std::string& text) { options.soc_version = soc_named(text).name; });
+               [&options, &flags](const std::string& text) {
+                 // atc may know a chip that omc does not.
+                 options.soc_version = flags.given("atc") ? text : soc_named(text).name;
+               });
   flags.option("input_shape", "SHAPES", "shapes of an ONNX model's inputs, as in \"x:1,3,224,224;mask:1,128\"",
                Flags::store(options.interface.input_shape));
   flags.option("input_format", "FORMAT", "layout of an ONNX model's inputs, such as NCHW or ND",

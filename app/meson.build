@@ -1,5 +1,6 @@
 app_sources = files(
   'atc.cpp',
+  'atc_flags.cpp',
   'cli.cpp',
   'compile.cpp',
   'compile_flags.cpp',

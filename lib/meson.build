@@ -4,7 +4,7 @@ search_sources = []
 foreach folder : [
   'support', 'target', 'timing', 'args', 'superkernel', 'tensor',
   'om', 'program', 'graph', 'plugin', 'analysis', 'verify', 'explain',
-  'profile', 'description', 'onnx', 'lift',
+  'profile', 'description', 'onnx', 'lift', 'atc',
   'lower', 'plan_cache', 'passes', 'schedule', 'memory', 'emit',
   'report', 'view', 'replay', 'driver',
 ]

@@ -40,13 +40,6 @@ struct Built {
   std::vector<std::string> notes;  // what stays as it was in another compiler's file, and why
 };
 
-Path output_path(Path output, bool mobile) {
-  if (!output.has_filename() || output.filename() == "." || output.filename() == "..")
-    fail("--output={} names a folder; add the model's name", quote(output.native()));
-  if (output.extension() == ".om" || output.extension() == ".omc") output.replace_extension();
-  return output += mobile ? ".omc" : ".om";
-}
-
 void refuse_pins(const program::Program& program) {
   if (program.pins.empty()) return;
   const om::StreamInfo& pin = program.pins.front();
@@ -175,6 +168,13 @@ std::string proven_summary(const om::File& file, const analysis::Analysis& analy
 }
 
 }  // namespace
+
+Path output_path(Path output, bool mobile) {
+  if (!output.has_filename() || output.filename() == "." || output.filename() == "..")
+    fail("--output={} names a folder; add the model's name", quote(output.native()));
+  if (output.extension() == ".om" || output.extension() == ".omc") output.replace_extension();
+  return output += mobile ? ".omc" : ".om";
+}
 
 Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& diagnostics) {
   Built built = build(options, diagnostics);

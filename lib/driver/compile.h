@@ -28,6 +28,9 @@ struct Compiled {
   std::string summary;
 };
 
+// The file that --output names, with its suffix. Fails if it names a folder.
+Path output_path(Path output, bool mobile);
+
 // Stages the verified .om, and any reports, in `outputs`.
 Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& diagnostics);
 

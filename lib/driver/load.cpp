@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "atc/with_pieces.h"
 #include "description/description.h"
 #include "graph/check.h"
 #include "graph/complete.h"
@@ -76,6 +77,9 @@ class Loader {
     if (options_.kernel_library) {
       graph = passes::with_library(std::move(graph), *options_.kernel_library, *soc_, estimated, diagnostics_);
     }
+    if (options_.atc != nullptr && kind_ == SourceKind::Onnx) {
+      graph = atc::with_compiled_pieces(std::move(graph), path_, *options_.atc, diagnostics_);
+    }
     if (has_models(graph) && !options_.for_export) graph = sorted(models_.inlined(std::move(graph), diagnostics_));
     if (is_cut()) graph = sorted(passes::cut_to(std::move(graph), options_.interface.out_nodes));
     if (has_loose_ops(graph) && !options_.for_export) {
@@ -142,7 +146,12 @@ class Loader {
       return custom_ops().infer({op, inputs, std::vector<TensorType>(output_count), attrs});
     };
     if (custom_ops().idle()) infer = nullptr;
-    return onnx_import::read_onnx(path_, options_.interface, infer, diagnostics_);
+    try {
+      return onnx_import::read_onnx(path_, options_.interface, infer, diagnostics_);
+    } catch (const Error& error) {
+      if (options_.atc != nullptr) throw atc::CannotCut(error);
+      throw;
+    }
   }
 
   Graph from_compiled() {
@@ -232,6 +241,7 @@ class Loader {
   void list_files_read(std::vector<Path>& files) const {
     files.insert(files.begin(), path_);
     if (options_.profile) files.push_back(*options_.profile);
+    if (options_.atc != nullptr) options_.atc->correct_files_read(files);
     std::set<std::string> seen;
     std::erase_if(files, [&](const Path& path) { return !seen.insert(path.native()).second; });
   }

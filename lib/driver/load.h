@@ -9,6 +9,10 @@
 #include "onnx/read_onnx.h"
 #include "support/error.h"
 
+namespace omc::atc {
+class Runner;
+}
+
 namespace omc::driver {
 
 struct LoadOptions {
@@ -20,6 +24,7 @@ struct LoadOptions {
   std::optional<Path> profile;
   bool for_export = false;  // linked models stay nodes, and another compiler's ops become editable
   lift::Memory memory = lift::Memory::Replan;
+  atc::Runner* atc = nullptr;  // it compiles the nodes of an ONNX model that have no kernels
 };
 
 // Reads a description, an ONNX model or an .om, and returns it checked and completed, with its

@@ -6,4 +6,5 @@ lib_sources += files(
   'load.cpp',
   'memory_cap.cpp',
   'plan.cpp',
+  'with_atc.cpp',
 )

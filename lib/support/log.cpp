@@ -36,6 +36,9 @@ void set_level(Level level) {
 }
 
 void info(std::string_view message) { write(spdlog::level::info, message); }
+void progress(std::string_view message) {
+  if (logger().should_log(spdlog::level::warn)) std::fputs(("omc: " + printable(message) + "\n").c_str(), stderr);
+}
 void warning(std::string_view message) { write(spdlog::level::warn, message); }
 void error(std::string_view message) { write(spdlog::level::err, message); }
 

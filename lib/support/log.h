@@ -11,6 +11,8 @@ enum class Level : uint8_t { Debug, Info, Warning, Error };
 
 void set_level(Level level);
 void info(std::string_view message);
+// Tells of a step of work that takes minutes. It shows wherever warnings do, also in a build's log.
+void progress(std::string_view message);
 void warning(std::string_view message);
 void error(std::string_view message);
 

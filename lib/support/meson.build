@@ -7,6 +7,7 @@ lib_sources += files(
   'json.cpp',
   'json_writer.cpp',
   'log.cpp',
+  'on_signal.cpp',
   'output.cpp',
   'parallel.cpp',
   'text.cpp',

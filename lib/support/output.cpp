@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "support/error.h"
+#include "support/on_signal.h"
 #include "support/text.h"
 
 namespace omc {
@@ -30,6 +31,7 @@ Temporaries& temporaries() {
 void await_signal(sigset_t signals) {
   int received = 0;
   sigwait(&signals, &received);
+  OnSignal::run_all();
   const std::scoped_lock held(temporaries().lock);
   for (const Path& path : temporaries().paths) unlink(path.c_str());
   pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);

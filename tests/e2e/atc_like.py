@@ -183,10 +183,13 @@ class Model:
         self.tasks.append({2: BARRIER, 45: {1: 1, 2: {1: INVALIDATE, 2: number}}})
 
     def finish(self, inputs, wide=True, **options):
-        """Adds the kernel `y`, which gives the output, and returns the file."""
+        self.close(inputs, **options)
+        return self.file(wide)
+
+    def close(self, inputs, **options):
+        """Adds the kernel `y`, which gives the output."""
         self.kernel("y", inputs, self.tail / self.BLOCK + 1, **options)
         self.op("out", "NetOutput", ["y"], fields={24: "y", 25: [0]})
-        return self.file(wide)
 
     def file(self, wide=True):
         tasks = encode({10: self.tasks + [{2: END_GRAPH}], 11: self.memory, 14: 1024})

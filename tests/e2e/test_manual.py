@@ -31,8 +31,9 @@ def implied_status(shown):
 
 class Manual(OmcTest):
     def follow(self, page):
-        for name, target in (("testdata", ROOT / "testdata"), ("lib", ROOT / "lib"), ("build", BUILD)):
-            (self.folder / name).symlink_to(target)
+        for name in ("testdata", "tests", "lib"):
+            (self.folder / name).symlink_to(ROOT / name)
+        (self.folder / "build").symlink_to(BUILD)
         for command, shown in commands(page):
             done = subprocess.run(["bash", "-c", command], cwd=self.folder, text=True, timeout=300,
                                   stdout=subprocess.PIPE, stderr=subprocess.STDOUT,

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <mutex>
+
+namespace omc {
+
+// A signal ends the process without running destructors. For as long as an OnSignal lives, its action runs first, on
+// the thread that clean_up_on_signals() starts. The newest action runs first.
+class OnSignal {
+ public:
+  explicit OnSignal(std::function<void()> action);
+  ~OnSignal();
+  OnSignal(const OnSignal&) = delete;
+  OnSignal& operator=(const OnSignal&) = delete;
+
+  // No action runs while the result lives. Once the actions have begun, this never returns.
+  static std::unique_lock<std::recursive_mutex> hold();
+  // For the thread that has received a signal and is about to end the process.
+  static void run_all();
+
+ private:
+  std::list<std::function<void()>>::iterator place_;
+};
+
+}  // namespace omc
