@@ -8,6 +8,7 @@ namespace omc::app {
 
 std::unique_ptr<Command> compile_command();
 std::unique_ptr<Command> export_command();
+std::unique_ptr<Command> refit_command();
 std::unique_ptr<Command> dump_command();
 std::unique_ptr<Command> verify_command();
 std::unique_ptr<Command> diff_command();

@@ -16,8 +16,8 @@ constexpr size_t kMostWarningsShown = 50;
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   for (const auto make : std::initializer_list<std::unique_ptr<Command> (*)()>{
-           compile_command, export_command, dump_command, verify_command, diff_command, explain_command, view_command,
-           replay_command, atc_command}) {
+           compile_command, export_command, refit_command, dump_command, verify_command, diff_command, explain_command,
+           view_command, replay_command, atc_command}) {
     commands.push_back(make());
   }
   return commands;

@@ -10,6 +10,7 @@ app_sources = files(
   'export.cpp',
   'load_flags.cpp',
   'main.cpp',
+  'refit.cpp',
   'replay.cpp',
   'verify.cpp',
   'view.cpp',

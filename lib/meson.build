@@ -7,6 +7,7 @@ foreach folder : [
   'profile', 'description', 'onnx', 'lift', 'atc',
   'lower', 'plan_cache', 'passes', 'schedule', 'memory', 'emit',
   'report', 'view', 'replay', 'driver',
+  'refit',
 ]
   subdir(folder)
 endforeach

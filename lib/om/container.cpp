@@ -133,6 +133,13 @@ File read_container(const Blob& bytes) {
   return file;
 }
 
+uint64_t start_of_partition(const File& file, size_t position) {
+  const uint64_t word = has_wide_tables(file.header) ? 8 : 4;
+  uint64_t start = kHeaderBytes + word * (1 + 3 * file.partitions.size());
+  for (size_t at = 0; at < position; ++at) start += file.partitions[at].data.size();
+  return start;
+}
+
 uint64_t Payload::size() const {
   uint64_t total = 0;
   for (const Blob& piece : pieces) total += piece.size();
@@ -157,7 +164,7 @@ std::string new_header(std::string_view model_name, bool mobile) {
   return header;
 }
 
-void write_container(std::string header, std::vector<Payload> payloads, OutputFile& output) {
+std::string container_head(std::string header, std::vector<Payload> payloads) {
   std::erase_if(payloads, [](const Payload& payload) { return payload.size() == 0; });
   const bool wide = has_wide_tables(header);
   std::string table;
@@ -180,10 +187,7 @@ void write_container(std::string header, std::vector<Payload> payloads, OutputFi
     kLength32.set(header, static_cast<uint32_t>(length));
   }
   if (is_version_2(header)) kModelCount.set(header, 1);
-  output.write(header + table);
-  for (const Payload& payload : payloads) {
-    for (const Blob& piece : payload.pieces) output.write(piece);
-  }
+  return header + table;
 }
 
 }  // namespace omc::om

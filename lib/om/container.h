@@ -25,6 +25,8 @@ constexpr std::string_view platform_version(bool mobile) { return mobile ? "3.51
 // A File with no models yet. Throws an Error that says what the bytes are if they are no whole .om.
 File read_container(const Blob& bytes);
 bool is_bundle(const File& file);
+// Where File::partitions[position] starts in the bytes of a file that has one partition table.
+uint64_t start_of_partition(const File& file, size_t position);
 
 // A partition to write, in pieces.
 struct Payload {
@@ -35,7 +37,10 @@ struct Payload {
 };
 
 std::string new_header(std::string_view model_name, bool mobile);
-// Keeps the header's version and table width, which older runtimes depend on, and omits empty payloads.
-void write_container(std::string header, std::vector<Payload> payloads, OutputFile& output);
+// The partitions that write_om() writes, in order.
+std::vector<Payload> payloads_of(const File& file);
+// The header and the table, which the payloads follow. Keeps the header's version and table width, which older runtimes
+// depend on, and omits empty payloads.
+std::string container_head(std::string header, std::vector<Payload> payloads);
 
 }  // namespace omc::om

@@ -7,6 +7,7 @@ lib_sources += files(
   'attr_dictionary.cpp',
   'builtin_cpu.cpp',
   'cann_needs.cpp',
+  'constants.cpp',
   'container.cpp',
   'derived_attrs.cpp',
   'fold.cpp',

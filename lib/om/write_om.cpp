@@ -86,14 +86,22 @@ std::vector<Payload> with_found_partitions(std::vector<Payload> made, const std:
 
 }  // namespace
 
-void write_om(const File& file, OutputFile& output) {
+std::vector<Payload> payloads_of(const File& file) {
   const Model& model = file.models.at(0);
-  std::string header = file.header.empty() ? new_header(model.name, file.mobile) : file.header;
   if (!file.header.empty() && is_bundle(file)) fail("omc cannot rewrite a bundle of models");
   std::vector<Payload> made = file.mobile               ? mobile_payloads(model)
                               : has_portable_ops(model) ? ascend_payloads(unfolded(model))
                                                         : ascend_payloads(model);
-  write_container(std::move(header), with_found_partitions(std::move(made), file.partitions), output);
+  return with_found_partitions(std::move(made), file.partitions);
+}
+
+void write_om(const File& file, OutputFile& output) {
+  const std::vector<Payload> payloads = payloads_of(file);
+  const std::string header = file.header.empty() ? new_header(file.models[0].name, file.mobile) : file.header;
+  output.write(container_head(header, payloads));
+  for (const Payload& payload : payloads) {
+    for (const Blob& piece : payload.pieces) output.write(piece);
+  }
 }
 
 }  // namespace omc::om

@@ -203,7 +203,7 @@ class AtcSpelling(OmcTest):
 
 class Usage(OmcTest):
     def test_every_help_has_an_example(self):
-        for command in ([], ["compile"], ["export"], ["dump"], ["verify"], ["diff"], ["view"], ["replay"]):
+        for command in ([], ["compile"], ["export"], ["refit"], ["dump"], ["verify"], ["diff"], ["view"], ["replay"]):
             self.assertRegex(self.omc(*command, "--help").stdout, r"Example:\n  omc " + "".join(command))
         self.assertRegex(self.omc("--version").stdout, r"\Aomc \d+\.\d+\.\d+\n\Z")
 
