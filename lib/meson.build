@@ -6,8 +6,7 @@ foreach folder : [
   'om', 'program', 'graph', 'plugin', 'analysis', 'verify', 'explain',
   'profile', 'description', 'onnx', 'lift', 'atc',
   'lower', 'plan_cache', 'passes', 'schedule', 'memory', 'emit',
-  'report', 'view', 'replay', 'driver',
-  'refit',
+  'report', 'view', 'replay', 'driver', 'refit',
 ]
   subdir(folder)
 endforeach

@@ -150,11 +150,12 @@ void add_missing_kernels(const CompileOptions& options, std::string_view library
 // Lowering picks the forms of omc's own ops. Those of another compiler stay as they are.
 void refuse_newer_forms(const om::File& file, const CompileOptions& options) {
   const om::Model& model = file.models.front();
-  const std::optional<om::CannNeed> need = options.cann_version ? om::greatest_need(model) : std::nullopt;
-  if (!need || file.mobile || need->version <= *options.cann_version) return;
+  const std::optional<Cann> target = options.cann_version ? options.cann_version : model.notes->cann_version;
+  const std::optional<om::CannNeed> need = target ? om::greatest_need(model) : std::nullopt;
+  if (!need || file.mobile || need->version <= *target) return;
   fail("{}: {}{} needs CANN {}, and omc cannot change that form; compile its source for {}, or raise --cann_version",
        printable(options.model.native()), need->op ? fmt::format("op {}: ", quote(model.ops[need->op].name)) : "",
-       need->form, need->version_text(), name_of(*options.cann_version));
+       need->form, need->version_text(), name_of(*target));
 }
 
 // Verifies the file, and returns its summary.
