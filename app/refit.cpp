@@ -21,11 +21,11 @@ class Refit : public Command {
     flags.option("output", "OUT", "Writes OUT.om", Flags::store(options_.output), Flags::Use::Required);
   }
 
-  Exit run(Diagnostics&) override {
+  Exit run(Diagnostics& diagnostics) override {
     options_.output = driver::output_path(options_.output, false);
     Outputs outputs;
     const std::string summary = refit::refit(options_, outputs);
-    outputs.commit();
+    commit(outputs, diagnostics);
     print(summary);
     return Exit::Done;
   }

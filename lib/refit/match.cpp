@@ -45,6 +45,25 @@ std::string describe(const Use& use) {
 // atc rewrites most single numbers, such as a divisor, so other bytes in their place prove nothing. These it keeps.
 bool is_kept_number(const Use& use) { return is_standard(*use.node, "Clip") || is_standard(*use.node, "PRelu"); }
 
+// A square matrix that equals its own transpose, such as zeros, does not show which of the two atc has stored. One pair
+// of elements rules that out for almost any other matrix. atc is known to keep the order of a convolution's filter.
+bool may_be_symmetric(const Use& use) {
+  if (!use.shape || is_standard(*use.node, "Conv") || is_standard(*use.node, "ConvTranspose")) return false;
+  Shape dims = *use.shape;
+  std::erase(dims, 1);
+  if (dims.size() != 2 || dims[0] != dims[1]) return false;
+  const Blob& data = use.before->data;
+  const uint64_t width = data.size() / use.elements();
+  return data.slice(width, width) == data.slice(width * static_cast<uint64_t>(dims[0]), width);
+}
+
+bool is_zero(const Blob& data) { return data == Blob::repeated(std::string(1, '\0'), data.size()); }
+
+// atc may fold such a node into the weights of the layer before it.
+bool scales(const Node& node) {
+  return is_standard(node, "Mul") || is_standard(node, "Div") || is_standard(node, "BatchNormalization");
+}
+
 // What the recipes of one reader gave.
 struct Trial {
   std::vector<Match> matches;
@@ -98,12 +117,13 @@ class Matcher {
         faults.error("{} has changed, but omc cannot find its old values in the file", describe(use));
       }
     }
+    const std::set<om::OpId> in_doubt = ops_with_hidden_factors(uses);
     std::vector<std::optional<Match>> matches(readers_.size());
     for (size_t at = 0; at < readers_.size(); ++at) {
       const std::vector<Match>& found = trials_[at].matches;
       if (found.empty()) continue;
       matches[at] = found.front();
-      if (!is_certain(at)) {
+      if (!is_certain(at) || (in_doubt.contains(readers_[at].op) && found.front().method.recipe->changed())) {
         faults.error("omc cannot tell whether {} takes the new values of {}, since the old ones fit in several ways",
                      place_of(readers_[at]), tensor_names(recipes_in(found), true));
       }
@@ -119,6 +139,7 @@ class Matcher {
     std::vector<const Recipe*> recipes;
     recipes.reserve(matches.size());
     for (const Match& match : matches) recipes.push_back(match.method.recipe);
+    recipes.erase(std::unique(recipes.begin(), recipes.end()), recipes.end());
     return recipes;
   }
 
@@ -140,7 +161,7 @@ class Matcher {
         const bool finite = produce(method, Side::Before, buffer);
         if (holds(reader.data, buffer)) {
           trial.matches.push_back({std::move(method), finite});
-          break;
+          if (!recipes_[number]->changed() || !may_be_symmetric(pattern)) break;
         }
         // What atc makes of a value beyond float16 is not known.
         expected = finite && (pattern.elements() > 1 || is_kept_number(pattern));
@@ -171,6 +192,23 @@ class Matcher {
     }
   }
 
+  // A weight of zeros fits the file even if atc has multiplied it by a factor that omc has not found.
+  std::set<om::OpId> ops_with_hidden_factors(const std::vector<Use>& uses) const {
+    std::unordered_set<const Node*> scaling;
+    for (const Use& use : uses) {
+      if (use.node != nullptr && scales(*use.node) && !placed_.contains(&use)) scaling.insert(use.node);
+    }
+    std::set<om::OpId> ops;
+    for (size_t at = 0; at < readers_.size(); ++at) {
+      const std::vector<const Node*>& nodes = readers_[at].nodes;
+      if (std::none_of(nodes.begin(), nodes.end(), [&](const Node* node) { return scaling.contains(node); })) continue;
+      for (const Recipe* recipe : recipes_in(trials_[at].matches)) {
+        if (is_layer_weight(recipe->pattern()) && is_zero(recipe->pattern().before->data)) ops.insert(readers_[at].op);
+      }
+    }
+    return ops;
+  }
+
   // Equal old values, such as zeros, may fit several inputs of one op. That does no harm only if each of those inputs
   // has a recipe of its own, and all the recipes agree on the new values too.
   bool is_certain(size_t at) const {
@@ -186,7 +224,7 @@ class Matcher {
       const std::vector<const Recipe*> theirs = recipes_in(trials_[other].matches);
       if (std::find_first_of(theirs.begin(), theirs.end(), recipes.begin(), recipes.end()) != theirs.end()) ++inputs;
     }
-    if (inputs > matches.size()) return false;
+    if (inputs > recipes.size()) return false;
     if (matches.size() == 1) return true;
     std::set<std::string> digests;
     for (const Match& match : matches) digests.insert(match.new_digest());

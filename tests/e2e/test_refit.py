@@ -310,6 +310,20 @@ class Refusals(RefitTest):
         self.assert_refused(ops, old, new, "cannot tell", "op 'nm'", "'a', 'b'")
         self.assert_reads(self.refit(Compiled(ops).built(), old, same), {"nm": (None, *[flat(f32(5, 6))] * 2)})
 
+    def test_an_old_matrix_that_equals_its_transpose(self):
+        for weight in (numpy.zeros((20, 20), "float32"), numpy.eye(20, dtype="float32")):
+            old, ops = layer("MatMul", weight, matrix(weight.T))
+            self.assert_refused(ops, old, layer("MatMul", normal(1)(20, 20))[0], "cannot tell", "'w'")
+            new, new_ops = layer("MatMul", weight + 1, matrix(weight + 1))
+            self.assert_reads(self.refit(Compiled(ops).file(), old, new), new_ops)
+            (self.folder / "out.om").unlink()
+
+    def test_old_zeros_that_hide_a_folded_factor(self):
+        zeros = numpy.zeros((4, 3, 1, 1), "float32")
+        old, new = (network([op("Conv", "x w", "a", name="n"), op("Mul", "a k", "y", name="m")], w=w, k=f32(3))
+                    for w in (zeros, zeros + 1))
+        self.assert_refused({"nm": (["n", "m"], filters(zeros * 3))}, old, new, "cannot tell", "op 'nm'", "'w'")
+
     def test_values_beyond_float16(self):
         old, ops = layer("Add", weight := normal(1)(131), flat(weight))
         for at, value in ((0, 65520), (130, -1e9), (127, numpy.nan)):
