@@ -31,14 +31,15 @@ std::string digest_at(const Path& place) {
 }
 
 // `atc` is a script that starts atc.bin, and the kernels come from operator packages that are installed separately.
-// Huawei's own package takes gigabytes, so its version stands for it.
+// Huawei's own package takes gigabytes, so its version stands for it. The bank holds the results of tuning.
 std::string digest_of_build(const Path& program) {
   const Path file = fs::canonical(program);
   std::vector<Path> places{file, file.parent_path() / "atc.bin", file.parent_path().parent_path() / "version.info"};
   const std::pair<const char*, const char*> installed[] = {{"ASCEND_HOME_PATH", "compiler/version.info"},
                                                            {"ASCEND_OPP_PATH", "version.info"},
                                                            {"ASCEND_OPP_PATH", "vendors"},
-                                                           {"ASCEND_CUSTOM_OPP_PATH", ""}};
+                                                           {"ASCEND_CUSTOM_OPP_PATH", ""},
+                                                           {"TUNE_BANK_PATH", ""}};
   for (const auto& [variable, inside] : installed) {
     const char* folders = std::getenv(variable);
     for (const std::string_view folder : split(folders != nullptr ? folders : "", ':')) {

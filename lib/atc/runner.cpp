@@ -171,7 +171,13 @@ std::vector<Path> Runner::run(const std::vector<Job>& jobs, Diagnostics& diagnos
   }
   compile(jobs, wanted, results);
   for (const size_t at : wanted) {
-    if (cache_ && !keys[at].empty()) cache_->store(keys[at], results[at]);
+    if (!cache_ || keys[at].empty()) continue;
+    // atc runs for minutes, and nobody can tell whether it read a file before or after an edit.
+    if (key_of(jobs[at]) == keys[at]) {
+      cache_->store(keys[at], results[at]);
+    } else {
+      diagnostics.warn("{} is not cached: one of its files changed while atc ran", jobs[at].title);
+    }
   }
   for (const Path& folder : results) {
     for (const Path& file : files_at(folder)) results_.push_back(file);

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <set>
 #include <string>
 
 #include "support/error.h"
@@ -32,8 +33,12 @@ std::vector<Path> files_at(const Path& place) {
   std::error_code absent;
   if (fs::is_regular_file(place, absent)) return {place};
   std::vector<Path> files;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(place, absent)) {
-    if (entry.is_regular_file(absent)) files.push_back(entry.path());
+  // atc follows links to folders. Each folder is entered once, since a link may lead back.
+  std::set<Path> entered{fs::canonical(place, absent)};
+  fs::recursive_directory_iterator walk(place, fs::directory_options::follow_directory_symlink, absent);
+  for (; walk != fs::end(walk); ++walk) {
+    if (walk->is_regular_file(absent)) files.push_back(walk->path());
+    if (walk->is_directory(absent) && !entered.insert(fs::canonical(*walk)).second) walk.disable_recursion_pending();
   }
   std::sort(files.begin(), files.end());
   return files;

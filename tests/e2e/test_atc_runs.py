@@ -1,6 +1,7 @@
 """How omc runs atc: flags, the cache, failures, signals, and models that go to it whole."""
 
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -135,12 +136,22 @@ class Processes(DrivingTest):
         wait_until(lambda: all(map(has_ended, self.pids())))
 
     def test_a_signal_ends_atc_and_its_children(self):
+        self.assert_ended_by(signal.SIGTERM)
+
+    def test_so_does_the_quit_key(self):
+        self.assert_ended_by(signal.SIGQUIT)
+
+    def assert_ended_by(self, number):
+        def prepare():
+            signal.signal(number, signal.SIG_DFL)  # a shell starts background jobs with SIGQUIT ignored
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
         with subprocess.Popen([OMC, *self.command(SANDWICH, CACHE)], cwd=self.folder, env=self.environment(HANG),
-                              stderr=subprocess.PIPE, text=True) as process:
+                              stderr=subprocess.PIPE, text=True, preexec_fn=prepare) as process:
             wait_until(lambda: len(self.pids()) == 2)
-            process.terminate()
+            process.send_signal(number)
             self.assertNotIn("error", process.communicate()[1])
-        self.assertEqual(process.returncode, -signal.SIGTERM)
+        self.assertEqual(process.returncode, -number)
         wait_until(lambda: all(map(has_ended, self.pids())))
         self.assertEqual([*self.temporary.iterdir(), *self.folder.glob("cache/*"), *self.folder.glob("out*")], [])
 
@@ -174,6 +185,22 @@ class Cache(DrivingTest):
         shutil.copy(self.folder / "keep.cfg", self.folder / "moved.cfg")
         self.assertEqual(self.count(proto, *flags, "--keep_dtype=moved.cfg", ASCEND_OPP_PATH="opp"), 0)
         self.assertEqual(self.count(proto, *flags, "--precision_mode=force_fp16", ASCEND_OPP_PATH="opp"), 1)
+
+    def test_linked_folders_and_the_tuning_bank_are_in_the_key(self):
+        proto = network("a = Neg x", "y = Relu a")
+        for name in ("bank/notes", "tuned/conv.json", "elsewhere/conv.json"):
+            self.write(name, "old")
+        (self.folder / "bank/chip").symlink_to("../elsewhere")
+        (self.folder / "bank/loop").symlink_to(".")
+        for name, runs in (("other", 1), ("other", 0), ("elsewhere/conv.json", 1), ("tuned/conv.json", 1)):
+            self.write(name, "new")
+            self.assertEqual(self.count(proto, "--op_bank_path=bank", TUNE_BANK_PATH="tuned"), runs, name)
+
+    def test_a_file_that_changes_while_atc_runs_leaves_no_entry(self):
+        self.write("keep.cfg", "old")
+        done = self.drive(SANDWICH, CACHE, "--keep_dtype=keep.cfg", before="open('keep.cfg', 'w').write('new')")
+        self.assertIn("changed while atc ran", done.stderr)
+        self.assertEqual(list(self.folder.glob("cache/*")), [])
 
     def test_a_damaged_entry_is_made_anew(self):
         self.count(SANDWICH)
