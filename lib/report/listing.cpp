@@ -57,7 +57,10 @@ class TaskLister {
     } else if (is_telling_marker(task.type)) {
       add_marker(id, listed);
     } else if (role == Role::Work) {
-      if (task.kernel) listed.kernel = {.name = task.kernel->name, .block_dim = task.kernel->block_dim};
+      if (task.kernel) {
+        listed.kernel = std::make_unique<ListedKernel>(
+            ListedKernel{.name = task.kernel->name, .block_dim = task.kernel->block_dim});
+      }
       listed.payload = payload_digest(task, false, stored_args(task));
     }
     return listed;
@@ -89,7 +92,7 @@ class TaskLister {
     listed.payload = payload_digest(task, true, {});
     if (task.type == om::TaskType::Cmo) {
       listed.action = cache_action(task);
-      listed.range = ranges_.at(id.index());
+      listed.range = std::make_unique<ListedArg>(ranges_.at(id.index()));
     }
     const om::TaskId next = next_work(id);
     if (next && !listed.payload.empty()) listed.to = label_of(analysis_, next);
@@ -105,7 +108,7 @@ class TaskLister {
     if (op.declares_launches || analysis_.flow.actors_of(actor.op).size() > 1) listed.launch_index = actor.launch;
     if (const om::LaunchInfo* info = analysis::launch_info(model_, actor)) listed.launch = info->name;
     if (task.kernel) {
-      listed.kernel = list_kernel(actor);
+      listed.kernel = std::make_unique<ListedKernel>(list_kernel(actor));
       listed.args_format = task.kernel->args_format;
     }
     if (op.super_kernel) listed.fingerprint = model_.super_kernels[*op.super_kernel].fingerprint;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -62,6 +63,7 @@ struct ListedMember {
   std::string attrs;
 };
 
+// `kernel` and `range` are large and many tasks lack them. Held by pointer, they halve the size of a task.
 struct ListedTask {
   om::TaskType type = om::TaskType::Kernel;
   om::StreamId stream;
@@ -72,7 +74,7 @@ struct ListedTask {
   std::string module_path;
   std::string launch;                    // a declared launch's name, if it has one
   std::optional<uint32_t> launch_index;  // for a declared launch, or one of an op's several tasks
-  std::optional<ListedKernel> kernel;
+  std::unique_ptr<ListedKernel> kernel;
   std::string fingerprint;
   std::vector<ListedMember> members;
   std::string args_format;
@@ -84,7 +86,7 @@ struct ListedTask {
 
   // For a CMO task. The range's kind is "memory", "weights", or "address" if it lies in neither.
   std::string action;
-  std::optional<ListedArg> range;
+  std::unique_ptr<ListedArg> range;
 
   // For a record or a wait: its pair orders `from` before `to`. Either is empty if there is no such task.
   // A marker with a payload has only `to`, the work task that follows it.

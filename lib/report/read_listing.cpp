@@ -96,7 +96,7 @@ ListedTask read_task(Value value) {
   task.module_path = text_at(value, "module_path");
   task.launch = text_at(value, "launch");
   task.launch_index = number_at(value, "launch_index", UINT32_MAX);
-  if (value.find("kernel")) task.kernel = read_kernel(value);
+  if (value.find("kernel")) task.kernel = std::make_unique<ListedKernel>(read_kernel(value));
   task.fingerprint = text_at(value, "fingerprint");
   task.members = list_at(value, "members", read_member);
   task.args_format = text_at(value, "args_format");
@@ -110,7 +110,8 @@ ListedTask read_task(Value value) {
   task.attrs = text_at(value, "attrs");
   task.payload = text_at(value, "payload");
   task.action = text_at(value, "action");
-  if (const std::optional<Value> range = value.find("range")) task.range = read_arg(*range);
+  if (const std::optional<Value> range = value.find("range"))
+    task.range = std::make_unique<ListedArg>(read_arg(*range));
   task.to = text_at(value, "to");
   return task;
 }
@@ -148,7 +149,9 @@ Listing read_model(Value value) {
                   list_at(value, "inputs", read_tensor),
                   list_at(value, "outputs", read_tensor),
                   read_streams(value.at("streams"))};
-  for (const Value task : value.at("tasks").elements()) {
+  const auto tasks = value.at("tasks").elements();
+  listing.tasks.reserve(tasks.size());
+  for (const Value task : tasks) {
     listing.tasks.push_back(read_task(task));
     if (find_stream(listing.streams, listing.tasks.back().stream) == listing.streams.size()) {
       task.at("stream").fail_expecting("the id of a stream under `streams`");
