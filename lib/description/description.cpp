@@ -198,6 +198,7 @@ class DescriptionReader {
          {"block_dim", call},
          {"cost_us", call},
          {"cost_estimated", call},
+         {"collective", call},
          {"kernel", call},
          {"builtin", call},
          {"args", call},

@@ -14,7 +14,7 @@ namespace omc::description {
 void read_type_field(json::Value member, TensorType& type);
 void write_type_fields(json::Writer& writer, const TensorType& type);
 
-// One of `kernel`, `core`, `block_dim`, `cost_us`, `cost_estimated`, `args`, `tiling` and `tiling_key`.
+// One of `kernel`, `core`, `block_dim`, `cost_us`, `cost_estimated`, `collective`, `args`, `tiling` and `tiling_key`.
 // It also takes the launch's traits: `ratio`, `synchronises`, `schedule_mode` and `local_memory`.
 void read_call_field(FieldReader& reader, json::Value member, graph::KernelCall& call);
 void write_call_fields(json::Writer& writer, const graph::KernelCall& call);

@@ -52,6 +52,7 @@ std::vector<graph::DeclaredLaunch> read_launches(FieldReader& reader, Value list
                  {"block_dim", call},
                  {"cost_us", call},
                  {"cost_estimated", call},
+                 {"collective", call},
                  {"args", call, Field::Required},
                  {"ratio", call},
                  {"synchronises", call},

@@ -22,6 +22,7 @@ struct LoadOptions {
   std::optional<Path> plan_cache;
   std::optional<Path> kernel_library;
   std::optional<Path> profile;
+  std::optional<Path> annotations;
   bool for_export = false;  // linked models stay nodes, and another compiler's ops become editable
   lift::Memory memory = lift::Memory::Replan;
   atc::Runner* atc = nullptr;  // it compiles the nodes of an ONNX model that have no kernels

@@ -14,6 +14,7 @@ namespace {
 const char* first_field_set(const KernelCall& call, bool with_estimates) {
   if (!call.kernel.empty()) return "kernel";
   if (call.builtin) return "builtin";
+  if (!call.collective.empty()) return "collective";
   if (call.args) return "args";
   if (!call.tiling.empty()) return "tiling";
   if (call.tiling_key) return "tiling_key";
@@ -79,6 +80,7 @@ class NodeChecker {
 
   void check_call(const KernelCall& call) {
     if (!call.kernel.empty()) check_name("its kernel's name", call.kernel);
+    if (!call.collective.empty()) check_name("the group of its 'collective'", call.collective);
     if (call.block_dim && (*call.block_dim == 0 || *call.block_dim > limits::kBlockDim)) {
       error("'block_dim': expected 1 to {}, found {}", limits::kBlockDim, *call.block_dim);
     }

@@ -62,6 +62,7 @@ struct KernelCall {
   bool builtin = false;  // `kernel` names an AI CPU operator that the device already has
   LaunchTraits traits;
   bool cost_estimated = false;  // cost_us is omc's own estimate: nobody stated or measured it
+  std::string collective;       // the group of ranks that the kernel meets; empty if it meets none
 };
 
 struct DeclaredLaunch {
@@ -124,6 +125,8 @@ struct Node {
   std::string opaque_op;      // in a description: the op of Graph::opaque_file that is to give `opaque`
   std::optional<Path> model;  // a compiled model that takes the node's place
   bool copy = false;          // it has no kernel, and copies its input to its output
+  // The groups of the collectives in `model`, so that the node keeps its place among them until it is inlined.
+  std::vector<std::string> model_groups;
 };
 
 struct Metadata;

@@ -145,7 +145,8 @@ om::LaunchInfo launch_info(const graph::KernelCall& call) {
           .block_dim = *call.block_dim,
           .cost_us = *call.cost_us,
           .traits = call.traits,
-          .cost_estimated = call.cost_estimated};
+          .cost_estimated = call.cost_estimated,
+          .collective = call.collective};
 }
 
 void run_whole(Context& context, NodeId id, Steps steps) {

@@ -15,12 +15,13 @@ namespace omc::onnx_import {
 using CustomShapeRule = std::function<std::optional<std::vector<TensorType>>(
     const std::string& op, const std::vector<TensorType>& inputs, const Attrs& attrs, size_t output_count)>;
 
-// atc's flags of the same names, as typed; empty if not given.
+// The flags of the same names, as typed; empty if not given. All but `dims` are atc's.
 struct InterfaceFlags {
   std::string input_shape;
   std::string input_format;
   std::string out_nodes;
   std::string output_type;
+  std::string dims;
 };
 
 // Throws all refusals as one Error; each message starts with `path`. The result has no name, and its files_read are the
