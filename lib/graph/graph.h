@@ -114,6 +114,7 @@ struct Node {
   bool fusable = true;
   std::optional<EarlyStart> early_start;
   std::vector<DeclaredLaunch> launches;
+  bool launches_from_plugin = false;          // advice on them then uses the words of the plugin API
   std::vector<std::string> attached_streams;  // in a completed graph, the launches' keys are among them
   // The nodes of the user's model that it was made from, such as the call of a function that was inlined. Empty if it
   // is the node of its own name.

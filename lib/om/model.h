@@ -165,6 +165,7 @@ struct KernelTask {
   std::string args_format;
   std::optional<KernelRef> binary;  // a declared launch's. Only the portable form has a place for it in the file
   uint32_t schedule_mode = 0;
+  std::optional<uint32_t> tiling;  // a declared launch's, in the portable form only: a position in Model::tilings
 };
 
 // Addresses include Model::base_addr or Model::weight_addr.
