@@ -12,7 +12,8 @@
 namespace omc::app {
 namespace {
 
-Flags::Take microseconds(double& into) {
+template <typename Number>
+Flags::Take microseconds(Number& into) {
   return [&into](const std::string& text) {
     const std::optional<double> value = parse_double(text);
     if (!value || !(*value >= 0 && *value <= limits::kCostUs)) {

@@ -100,7 +100,7 @@ timing::Overheads overheads_of(const om::Model& model, const TimelineOptions& op
   const timing::Overheads given =
       options.overheads.value_or(model.notes ? model.notes->overheads : timing::Overheads{});
   const auto sane = [](double us) { return us > 0 ? std::min(us, limits::kCostUs) : 0; };
-  return {sane(given.launch_us), sane(given.event_us)};
+  return {sane(given.launch_us_on(soc_of(model))), sane(given.event_us)};
 }
 
 }  // namespace

@@ -105,7 +105,7 @@ om::Model emit(program::Draft draft, const program::Plan& plan, timing::Overhead
   }
   model.weight_addr = model.base_addr + model.memory_size;
   if (!model.notes) model.notes.emplace();
-  model.notes->overheads = overheads;
+  model.notes->overheads = {overheads.launch_us_on(closest_soc(model.soc_version)), overheads.event_us};
   model.notes->streams = plan.tasks.streams;
 
   add_offsets(draft.bindings, plan.memory, model);

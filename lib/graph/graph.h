@@ -62,6 +62,7 @@ struct KernelCall {
   bool builtin = false;  // `kernel` names an AI CPU operator that the device already has
   LaunchTraits traits;
   bool cost_estimated = false;  // cost_us is omc's own estimate: nobody stated or measured it
+  uint64_t memory_traffic = 0;  // the bytes that it moves to and from memory, and not only the L2 cache
   std::string collective;       // the group of ranks that the kernel meets; empty if it meets none
 };
 

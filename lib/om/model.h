@@ -82,6 +82,7 @@ struct LaunchInfo {
   std::vector<uint32_t> read_only_workspaces;
   LaunchTraits traits;
   bool cost_estimated = false;  // cost_us is omc's own estimate: nobody stated or measured it
+  uint64_t memory_traffic = 0;  // as in graph::KernelCall
   std::string collective;       // the group of ranks that the kernel meets; empty if it meets none
 };
 

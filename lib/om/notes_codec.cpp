@@ -105,7 +105,7 @@ CompileNotes read_compile_notes(const pb::ModelNotes& def) {
 void write_compile_notes(const CompileNotes& notes, pb::ModelNotes& def) {
   def.set_planned(true);
   if (notes.cann_version) def.set_cann_version(static_cast<uint32_t>(*notes.cann_version));
-  def.set_launch_us(notes.overheads.launch_us);
+  def.set_launch_us(notes.overheads.launch_us.value_or(0));
   def.set_event_us(notes.overheads.event_us);
   for (const StreamInfo& info : notes.streams) {
     pb::ModelNotes::Stream& stream = *def.add_streams();

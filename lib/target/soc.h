@@ -22,6 +22,8 @@ struct Family {
   bool super_kernels = false;   // the toolchain builds SuperKernels for it
   bool loose_sync = false;      // early-start masks carry bit 15
   bool mobile = false;          // the Kirin .omc variant
+  uint32_t cache_rate = 110;    // the bytes that one cube core can move to or from the L2 cache in a cycle
+  double launch_us = 2;         // what an empty kernel takes. This figure is published for the Ascend 950
 };
 
 struct Soc {
@@ -34,6 +36,7 @@ struct Soc {
   uint64_t memory_bytes;
   uint32_t cpu_cores;
   std::string_view stand_in;  // where nothing is published about this chip, the one whose figures these are
+  uint64_t cache_bytes = 0;   // of the L2 cache
 };
 
 constexpr std::string_view kDefaultSoc = "Ascend910B1";
