@@ -45,6 +45,13 @@ constexpr std::string_view kCleanStarts = "automic_add_addr_start";  // an atomi
 constexpr std::string_view kValue = "value";
 constexpr std::string_view kLaunchPrefix = "_custom_launch_";
 
+// Of the ops of control flow.
+constexpr std::string_view kLabel = "_label_switch_index";
+constexpr std::string_view kLabelList = "_label_switch_list";
+constexpr std::string_view kMergedLabels = "_omc_labels";
+constexpr std::string_view kStartedStreams = "active_stream_list";
+constexpr std::string_view kHoldsStreams = "_switch_branch_node_label";  // without it, they start with every run
+
 // Of a tensor, or of a SuperKernel's Data op.
 constexpr std::string_view kZeroCopy = "_is_zero_copy_block";
 constexpr std::string_view kParentIndex = "_parent_node_index";

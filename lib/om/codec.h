@@ -56,6 +56,10 @@ class DerivedAttrs {
 bool is_derived_op_attr(std::string_view name);
 bool is_derived_tensor_attr(std::string_view name);
 
+// control_attrs.cpp. The attributes behind Op::labels, Op::started_streams and Model::gears.
+void read_control_attrs(Model& model);
+void add_control_attrs(const Model& model, const Op& op, AttrWriter& attrs);
+
 // task_codec.cpp. A ModelTaskDef.
 void read_tasks(std::string_view bytes, bool mobile, Model& model);
 Encoded write_tasks(const Model& model, bool mobile);

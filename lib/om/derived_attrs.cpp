@@ -161,7 +161,8 @@ void add_traits(const LaunchInfo& launch, AttrWriter& attrs) {
 }
 
 bool is_runtime_op(OpKind kind) {
-  return kind == OpKind::NetOutput || kind == OpKind::Copy || kind == OpKind::MemoryEvent;
+  return kind == OpKind::NetOutput || kind == OpKind::Copy || kind == OpKind::MemoryEvent ||
+         kind == OpKind::ControlFlow;
 }
 
 }  // namespace
@@ -206,6 +207,7 @@ void DerivedAttrs::add(OpId id, AttrWriter& attrs) {
   if (op.type == op_type::kRecvMem) attrs.number("_node_sqe_num", queue_entries(TaskType::MemEventWait));
   if (op.parent) add_member(op, attrs);
   add_attached_streams(op, attrs);
+  if (!task) add_control_attrs(model_, op, attrs);
 }
 
 void DerivedAttrs::add_tiling_id(OpId id, AttrWriter& attrs) const {

@@ -18,6 +18,8 @@ std::string name_of(TaskType type) {
       "VECTOR_ALL_KERNEL UPDATE NOP PREPROCESS_KERNEL SUPER_KERNEL MEM_EVENT_RECORD MEM_EVENT_WAIT FUSION_KERNEL "
       "KERNEL_LAUNCH_V2 CCU_KERNEL CUSTOM_KERNEL",
       ' ');
+  if (type == TaskType::StartRecord) return name_of(TaskType::StreamActive);
+  if (type == TaskType::StartWait) return "STREAM_START";
   const auto number = static_cast<uint32_t>(type);
   return number < names.size() ? std::string(names[number]) : fmt::format("UNKNOWN_{}", number);
 }
@@ -44,7 +46,9 @@ OpKind kind_of_op(std::string_view type) {
       {op_type::kNetOutput, NetOutput}, {op_type::kCopy, Copy}, {op_type::kSuperKernel, SuperKernel},
       {"Send", Event}, {"Recv", Event}, {"SendNotify", Notify}, {"RecvNotify", Notify},
       {op_type::kSendMem, MemoryEvent}, {op_type::kRecvMem, MemoryEvent},
-      {"Case", ControlFlow}, {"LabelSet", ControlFlow}, {"StreamActive", ControlFlow}, {"StreamSwitch", ControlFlow},
+      {op_type::kCase, ControlFlow}, {op_type::kMerge, ControlFlow}, {op_type::kLabelSet, ControlFlow},
+      {op_type::kSwitch, ControlFlow}, {op_type::kGoto, ControlFlow}, {op_type::kStreamActive, ControlFlow},
+      {"StreamSwitch", ControlFlow},
       {"AtomicAddrClean", Clear}, {"DynamicAtomicAddrClean", Clear}, {"MemSet", Clear}};
   // clang-format on
   if (const auto found = kinds.find(type); found != kinds.end()) return found->second;

@@ -21,6 +21,8 @@ enum class TaskType : uint32_t {
   /* 40 */ VectorAllKernel, Update, Nop, PreprocessKernel, SuperKernel, MemEventRecord, MemEventWait, FusionKernel,
            KernelLaunchV2, CcuKernel,
   /* 50 */ CustomKernel,
+  // In no file. The Model of one path has this pair in place of a StreamActive task, so that it orders like an event.
+  StartRecord = 0xffff0000, StartWait,
 };
 // clang-format on
 
@@ -60,7 +62,16 @@ constexpr std::string_view kSuperKernel = "SuperKernel";
 constexpr std::string_view kPortableSuperKernel = "OmcSuperKernel";  // only in the file; see om/forms.h
 constexpr std::string_view kSendMem = "SendMem";
 constexpr std::string_view kRecvMem = "RecvMem";
+constexpr std::string_view kLabelSet = "LabelSet";
+constexpr std::string_view kSwitch = "LabelSwitchByIndex";
+constexpr std::string_view kGoto = "LabelGotoEx";
+constexpr std::string_view kStreamActive = "StreamActive";
+constexpr std::string_view kCase = "Case";       // in omc's files it has no ports, and only carries Model::gears
+constexpr std::string_view kMerge = "OmcMerge";  // has no task; its outputs are the results of the branch that ran
 }  // namespace op_type
+
+// The name of the graph input through which the caller picks a gear.
+constexpr std::string_view kGearInput = "ascend_mbatch_shape_data";
 
 // What the loader makes of an op, which it tells by the op's type alone.
 enum class OpKind : uint8_t {

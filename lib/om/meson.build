@@ -9,6 +9,7 @@ lib_sources += files(
   'cann_needs.cpp',
   'constants.cpp',
   'container.cpp',
+  'control_attrs.cpp',
   'derived_attrs.cpp',
   'fold.cpp',
   'kernel_binary.cpp',

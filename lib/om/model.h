@@ -153,6 +153,11 @@ struct Op {
   Origin origin = Origin::Omc;
   Form form = Form::Native;
   std::optional<uint64_t> tiling_offset;  // where the weights hold the tiling of a portable SuperKernel's member
+  // The label that a LabelSet marks or a goto jumps to, or the list that a switch picks from. A merge has a label of
+  // each branch, and one input per branch and output: a run that passes labels[b] has its output k in input
+  // b * outputs.size() + k.
+  std::vector<uint32_t> labels;
+  std::vector<StreamId> started_streams;  // a StreamActive op's k-th task starts the k-th of these
 
   bool foreign() const { return origin == Origin::Foreign; }
   OpKind kind() const { return kind_of_op(type); }
@@ -186,6 +191,7 @@ struct Task {
   std::optional<CopyTask> copy;
   std::string rest;
   Origin origin = Origin::Omc;
+  TaskId stored;  // only in a Model of one path (analysis/paths.h): its position in the file's task list
 
   bool foreign() const { return origin == Origin::Foreign; }
 };
@@ -215,6 +221,23 @@ struct GraphInfo {
   std::string name;
   Attrs attrs;
   std::string rest;
+};
+
+// The shapes that a model is compiled for. The caller picks one for each run. In the file, these fields are attributes
+// of a Case op, the Data ops and the NetOutput. In a foreign model they are only read from those.
+struct Gears {
+  // The numbers are stored in files.
+  enum class Kind : uint8_t { Batch = 1, ImageSize = 2, Dims = 3 };
+
+  struct Input {
+    std::string name;           // of its Data op, which has the largest shape
+    std::vector<int64_t> dims;  // -1 where a gear gives the number
+  };
+
+  Kind kind = Kind::Batch;
+  std::vector<std::vector<int64_t>> values;                    // for each gear, what the caller writes to kGearInput
+  std::vector<Input> inputs;                                   // in the order of --input_shape, static ones included
+  std::vector<std::vector<std::vector<int64_t>>> output_dims;  // for each gear and each graph output
 };
 
 // Present if omc planned the streams and the memory, whoever made the ops.
@@ -247,6 +270,7 @@ struct Model {
   std::vector<WeightPiece> weights;
   std::vector<SuperKernelInfo> super_kernels;
   std::vector<MemberInfo> members;
+  std::optional<Gears> gears;
   std::optional<CompileNotes> notes;
 
   Origin origin = Origin::Omc;  // of the attributes of the model and its graphs. Ops and tasks have their own

@@ -91,6 +91,7 @@ class ModelReader {
       graphs = {inner};
     }
     read_graphs(graphs, dictionary_, tilings_, model);
+    read_control_attrs(model);
   }
 
   void read_task_info(const std::string& bytes, Model& model) const {

@@ -99,6 +99,7 @@ class TaskReader {
     if (task.type == TaskType::MemcpyAsync) {
       task.copy = CopyTask{def_.memcpy_async().dst(), def_.memcpy_async().src(), def_.memcpy_async().count()};
     }
+    if (task.type == TaskType::StreamLabelSwitchByIndex && task.op) check_list_length(model_.ops[task.op]);
     task.origin = origin_of(task);
     if (task.foreign()) {
       def_.clear_stream_id();
@@ -147,6 +148,12 @@ class TaskReader {
     def.clear_args();  // so that Task::rest does not hold them a second time
   }
 
+  void check_list_length(const Op& op) {
+    const uint32_t stated = def_.label_switch_by_index().number();
+    if (stated == op.labels.size()) return;
+    defect(fmt::format("its label_max is {}, but its op lists {}", stated, count_of(op.labels.size(), "label")));
+  }
+
   // The first 16-bit number in args_offset says where in the args the loader puts the tensors' addresses.
   void check_args_offset(const std::string& offsets, size_t args_size) {
     if (offsets.size() < sizeof(uint16_t)) return defect("its args_offset is shorter than 2 bytes");
@@ -177,6 +184,7 @@ class TaskWriter {
     }
     if (task.kernel) with_kernel(def_, [&](auto& kernel) { write_kernel(task, kernel); });
     if (task.copy) write_copy(task, *def_.mutable_memcpy_async());
+    if (task.op && !task.foreign() && !task.kernel) write_control(task);
     def_.SerializeToString(&encoded_);
     return encoded_;
   }
@@ -186,6 +194,24 @@ class TaskWriter {
     def_.set_event_id(task.event.index());
     if (!task.foreign()) def_.mutable_event_ex()->set_event_type(def_.type());
     if (task.op && model_.ops[task.op].declares_launches) def_.set_sqe_num(1);
+  }
+
+  // The loader takes labels and streams from the op. As in atc's files, the task repeats them.
+  void write_control(const Task& task) {
+    const Op& op = model_.ops[task.op];
+    switch (task.type) {
+      case TaskType::LabelSet: return def_.mutable_label_set()->set_number(op.labels.empty() ? 0 : op.labels[0]);
+      case TaskType::StreamLabelGoto:
+        return def_.mutable_label_goto_ex()->set_number(op.labels.empty() ? 0 : op.labels[0]);
+      case TaskType::StreamLabelSwitchByIndex:
+        return def_.mutable_label_switch_by_index()->set_number(static_cast<uint32_t>(op.labels.size()));
+      case TaskType::StreamActive: {
+        const size_t at = starts_[task.op.index()]++;
+        return def_.mutable_stream_active()->set_number(at < op.started_streams.size() ? op.started_streams[at].index()
+                                                                                       : 0);
+      }
+      default: return;
+    }
   }
 
   static void write_copy(const Task& task, pb::MemcpyAsyncDef& def) {
@@ -252,6 +278,7 @@ class TaskWriter {
   const Model& model_;
   bool mobile_;
   uint32_t stubs_ = 0;
+  std::unordered_map<uint32_t, size_t> starts_;  // for a StreamActive op, its tasks so far
   std::string encoded_;
   pb::TaskDef def_;
 };
