@@ -18,14 +18,16 @@
 #include "tensor/tensor_type.h"
 
 namespace omc::om {
+struct Gears;
 struct Model;
-}
+}  // namespace omc::om
 
 // Tensors and nodes as the description has them; docs/description.md gives each field's meaning.
 namespace omc::graph {
 
 using TensorId = Id<struct TensorTag>;
 using NodeId = Id<struct NodeTag>;
+using BranchId = Id<struct BranchTag>;
 
 // What a description cannot say of a compiled file; see graph/opaque.h.
 struct OpaqueOp;
@@ -129,6 +131,11 @@ struct Node {
   bool copy = false;          // it has no kernel, and copies its input to its output
   // The groups of the collectives in `model`, so that the node keeps its place among them until it is inlined.
   std::vector<std::string> model_groups;
+  BranchId branch;  // the branch or gear that it runs in; none if it always runs
+  // Set for a choice, which has no kernel and runs one of these. graph/branches.h says what its inputs are.
+  std::vector<BranchId> branches;
+
+  bool chooses() const { return !branches.empty(); }
 };
 
 struct Metadata;
@@ -177,6 +184,8 @@ struct Graph {
   std::vector<Path> files_read;                          // for a depfile
   IdVector<program::BufferId, program::Buffer> buffers;  // those that placements name, without their uses
   std::shared_ptr<const OpaqueModel> opaque;
+  uint32_t branch_count = 0;               // every BranchId is below it
+  std::shared_ptr<const om::Gears> gears;  // without the dims of the outputs; see graph/gears.h
 
   // These come with the ops of compiled models.
   std::optional<Path> opaque_file;  // the file that the opaque ops are from, unless they are of linked models

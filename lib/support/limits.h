@@ -28,6 +28,11 @@ constexpr uint64_t kMessageBytes = INT32_MAX;  // an .om's graph or task list; p
 constexpr size_t kOmItems = 4 * kNodes;        // ops, tasks or stored kernels in an .om
 constexpr size_t kOmPartitions = 4096;         // per table
 
+// Gears and branches.
+constexpr size_t kBranches = 100;      // gears of a model, or branches of one node; atc's limit for gears
+constexpr size_t kBranchNesting = 12;  // so that a description of them stays within kNesting
+constexpr size_t kLabels = 65'535;     // the runtime's limit for a process
+
 // ONNX import.
 constexpr uint64_t kFoldedElements = uint64_t{1} << 16;       // in a tensor that constant folding reads or writes
 constexpr uint64_t kFoldedElementsInAll = uint64_t{1} << 25;  // read and written by all the folds of one model
