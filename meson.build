@@ -45,12 +45,18 @@ omc = executable('omc', app_sources,
   dependencies: [allocator, omc_lib, dependency('CLI11')],
   install: true)
 
+python = [import('python').find_installation(), '-B']
+from_help = {'capture': true, 'depend_files': 'scripts/help_text.py', 'install': true}
 custom_target('omc.1',
   output: 'omc.1',
-  command: [import('python').find_installation(), files('scripts/man_page.py'), omc],
-  capture: true,
-  install: true,
-  install_dir: get_option('mandir') / 'man1')
+  command: [python, files('scripts/man_page.py'), omc],
+  install_dir: get_option('mandir') / 'man1',
+  kwargs: from_help)
+custom_target('omc.bash',
+  output: 'omc.bash',
+  command: [python, files('scripts/completion.py'), omc],
+  install_dir: get_option('datadir') / 'bash-completion/completions',
+  kwargs: from_help)
 
 import('pkgconfig').generate(
   name: 'omc',
