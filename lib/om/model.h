@@ -215,6 +215,8 @@ struct StoredKernel {
 struct WeightPiece {
   uint64_t offset = 0;
   Blob data;
+  // If not empty, the piece is not in the .om. It is the file of this name in the folder `weight` beside the .om.
+  std::string file;
 };
 
 struct GraphInfo {

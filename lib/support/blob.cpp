@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/bytes.h"
+#include "support/digest.h"
 #include "support/error.h"
 
 namespace omc {
@@ -31,6 +32,14 @@ Blob Blob::repeated(std::string pattern, uint64_t size) {
   return blob;
 }
 
+Blob Blob::computed(uint64_t size, Producer produce) {
+  Blob blob;
+  blob.kind_ = Kind::Computed;
+  blob.producer_ = std::make_shared<const Producer>(std::move(produce));
+  blob.size_ = size;
+  return blob;
+}
+
 Blob Blob::slice(uint64_t offset, uint64_t size) const {
   if (offset > size_ || size > size_ - offset) {
     fail("{} bytes at offset {} lie outside data of {} bytes", size, offset, size_);
@@ -48,10 +57,12 @@ std::string Blob::read() const {
   return bytes;
 }
 
-void Blob::stream(const std::function<void(std::string_view)>& sink) const {
+void Blob::stream(const Sink& sink) const {
   if (empty()) return;
   if (kind_ == Kind::Memory) {
     sink(std::string_view(*source_).substr(offset_, size_));
+  } else if (kind_ == Kind::Computed) {
+    (*producer_)(offset_, size_, sink);
   } else if (kind_ == Kind::File) {
     const InputFile file(*source_);
     std::string chunk;
@@ -73,7 +84,10 @@ void Blob::stream(const std::function<void(std::string_view)>& sink) const {
 
 bool Blob::operator==(const Blob& other) const {
   if (size_ != other.size_) return false;
-  if (empty() || (kind_ == other.kind_ && offset_ == other.offset_ && source_ == other.source_)) return true;
+  const bool same_source = kind_ == other.kind_ && source_ == other.source_ && producer_ == other.producer_;
+  if (empty() || (same_source && offset_ == other.offset_)) return true;
+  // A part of a computed blob can cost as much as the whole, so each is streamed only once.
+  if (kind_ == Kind::Computed || other.kind_ == Kind::Computed) return sha256(*this) == sha256(other);
   const bool patterns = kind_ == Kind::Pattern && other.kind_ == Kind::Pattern;
   if (patterns && offset_ == other.offset_ && *source_ == *other.source_) return true;
   for (uint64_t done = 0; done < size_; done += kChunkBytes) {

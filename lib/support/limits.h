@@ -37,6 +37,10 @@ constexpr size_t kLabels = 65'535;     // the runtime's limit for a process
 constexpr uint64_t kFoldedElements = uint64_t{1} << 16;       // in a tensor that constant folding reads or writes
 constexpr uint64_t kFoldedElementsInAll = uint64_t{1} << 25;  // read and written by all the folds of one model
 constexpr size_t kSequenceLength = 4096;
+constexpr uint32_t kRearrangementDepth = 16;    // folds in a row on one large constant
+constexpr uint32_t kRearrangementSteps = 4096;  // all the folds that give one large constant
+constexpr int64_t kLoopTrips = 4096;            // of one Loop or Scan
+constexpr size_t kUnrolledNodes = 1'000'000;    // made by all the loops of one model
 
 // Replay.
 constexpr uint32_t kReplayRepeats = 1'000'000;       // steps, and orders
