@@ -83,6 +83,7 @@ struct LaunchInfo {
   LaunchTraits traits;
   bool cost_estimated = false;  // cost_us is omc's own estimate: nobody stated or measured it
   uint64_t memory_traffic = 0;  // as in graph::KernelCall
+  uint32_t call_digest = 0;     // of a declared launch, by which its task is recognised; 0 if the file has none
   std::string collective;       // the group of ranks that the kernel meets; empty if it meets none
 };
 
