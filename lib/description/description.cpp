@@ -296,7 +296,7 @@ class DescriptionReader {
     const Subject subject{"node", node.name, id.index()};
     const size_t before = reader_.problems().count();
     resolve(uses_[id].inputs, subject, node.inputs, true);
-    resolve(uses_[id].after, subject, node.after, false);
+    if (uses_[id].after) resolve(uses_[id].after, subject, node.after.edit(), false);
     if (reader_.problems().count() != before) reader_.problems().mark_incomplete(id);
     if (kernels_.empty() || node.view || node.model || node.copy || reader_.problems().is_incomplete(id)) return;
 

@@ -87,7 +87,7 @@ void set_attached_streams(const program::TaskList& list, program::Draft& draft) 
   for (const auto& [op, pin] : draft.attachments) model.ops[op].attached_streams.push_back(list.stream_of_pin[pin]);
   for (const om::Task& task : model.tasks) {
     if (task.type != om::TaskType::CustomKernel || list.streams[task.stream].role != om::StreamRole::Attached) continue;
-    std::vector<om::StreamId>& attached = model.ops[task.op].attached_streams;
+    std::vector<om::StreamId>& attached = model.ops[task.op].attached_streams.edit();
     if (std::find(attached.begin(), attached.end(), task.stream) == attached.end()) attached.push_back(task.stream);
   }
 }

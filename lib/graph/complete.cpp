@@ -110,8 +110,9 @@ Graph with_defaults(Graph graph, const Soc& soc) {
     } else {
       fill_launches(node, graph, soc);
     }
+    if (node.attached_streams.empty()) continue;
     std::set<std::string> keys;
-    std::erase_if(node.attached_streams, [&](const std::string& key) { return !keys.insert(key).second; });
+    std::erase_if(node.attached_streams.edit(), [&](const std::string& key) { return !keys.insert(key).second; });
   }
   chain_communication(graph);
   return graph;

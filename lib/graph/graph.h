@@ -10,6 +10,7 @@
 #include "program/program.h"
 #include "support/blob.h"
 #include "support/id.h"
+#include "support/rare.h"
 #include "target/cann.h"
 #include "target/core.h"
 #include "target/launch_traits.h"
@@ -104,33 +105,33 @@ struct Node {
   std::vector<TensorId> inputs;  // a default id is an absent optional input
   std::vector<TensorId> outputs;
   Attrs attrs;
-  std::vector<NodeId> after;
+  RareList<NodeId> after;
   std::string stream;
   bool view = false;
   uint64_t view_offset = 0;
-  std::vector<PortPair> in_place;
-  std::vector<PortPair> alias;
-  std::vector<uint64_t> workspaces;
-  std::vector<Fill> fills;
+  RareList<PortPair> in_place;
+  RareList<PortPair> alias;
+  RareList<uint64_t> workspaces;
+  RareList<Fill> fills;
   KernelCall call;  // unused by a view, or by a node with launches
   std::string super_kernel;
   bool fusable = true;
   std::optional<EarlyStart> early_start;
-  std::vector<DeclaredLaunch> launches;
-  bool launches_from_plugin = false;          // advice on them then uses the words of the plugin API
-  std::vector<std::string> attached_streams;  // in a completed graph, the launches' keys are among them
+  RareList<DeclaredLaunch> launches;
+  bool launches_from_plugin = false;       // advice on them then uses the words of the plugin API
+  RareList<std::string> attached_streams;  // in a completed graph, the launches' keys are among them
   // The nodes of the user's model that it was made from, such as the call of a function that was inlined. Empty if it
   // is the node of its own name.
-  std::vector<std::string> sources;
+  RareList<std::string> sources;
   std::string module_path;  // the PyTorch module that it belongs to, such as "layers.3.mlp"; may be empty
   Dialect dialect = Dialect::Description;
   // Set for another compiler's op. Then `view` means that it has no task, and of `call` only the estimates are used.
   std::shared_ptr<const OpaqueOp> opaque;
-  std::string opaque_op;      // in a description: the op of Graph::opaque_file that is to give `opaque`
-  std::optional<Path> model;  // a compiled model that takes the node's place
-  bool copy = false;          // it has no kernel, and copies its input to its output
+  std::string opaque_op;  // in a description: the op of Graph::opaque_file that is to give `opaque`
+  Boxed<Path> model;      // a compiled model that takes the node's place
+  bool copy = false;      // it has no kernel, and copies its input to its output
   // The groups of the collectives in `model`, so that the node keeps its place among them until it is inlined.
-  std::vector<std::string> model_groups;
+  RareList<std::string> model_groups;
   BranchId branch;  // the branch or gear that it runs in; none if it always runs
   // Set for a choice, which has no kernel and runs one of these. graph/branches.h says what its inputs are.
   std::vector<BranchId> branches;

@@ -28,9 +28,9 @@ void bridge_events(om::Model& model) {
   }
   for (const OpId id : model.ops.ids()) {
     om::Op& op = model.ops[id];
-    for (const OpId receiver : std::vector(op.control_inputs)) {
+    for (const OpId receiver : std::vector(op.control_inputs.get())) {
       if (!sender[receiver]) continue;
-      for (const OpId earlier : std::vector(model.ops[sender[receiver]].control_inputs)) {
+      for (const OpId earlier : std::vector(model.ops[sender[receiver]].control_inputs.get())) {
         if (earlier < id && !follows_directly(op, earlier)) op.control_inputs.push_back(earlier);
       }
     }
@@ -53,7 +53,7 @@ om::Model without_event_ops(om::Model model) {
   for (om::Op& op : kept) {
     for (om::Input& input : op.inputs) input.source = input.source ? moved[input.source] : OpId();
     for (OpId& earlier : op.control_inputs) earlier = moved[earlier];
-    std::erase(op.control_inputs, OpId());
+    std::erase(op.control_inputs.edit(), OpId());
   }
   for (om::Task& task : model.tasks) {
     if (task.op) task.op = moved[task.op];

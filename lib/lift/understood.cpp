@@ -242,7 +242,7 @@ std::string objection_to(const om::Model& model, const analysis::Dataflow& flow,
       return "its is_input_const disagrees with its edges";
     }
   }
-  if (const std::optional<om::CopyTask>& copy = model.tasks[actors[0].task].copy) {
+  if (const Boxed<om::CopyTask>& copy = model.tasks[actors[0].task].copy) {
     const bool plain =
         op.inputs.size() == 1 && op.outputs.size() == 1 &&
         copy->src == (op.inputs[0].is_const ? model.weight_addr : model.base_addr) + op.inputs[0].offset &&

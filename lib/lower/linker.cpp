@@ -37,6 +37,12 @@ om::KernelRef Linker::link_by_symbol(const std::string& kernel, Core core) {
   return store(std::move(ref), kernel, core);
 }
 
+om::SharedKernel Linker::shared(om::KernelRef ref) {
+  const auto [entry, is_new] = shared_.try_emplace(std::move(ref));
+  if (is_new) entry->second = om::share(entry->first);
+  return entry->second;
+}
+
 om::KernelRef Linker::link_foreign(const std::string& kernel, Core core) {
   om::KernelRef ref = describe(kernel, core);
   const auto known = store_.find(kernel);

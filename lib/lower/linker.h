@@ -25,6 +25,8 @@ class Linker {
   om::KernelRef link(const std::string& kernel, Core core);
   // The loader looks a declared launch's binary up by its entry symbol, so that is its name in the store.
   om::KernelRef link_by_symbol(const std::string& kernel, Core core);
+  // Gives one copy for all that are equal.
+  om::SharedKernel shared(om::KernelRef ref);
 
   // The position of the node's tiling record, if it needs one. Equal records are stored once.
   std::optional<uint32_t> add_tiling(const graph::Node& node);
@@ -52,6 +54,7 @@ class Linker {
   Diagnostics& diagnostics_;
   std::map<std::string, Record> store_;
   std::set<std::string> unlinked_;
+  std::map<om::KernelRef, om::SharedKernel> shared_;
   std::map<om::Tiling, uint32_t> tilings_;
   std::map<std::string, std::string> foreign_records_;  // the name in the store, by digest
 };

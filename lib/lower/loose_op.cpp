@@ -21,7 +21,7 @@ om::Task task_of(Context& context, const graph::Node& node, om::OpId id) {
   if (*node.call.block_dim != std::max(task.kernel->block_dim, 1U)) task.kernel->block_dim = *node.call.block_dim;
   om::Op& op = context.ops[id];
   if (op.kernel && !om::is_ai_cpu(task.kernel->kernel_type))
-    op.kernel = context.linker.link_foreign(node.call.kernel, *node.call.core);
+    op.kernel = om::share(context.linker.link_foreign(node.call.kernel, *node.call.core));
   if (node.opaque->tiling) op.tiling = context.linker.add_tiling(*node.opaque->tiling);
   return task;
 }

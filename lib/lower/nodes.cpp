@@ -26,10 +26,11 @@ void check_all_blocks_fit(const graph::KernelCall& call, const Soc& soc) {
 om::KernelTask link_call(Context& context, const graph::Node& node, om::Op& op) {
   const graph::KernelCall& call = node.call;
   const Arguments arguments = call_arguments(node, context.soc, context.diagnostics);
-  op.kernel = context.linker.link(call.kernel, *call.core);
-  op.kernel->overflow_slot = std::any_of(arguments.begin(), arguments.end(), [](const args::ArgDesc& desc) {
+  om::KernelRef ref = context.linker.link(call.kernel, *call.core);
+  ref.overflow_slot = std::any_of(arguments.begin(), arguments.end(), [](const args::ArgDesc& desc) {
     return desc.addr_type == args::AddrType::OverflowAddr;
   });
+  op.kernel = context.linker.shared(std::move(ref));
   op.tiling = context.linker.add_tiling(node);
   return {.kernel_type = call.core == Core::AiCpu ? om::KernelType::AiCpu : om::KernelType::AiCore,
           .block_dim = *call.block_dim,
@@ -56,14 +57,14 @@ LaunchId add_custom_task(Context& context, om::OpId op, const graph::DeclaredLau
   check_all_blocks_fit(call, context.soc);
   const om::KernelRef ref = context.linker.link_by_symbol(call.kernel, *call.core);
   // The loader reads one magic per op. That of its first AI Core launch is the best there is.
-  if (!context.ops[op].kernel && call.core != Core::AiCpu) context.ops[op].kernel = om::KernelRef{.magic = ref.magic};
+  if (!context.ops[op].kernel && call.core != Core::AiCpu) context.ops[op].kernel = om::share({.magic = ref.magic});
   om::LaunchInfo info = launch_info(call);
   info.name = declared.name;
   info.after = planned.after;
   info.read_only_outputs = declared.read_only_outputs;
   info.read_only_workspaces = declared.read_only_workspaces;
   om::KernelTask kernel{
-      .block_dim = *call.block_dim, .name = ref.name, .args_format = planned.args_format, .binary = ref};
+      .block_dim = *call.block_dim, .name = ref.name, .args_format = planned.args_format, .binary = om::share(ref)};
   return context.launches.add({.type = om::TaskType::CustomKernel, .op = op, .kernel = std::move(kernel)},
                               std::move(info));
 }

@@ -76,7 +76,7 @@ om::OpId OpBuilder::add_node(graph::NodeId id, om::OpId parent) {
 }
 
 program::BufferId OpBuilder::add_workspace(om::OpId op, uint64_t size) {
-  std::vector<om::Workspace>& workspaces = (*this)[op].workspaces;
+  std::vector<om::Workspace>& workspaces = (*this)[op].workspaces.edit();
   const program::BufferId buffer = draft_.program.buffers.add({.size = size});
   draft_.bindings.push_back({op, PortKind::Workspace, static_cast<uint32_t>(workspaces.size()), buffer});
   workspaces.push_back({.size = size});

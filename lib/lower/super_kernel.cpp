@@ -51,7 +51,7 @@ void describe_member(Context& context, graph::NodeId id, OpId op, om::MemberInfo
   const graph::Node& node = context.graph.nodes[id];
   std::vector<om::MemberInfo>& infos = context.draft.model.members;
   om::Op& member = context.ops[op];
-  member.kernel = context.linker.describe(node.call.kernel, *node.call.core);
+  member.kernel = om::share(context.linker.describe(node.call.kernel, *node.call.core));
   member.tiling = context.linker.add_tiling(node);
   member.launches = {launch_info(node.call)};
   member.member = infos.size();
@@ -146,7 +146,7 @@ void SuperKernelWriter::add(FusionId id) {
   try {
     // After an error the fingerprint may be that of half a SuperKernel, and would mislead.
     if (!context_.diagnostics.has_errors())
-      context_.ops[op].kernel = link_checked(context_, name, fingerprints, launch.info.core);
+      context_.ops[op].kernel = om::share(link_checked(context_, name, fingerprints, launch.info.core));
   } catch (const Error& error) {
     context_.diagnostics.add(error.within("scope " + quote(fusion.scope)));
   }

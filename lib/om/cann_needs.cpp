@@ -44,7 +44,7 @@ void add_task_needs(const Model& model, std::vector<CannNeed>& needs) {
       need(first_to_take_members(task.kernel->args_format), "tiling or a custom value in a SUPER_KERNEL task");
     }
     if (relies_on_placeholders(op, task)) need(Cann::V91, "a null slot by optional_input_placeholder");
-    const std::optional<KernelRef>& binary = binary_of(model, task);
+    const SharedKernel& binary = binary_of(model, task);
     if (!binary) continue;
     if (type == TaskType::AllKernel) {
       if (!is_marked_keyed(op, *binary)) need(Cann::V90, "an ALL_KERNEL task whose op lacks _kernel_list_first_name");

@@ -22,7 +22,8 @@ void set_data_offset(Op& constant, uint64_t offset) {
   Output& output = constant.outputs[0];
   if (output.offset != 0) output.offset = offset;
   output.desc.data_offset = offset;
-  edit_encoded<pb::TensorDescriptor>(output.desc.rest, [&](pb::TensorDescriptor& desc) {
+  if (!output.desc.rest) output.desc.rest.emplace();
+  edit_encoded<pb::TensorDescriptor>(*output.desc.rest, [&](pb::TensorDescriptor& desc) {
     if (desc.data_offset() != 0) desc.set_data_offset(static_cast<int64_t>(offset));
   });
   for (Attr& attr : constant.attrs) {

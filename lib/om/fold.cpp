@@ -44,7 +44,7 @@ void keep_first(std::vector<T>& items, size_t count) {
 struct Gathered {
   std::map<OpId, uint32_t> positions;
   std::vector<LaunchInfo> launches;
-  std::optional<KernelRef> kernel;  // as in the other form: only the magic, that of the first launch on the AI cores
+  SharedKernel kernel;  // as in the other form: only the magic, that of the first launch on the AI cores
 
   void add(OpId id, const Op& op, const KernelTask& task) {
     if (op.launches.size() != 1) fail("op {} lacks the notes on its launch", quote(op.name));
@@ -54,7 +54,7 @@ struct Gathered {
     }
     positions.emplace(id, launches.size());
     launches.push_back(std::move(launch));
-    if (!kernel && op.kernel && !is_ai_cpu(task.kernel_type)) kernel = KernelRef{.magic = op.kernel->magic};
+    if (!kernel && op.kernel && !is_ai_cpu(task.kernel_type)) kernel = share({.magic = op.kernel->magic});
   }
 };
 
@@ -66,7 +66,7 @@ void fold_launches(const pb::PortableNotes::Launches& notes, Gathered gathered, 
   for (const uint32_t stream : notes.attached_streams()) op.attached_streams.emplace_back(stream);
   op.kernel = std::move(gathered.kernel);
   op.launches = std::move(gathered.launches);
-  std::erase_if(op.control_inputs, [&](OpId earlier) { return gathered.positions.contains(earlier); });
+  std::erase_if(op.control_inputs.edit(), [&](OpId earlier) { return gathered.positions.contains(earlier); });
 }
 
 // The kernel reads the copy in the weights, and omc shows the record, so the two must agree.
@@ -85,8 +85,8 @@ void fold_super_kernel(const pb::PortableNotes::SuperKernel& notes, OpId id, Mod
   op.type = op_type::kSuperKernel;
   op.tiling.reset();
   keep_first(op.inputs, notes.inputs());
-  keep_first(op.workspaces, notes.workspaces());
-  keep_first(op.attached_streams, notes.attached_streams());
+  keep_first(op.workspaces.edit(), notes.workspaces());
+  keep_first(op.attached_streams.edit(), notes.attached_streams());
   for (const std::string& name : notes.lent_attrs()) drop_attr(op, name);
   // The reader held the positions in the other notes against the ports that the op had before.
   const auto names_ports = [](const LaunchInfo& launch) { return !launch.read_only_workspaces.empty(); };

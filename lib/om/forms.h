@@ -18,7 +18,7 @@ namespace omc::om {
 TaskType stored_type(const Model& model, const Task& task);
 
 // How the loader finds the binary of a task that has a kernel and an op.
-const std::optional<KernelRef>& binary_of(const Model& model, const Task& task);
+const SharedKernel& binary_of(const Model& model, const Task& task);
 
 // The name of the op that a launch has in the portable form: "node/launch", or "node/#2" for one without a name.
 // The only launch of a node keeps the node's name.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "om/schedule_notes.h"
 #include "support/blob.h"
 #include "support/id.h"
+#include "support/rare.h"
 #include "target/cann.h"
 #include "target/core.h"
 #include "target/launch_traits.h"
@@ -48,8 +50,8 @@ struct TensorDesc {
   uint64_t size = 0;  // padded
   uint64_t data_offset = 0;
   bool zero_copy = false;
-  Attrs attrs;
-  std::string rest;
+  RareList<Attr> attrs;
+  Boxed<std::string> rest;
 };
 
 struct Input {
@@ -77,9 +79,9 @@ struct LaunchInfo {
   Core core = Core::Aiv;
   uint32_t block_dim = 1;
   double cost_us = 0;
-  std::vector<uint32_t> after;  // earlier launches of the op that it must follow, by declaration or stream order
-  std::vector<uint32_t> read_only_outputs;
-  std::vector<uint32_t> read_only_workspaces;
+  RareList<uint32_t> after;  // earlier launches of the op that it must follow, by declaration or stream order
+  RareList<uint32_t> read_only_outputs;
+  RareList<uint32_t> read_only_workspaces;
   LaunchTraits traits;
   bool cost_estimated = false;  // cost_us is omc's own estimate: nobody stated or measured it
   uint64_t memory_traffic = 0;  // as in graph::KernelCall
@@ -102,7 +104,13 @@ struct KernelRef {
   std::string first_entry;     // of such a binary; empty: the symbol stands for it
   uint32_t max_tiling = 0;     // the most bytes of tiling that it takes; 0 if that is not known
   bool overflow_slot = false;  // without this mark, the loader leaves out the slot of {overflow_addr}
+  auto operator<=>(const KernelRef&) const = default;
 };
+
+// The ops that run one kernel share this. Null stands for none.
+using SharedKernel = std::shared_ptr<const KernelRef>;
+
+inline SharedKernel share(KernelRef kernel) { return std::make_shared<const KernelRef>(std::move(kernel)); }
 
 // omc's notes on a SuperKernel node, and on a member.
 struct SuperKernelInfo {
@@ -132,22 +140,22 @@ struct Op {
   // op per input of the parent, in order, then a NetOutput with an input per output of the parent.
   OpId parent;
   std::vector<Input> inputs;  // empty for a Data op
-  std::vector<OpId> control_inputs;
+  RareList<OpId> control_inputs;
   std::vector<Output> outputs;
-  std::vector<Workspace> workspaces;
-  std::optional<KernelRef> kernel;
+  RareList<Workspace> workspaces;
+  SharedKernel kernel;
   std::optional<uint32_t> tiling;  // a position in Model::tilings
-  std::vector<StreamId> attached_streams;
+  RareList<StreamId> attached_streams;
   std::vector<LaunchInfo> launches;
   bool declares_launches = false;
-  std::vector<PortPair> in_place;
-  std::vector<PortPair> alias;
+  RareList<PortPair> in_place;
+  RareList<PortPair> alias;
   // A copy op fills each of these, and this op has a control edge from it. The copy op's output lies on the same bytes.
-  std::vector<Fill> fills;
+  RareList<Fill> fills;
   bool serves_fill = false;              // it is such a copy op, or the constant that one reads
   std::optional<uint32_t> super_kernel;  // a position in Model::super_kernels
   std::optional<uint32_t> member;        // a position in Model::members
-  std::vector<std::string> sources;      // these two are as in graph::Node
+  RareList<std::string> sources;         // these two are as in graph::Node
   std::string module_path;
   Attrs attrs;
   std::string rest;
@@ -170,7 +178,7 @@ struct KernelTask {
   std::string name;
   std::string args;
   std::string args_format;
-  std::optional<KernelRef> binary;  // a declared launch's. Only the portable form has a place for it in the file
+  SharedKernel binary;  // a declared launch's. Only the portable form has a place for it in the file
   uint32_t schedule_mode = 0;
   std::optional<uint32_t> tiling;  // a declared launch's, in the portable form only: a position in Model::tilings
 };
@@ -188,8 +196,8 @@ struct Task {
   OpId op;        // none for a task that names no op. For an event task it is only a label
   EventId event;  // also a notify's id
   Reason reason = Reason::Unknown;
-  std::optional<KernelTask> kernel;
-  std::optional<CopyTask> copy;
+  Boxed<KernelTask> kernel;
+  Boxed<CopyTask> copy;
   std::string rest;
   Origin origin = Origin::Omc;
   TaskId stored;  // only in a Model of one path (analysis/paths.h): its position in the file's task list

@@ -253,7 +253,7 @@ class OpReader {
     } else if (find_entry(def_.attr(), attr::kMagic) == nullptr && kernel.name.empty()) {
       return;
     }
-    op.kernel = std::move(kernel);
+    op.kernel = share(std::move(kernel));
   }
 
   void read_tiling(Op& op) const {

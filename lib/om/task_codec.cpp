@@ -140,8 +140,8 @@ class TaskReader {
   template <typename Kernel>
   void read_kernel(Kernel& def, Task& task) {
     const pb::KernelContext& context = def.context();
-    task.kernel = {KernelType{context.kernel_type()}, def.block_dim(), kernel_name(def, mobile_), def.args(),
-                   context.args_format()};
+    task.kernel = KernelTask{KernelType{context.kernel_type()}, def.block_dim(), kernel_name(def, mobile_), def.args(),
+                             context.args_format()};
     if (!mobile_) task.kernel->schedule_mode = def.schedule_mode();
     const bool has_args_offset = task.type != TaskType::CustomKernel && task.kernel->kernel_type == KernelType::AiCore;
     if (has_args_offset && !mobile_) check_args_offset(context.args_offset(), def.args().size());
@@ -269,7 +269,7 @@ class TaskWriter {
 
   void write_names(const Task& task, pb::KernelDefWithHandle& def) const {
     def.set_dev_func(task.kernel->name);
-    const KernelRef* ref = task.op && model_.ops[task.op].kernel ? &*model_.ops[task.op].kernel : nullptr;
+    const KernelRef* ref = task.op ? model_.ops[task.op].kernel.get() : nullptr;
     const bool lists_entries = ref != nullptr && !ref->first_entry.empty();
     def.set_original_kernel_key(lists_entries ? ref->symbol : task.kernel->name);
     def.mutable_node_info()->assign(lists_entries ? std::string_view(ref->first_entry) : op_name(task));

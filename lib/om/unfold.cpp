@@ -43,7 +43,7 @@ void unfold_launches(Model& model, OpId id, const std::vector<TaskId>& tasks, Ad
     Op op = shared;
     if (tasks.size() > 1) op.name = added.unique_name(launch_op_name(shared.name, infos[at].name, at, tasks.size()));
     op.stream_id = task.stream.index();
-    op.kernel = std::exchange(task.kernel->binary, std::nullopt);
+    op.kernel = std::exchange(task.kernel->binary, nullptr);
     op.launches = {infos[at]};
     for (const uint32_t earlier : std::exchange(op.launches[0].after, {})) {
       op.control_inputs.push_back(model.tasks[tasks[earlier]].op);
@@ -90,7 +90,7 @@ TaskType stored_type(const Model& model, const Task& task) {
   return has_forms && task.op && model.ops[task.op].form == Form::Portable ? TaskType::Kernel : task.type;
 }
 
-const std::optional<KernelRef>& binary_of(const Model& model, const Task& task) {
+const SharedKernel& binary_of(const Model& model, const Task& task) {
   const Op& op = model.ops[task.op];
   return task.type == TaskType::CustomKernel && op.form == Form::Portable ? task.kernel->binary : op.kernel;
 }

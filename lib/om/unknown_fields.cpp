@@ -72,8 +72,9 @@ std::vector<UnknownField> unknown_fields(const Model& model) {
   for (const GraphInfo& graph : model.graphs) tally.add(*pb::GraphDef::descriptor(), graph.rest);
   for (const Op& op : model.ops) {
     tally.add(*pb::OpDef::descriptor(), op.rest);
-    for (const Input& input : op.inputs) tally.add(*pb::TensorDescriptor::descriptor(), input.desc.rest);
-    for (const Output& output : op.outputs) tally.add(*pb::TensorDescriptor::descriptor(), output.desc.rest);
+    for (const Input& input : op.inputs) tally.add(*pb::TensorDescriptor::descriptor(), input.desc.rest.value_or(""));
+    for (const Output& output : op.outputs)
+      tally.add(*pb::TensorDescriptor::descriptor(), output.desc.rest.value_or(""));
   }
   for (const Task& task : model.tasks) tally.add(*pb::TaskDef::descriptor(), task.rest);
   std::vector<UnknownField> found;

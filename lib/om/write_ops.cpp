@@ -189,7 +189,7 @@ class OpWriter {
   pb::TensorDescriptor& describe(const TensorDesc& desc, bool of_const = false) {
     pb::TensorDescriptor& def = tensor_;
     def.Clear();
-    if (!own_) parse(def, desc.rest, "a tensor");
+    if (!own_ && desc.rest) parse(def, *desc.rest, "a tensor");
     const TensorType& type = desc.type;
     def.set_name(desc.name);
     def.set_dtype(static_cast<int32_t>(type.dtype));

@@ -127,7 +127,7 @@ void drop_unneeded(graph::Graph& graph) {
     if (!needed[id]) continue;
     Node& node = kept[new_id[id] = kept.add(std::move(graph.nodes[id]))];
     for (NodeId& earlier : node.after) earlier = new_id[earlier];
-    std::erase(node.after, NodeId());
+    std::erase(node.after.edit(), NodeId());
     for (const TensorId input : node.inputs) {
       if (input) is_read[input] = true;
     }

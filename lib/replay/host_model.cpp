@@ -29,7 +29,7 @@ bool is_kernel(const Callable& callable, const Actor& actor) {
 const plugin::HostKernel* find_kernel(const om::Model& model, const Actor& actor, const plugin::Plugins& plugins) {
   if (!om::has_args_table(model.tasks[actor.task])) return nullptr;
   const plugin::HostKernel* named = plugins.find_host_kernel(report::kernel_name(model, actor));
-  const std::optional<om::KernelRef>& ref = model.ops[actor.op].kernel;
+  const om::SharedKernel& ref = model.ops[actor.op].kernel;
   return named != nullptr || !ref || ref->symbol.empty() ? named : plugins.find_host_kernel(ref->symbol);
 }
 

@@ -90,7 +90,7 @@ TaskGraph task_graph(const analysis::Analysis& analysis) {
 
 std::string kernel_name(const om::Model& model, const Actor& actor) {
   const om::Op& op = model.ops[actor.op];
-  const std::optional<om::KernelTask>& task = model.tasks[actor.task].kernel;
+  const Boxed<om::KernelTask>& task = model.tasks[actor.task].kernel;
   if (!actor.is_member && task && !task->name.empty()) return task->name;
   return op.kernel && !op.kernel->name.empty() ? op.kernel->name : op.type;
 }

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/rare.h"
+
 namespace omc::json {
 
 enum class Layout : uint8_t {
@@ -39,6 +41,10 @@ class Writer {
     begin_array(Layout::Inline);
     for (const T& item : items) value(item);
     return end();
+  }
+  template <typename T>
+  Writer& value(const RareList<T>& items) {
+    return value(items.get());
   }
   // Text that is already a JSON value.
   Writer& raw(std::string_view json);

@@ -25,7 +25,7 @@ class FillCheck {
     uint64_t done = 0;
     for (const ActorId writer : flow_.buffers[buffer.cleared_by].writers) {
       const TaskId task = flow_.actors[writer].task;
-      const std::optional<om::CopyTask>& copy = model_.tasks[task].copy;
+      const Boxed<om::CopyTask>& copy = model_.tasks[task].copy;
       if (!copy || copy->dst != start + done) break;
       if (done % fill.element.size() != 0 || !holds(copy->src - model_.weight_addr, copy->count, fill.element)) {
         return describe(model_, flow_, task) + " copies another value there";

@@ -139,7 +139,7 @@ void check_kernels(const om::Model& model, const Dataflow& flow, VerifyOptions o
       findings.add(Check::Kernels, [&] { return Finding{.message = describe(model, flow, id) + why, .tasks = {id}}; });
     };
     const bool declared = om::stored_type(model, task) == TaskType::CustomKernel;
-    const std::optional<om::KernelRef>& binary = om::binary_of(model, task);
+    const om::SharedKernel& binary = om::binary_of(model, task);
     const std::string& name = declared ? task.kernel->name : binary ? binary->name : op.name;
     // A kernel that is unlinked is listed under its own name, which need not be that of its entry.
     const bool marked = !unlinked.empty() && (declared || (binary && binary->bin_id.empty()));

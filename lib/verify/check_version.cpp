@@ -36,7 +36,7 @@ class VersionCheck {
     for (const TaskId id : model.tasks.ids()) {
       const om::Task& task = model.tasks[id];
       if (!task.kernel || !task.op) continue;
-      const std::optional<om::KernelRef>& binary = om::binary_of(model, task);
+      const om::SharedKernel& binary = om::binary_of(model, task);
       if (!binary || binary->bin_id.empty()) continue;
       const std::string_view first = magic_of_id.try_emplace(binary->bin_id, binary->magic).first->second;
       if (first == binary->magic) continue;

@@ -21,7 +21,7 @@ om::Model model_of(const Lines& nodes) {
     weights.replace(piece.offset, piece.data.size(), piece.data.read());
   model.weights = {{0, Blob(std::move(weights))}};
   for (om::Op& op : model.ops) {
-    if (op.kernel) op.kernel->name = op.kernel->symbol = "k";
+    if (op.kernel) op.kernel = om::share({"k", "k", op.kernel->magic, op.kernel->bin_id});
   }
   model.kernels = {{"k", Blob(std::string("code"))}};
   return model;
@@ -74,7 +74,10 @@ TEST_CASE("the proof of a link finds a kernel that runs other code") {
   SECTION("another tiling") { linked = whole(1, R"(p/a first "tiling": "bb")"); }
   SECTION("another binary") { linked.kernels[0].binary = Blob(std::string("other")); }
   SECTION("no binary") { linked.kernels.clear(); }
-  SECTION("another entry") { op_of(linked, "p/a").kernel->symbol = "other"; }
+  SECTION("another entry") {
+    om::SharedKernel& kernel = op_of(linked, "p/a").kernel;
+    kernel = om::share({kernel->name, "other", kernel->magic, kernel->bin_id});
+  }
   CHECK(difference(linked) == "op 'p/a' runs other code");
 }
 

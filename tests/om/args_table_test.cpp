@@ -82,7 +82,7 @@ TEST_CASE("a declared launch takes only instances, workspaces and values") {
   for (const char* format : {"{i0*}", "{t}", "{ffts_addr}"}) {
     CHECK_THAT(refusal(model, format, TaskType::CustomKernel), Contains("cannot take"));
   }
-  model.ops[kSubject].workspaces.resize(17);
+  model.ops[kSubject].workspaces.edit().resize(17);
   CHECK_THAT(refusal(model, "{ws*}", TaskType::CustomKernel), Contains("room for 16"));
 }
 

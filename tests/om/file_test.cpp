@@ -44,14 +44,14 @@ Model small_model() {
   model.ops[x].outputs[0].desc.zero_copy = true;
   const OpId plain = add_op(model, "plain:\xff", "Op", x);
   model.ops[plain].inputs.emplace_back();
-  model.ops[plain].kernel = {"k", "entry", "RT_DEV_BINARY_MAGIC_ELF", "digest"};
+  model.ops[plain].kernel = share({"k", "entry", "RT_DEV_BINARY_MAGIC_ELF", "digest"});
   model.ops[plain].launches = {{.core = Core::Mix, .block_dim = 4, .cost_us = 0.1 + 0.2}};
   model.ops[plain].in_place = {{0, 0}};
   model.ops[plain].attrs = {{"f", 0.0F}, {"none", std::vector<std::string>()}, {"value", false}};
   const OpId declared = add_op(model, "declared", "Op", plain);
   model.ops[declared].declares_launches = true;
   model.ops[declared].control_inputs = {x};
-  model.ops[declared].kernel = KernelRef{.magic = "RT_DEV_BINARY_MAGIC_ELF_AIVEC"};
+  model.ops[declared].kernel = share({.magic = "RT_DEV_BINARY_MAGIC_ELF_AIVEC"});
   model.ops[declared].workspaces = {{4096, 512}};
   model.ops[declared].launches = {{.name = "first", .read_only_workspaces = {0}}};
   add_op(model, "out", "NetOutput", declared);
