@@ -17,6 +17,7 @@ if get_option('fuzz')
 endif
 
 cpp = meson.get_compiler('cpp')
+cpp.has_header('rapidjson/reader.h', required: true)
 cpp.has_header('utf8.h', required: true)
 protobuf = dependency('protobuf')
 libraries = [

@@ -95,18 +95,43 @@ class Document {
   struct Entry {
     Kind kind : 8;
     uint32_t key_size : 24;
-    uint32_t key_start;  // in strings_
-    uint32_t position;   // in text_
+    uint32_t key_start;  // in text_
+    uint32_t position;   // in the file
     uint32_t next;       // the entry after this one's descendants
     uint64_t payload;    // a number's bits, a string's start and size, or a count of children
   };
 
   std::string place(size_t position) const;
 
-  std::string text_;
+  std::string text_;  // parsing replaces each string in it by its value
   std::string name_;
-  std::string strings_;
+  std::vector<uint32_t> line_starts_;
   std::vector<Entry> entries_;
 };
+
+// A reader calls these many times for each value, so they are inline.
+inline void Value::Iterator::operator++() { at_.index_ = at_.document_->entries_[at_.index_].next; }
+
+inline Kind Value::kind() const { return document_->entries_[index_].kind; }
+
+inline std::string_view Value::key() const {
+  const Document::Entry& entry = document_->entries_[index_];
+  return {document_->text_.data() + entry.key_start, entry.key_size};
+}
+
+inline std::string_view Value::as_string() const {
+  if (kind() != Kind::String) fail_expecting("a string");
+  const uint64_t payload = document_->entries_[index_].payload;
+  return {document_->text_.data() + (payload >> 32), payload & UINT32_MAX};
+}
+
+inline Value::Children Value::children(Kind expected, std::string_view name) const {
+  if (kind() != expected) fail_expecting(name);
+  const Document::Entry& entry = document_->entries_[index_];
+  return {Iterator({document_, index_ + 1}), Iterator({document_, entry.next}), entry.payload};
+}
+
+inline Value::Children Value::elements() const { return children(Kind::Array, "a list"); }
+inline Value::Children Value::members() const { return children(Kind::Object, "an object"); }
 
 }  // namespace omc::json

@@ -5,6 +5,7 @@ lib_sources += files(
   'file_kind.cpp',
   'input.cpp',
   'json.cpp',
+  'json_parse.cpp',
   'json_writer.cpp',
   'log.cpp',
   'on_signal.cpp',

@@ -24,6 +24,28 @@ TEST_CASE("JSON errors give line, column and cause") {
   CHECK_THAT(json_error("{\"a\": 1,\n}"), Contains("f.json:2:1: not valid JSON"));
   CHECK_THAT(json_error(""), Contains("f.json:1:1: not valid JSON"));
   CHECK_THAT(json_error(std::string(1000, '[')), Contains("nest more than 64 deep"));
+  CHECK(json_error("{\"b\": \"\\n\\n\",\n\"a\": -1}").starts_with("f.json:2:7: "));
+  CHECK_THAT(json_error("{\"a\": [1,"), Contains("it ends too early"));
+  CHECK_THAT(json_error("{\"a\": 1e999}"), Contains("a number is too large"));
+  CHECK_THAT(json_error("{\"a\": 9e308}"), Contains("a number is too large"));
+  CHECK_THAT(json_error("{\"a\": \"\xE9\"}"), Contains("a string is not UTF-8"));
+  CHECK_THAT(json_error("{\"\\udc00\": 1}"), Contains("a string is not UTF-8"));
+  CHECK_THAT(json_error("\xFF\xFE{"), Contains("UTF-16"));
+  CHECK_THAT(json_error(std::string("{\"a\": 1}\0x", 10)), Contains("more text follows"));
+}
+
+TEST_CASE("JSON numbers and strings are read exactly") {
+  const json::Document document(R"({"most": 18446744073709551615, "least": -9223372036854775808, "zero": -0,
+    "beyond": 18446744073709551616, "tiny": 1e-999, "hard": 2.2250738585072011e-308, "t\u00e9xt": "\ud83d\ude00\u0000\t"})",
+                                "");
+  const json::Value root = document.root();
+  CHECK(root.at("most").as_unsigned() == UINT64_MAX);
+  CHECK(root.at("least").as_int() == INT64_MIN);
+  CHECK(root.at("zero").kind() == json::Kind::Unsigned);
+  CHECK(root.at("beyond").as_double() == 0x1p64);
+  CHECK(root.at("tiny").as_double() == 0);
+  CHECK(root.at("hard").as_double() == 2.2250738585072011e-308);
+  CHECK(root.at("t\xC3\xA9xt").as_string() == std::string_view("\xF0\x9F\x98\x80\0\t", 6));
 }
 
 TEST_CASE("written JSON has one element per line and reads back") {

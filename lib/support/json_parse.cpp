@@ -1,0 +1,183 @@
+// Builds a Document from the events of RapidJSON's parser, which decodes each string where it stands in the text.
+#include <rapidjson/reader.h>
+#include <utf8.h>
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <utility>
+
+#include "support/error.h"
+#include "support/json.h"
+#include "support/limits.h"
+#include "support/text.h"
+
+namespace omc::json {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+constexpr std::string_view kTextAfterEnd = "more text follows the end of the value";
+constexpr std::string_view kHugeNumber = "a number is too large";
+
+std::string_view cause_of(rapidjson::ParseErrorCode code) {
+  switch (code) {
+    case rapidjson::kParseErrorDocumentEmpty: return "it is empty";
+    case rapidjson::kParseErrorDocumentRootNotSingular: return kTextAfterEnd;
+    case rapidjson::kParseErrorObjectMissName: return "expected a key in double quotes";
+    case rapidjson::kParseErrorObjectMissColon: return "expected ':' after the key";
+    case rapidjson::kParseErrorObjectMissCommaOrCurlyBracket: return "expected ',' or '}'";
+    case rapidjson::kParseErrorArrayMissCommaOrSquareBracket: return "expected ',' or ']'";
+    case rapidjson::kParseErrorStringUnicodeEscapeInvalidHex: return "expected four hex digits after \\u";
+    case rapidjson::kParseErrorStringUnicodeSurrogateInvalid: return "a \\u escape is only half of a surrogate pair";
+    case rapidjson::kParseErrorStringEscapeInvalid:
+      return "a string holds a line break, a control character or an unknown escape; write a backslash as \\\\";
+    case rapidjson::kParseErrorStringMissQuotationMark: return "a string has no closing quote";
+    case rapidjson::kParseErrorNumberTooBig: return kHugeNumber;
+    case rapidjson::kParseErrorNumberMissFraction:
+    case rapidjson::kParseErrorNumberMissExponent: return "expected a digit";
+    default: return "expected a value";
+  }
+}
+
+// False unless all of the text is a number that fits.
+template <typename Number>
+bool read_number(std::string_view text, Number& number) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size();
+}
+
+}  // namespace
+
+// The parser names the functions that receive its events.
+class Document::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Document::Builder> {
+ public:
+  explicit Builder(Document& document)
+      : document_(document), text_(document.text_), entries_(document.entries_), stream_(document.text_.data()) {}
+
+  void parse() {
+    if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF")) refuse(0, "it is saved as UTF-16");
+    if (text_.starts_with(kByteOrderMark)) stream_.src_ += kByteOrderMark.size();
+    // The parser's own conversion of numbers does not always round correctly.
+    constexpr unsigned kFlags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag;
+    const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream_, *this);
+    if (result.IsError()) {
+      const bool is_cut = result.Offset() == text_.size() && !entries_.empty();
+      const bool is_nul = result.Offset() < text_.size() && text_[result.Offset()] == '\0';
+      refuse(result.Offset(), is_cut ? "it ends too early" : is_nul ? "a NUL character" : cause_of(result.Code()));
+    }
+    // The parser takes a NUL character for the end.
+    if (stream_.Tell() < text_.size()) refuse(stream_.Tell(), kTextAfterEnd);
+  }
+
+  bool Null() { return add(Kind::Null, 0, stream_.Tell() - 1); }
+  bool Bool(bool value) { return add(Kind::Bool, value ? 1 : 0, stream_.Tell() - 1); }
+
+  bool RawNumber(const char* start, uint32_t size, bool /*copy*/) {
+    const std::string_view text(start, size);
+    const size_t last = offset_of(start) + size - 1;
+    if (uint64_t whole = 0; read_number(text, whole)) return add(Kind::Unsigned, whole, last);
+    if (int64_t whole = 0; read_number(text, whole)) {
+      return add(whole < 0 ? Kind::Negative : Kind::Unsigned, static_cast<uint64_t>(whole), last);
+    }
+    double number = 0;
+    // Unlike from_chars, strtod rounds a tiny number to zero.
+    if (!read_number(text, number)) number = std::strtod(std::string(text).c_str(), nullptr);
+    if (std::isinf(number)) refuse(last, kHugeNumber);
+    return add(Kind::Float, std::bit_cast<uint64_t>(number), last);
+  }
+
+  bool String(const char* start, uint32_t size, bool /*copy*/) {
+    require_utf8({start, size});
+    return add(Kind::String, uint64_t{offset_of(start)} << 32 | size, offset_of(start) + size);
+  }
+
+  bool Key(const char* start, uint32_t size, bool /*copy*/) {
+    require_utf8({start, size});
+    key_start_ = offset_of(start);
+    key_size_ = size;
+    if (size > limits::kNameBytes) stop(key_start_, fmt::format("a key is longer than {} bytes", limits::kNameBytes));
+    return true;
+  }
+
+  bool StartArray() { return open(Kind::Array); }
+  bool StartObject() { return open(Kind::Object); }
+
+  bool EndArray(uint32_t count) {
+    entries_[open_.back()].next = static_cast<uint32_t>(entries_.size());
+    entries_[open_.back()].payload = count;
+    open_.pop_back();
+    return true;
+  }
+
+  bool EndObject(uint32_t count) {
+    const Value object(&document_, open_.back());
+    EndArray(count);
+    refuse_duplicates(object);
+    return true;
+  }
+
+ private:
+  uint32_t offset_of(const char* byte) const { return static_cast<uint32_t>(byte - text_.data()); }
+
+  [[noreturn]] void stop(size_t position, std::string_view message) const {
+    fail("{}: {}", document_.place(position), message);
+  }
+
+  [[noreturn]] void refuse(size_t position, std::string_view cause) const {
+    stop(position, fmt::format("not valid JSON in UTF-8: {}", cause));
+  }
+
+  void require_utf8(std::string_view text) const {
+    if (std::all_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 0x80; })) return;
+    const size_t at = utf8::find_invalid(text);
+    if (at != std::string_view::npos) refuse(offset_of(text.data()) + at, "a string is not UTF-8");
+  }
+
+  bool add(Kind kind, uint64_t payload, size_t position) {
+    entries_.push_back({kind, std::exchange(key_size_, 0), key_start_, static_cast<uint32_t>(position),
+                        static_cast<uint32_t>(entries_.size() + 1), payload});
+    return true;
+  }
+
+  bool open(Kind kind) {
+    const size_t position = stream_.Tell() - 1;
+    if (open_.size() == limits::kNesting)
+      stop(position, fmt::format("values nest more than {} deep", limits::kNesting));
+    open_.push_back(static_cast<uint32_t>(entries_.size()));
+    return add(kind, 0, position);
+  }
+
+  void refuse_duplicates(Value object) {
+    keys_.clear();
+    for (const Value member : object.members()) keys_.emplace_back(member.key(), member.index_);
+    std::sort(keys_.begin(), keys_.end(), [](const auto& a, const auto& b) {
+      return a.first.size() != b.first.size() ? a.first.size() < b.first.size() : a < b;
+    });
+    for (size_t at = 1; at < keys_.size(); ++at) {
+      if (keys_[at].first == keys_[at - 1].first) Value(&document_, keys_[at].second).fail("duplicate key; keep one");
+    }
+  }
+
+  Document& document_;
+  std::string_view text_;
+  std::vector<Entry>& entries_;
+  rapidjson::InsituStringStream stream_;
+  std::vector<uint32_t> open_;
+  std::vector<std::pair<std::string_view, uint32_t>> keys_;
+  uint32_t key_start_ = 0;
+  uint32_t key_size_ = 0;
+};
+
+Document::Document(std::string text, std::string name)
+    : text_(std::move(text)), name_(std::move(name)), line_starts_{0} {
+  for (size_t end = text_.find('\n'); end != std::string::npos; end = text_.find('\n', end + 1)) {
+    line_starts_.push_back(static_cast<uint32_t>(end + 1));
+  }
+  // A description without spaces has a value for every ten bytes or so. Room that stays unused costs no memory.
+  entries_.reserve(text_.size() / 8);
+  Builder(*this).parse();
+}
+
+}  // namespace omc::json
