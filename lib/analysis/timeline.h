@@ -43,11 +43,13 @@ struct Bounds {
   // No schedule of these tasks beats the longest chain of dependencies, or the work of the busiest pool of cores.
   timing::Time dependency_time = 0;
   timing::Time core_time = 0;
+  timing::Time event_time = 0;       // the longest chain, with the events that no schedule avoids
   timing::Time one_stream_time = 0;  // all work tasks one after the other
   // No memory plan for this schedule beats the bytes that are live at once in its modelled run.
   uint64_t memory = 0;
 
   timing::Time time() const { return std::max(dependency_time, core_time); }
+  timing::Time time_with_events() const { return std::max(time(), event_time); }
 };
 
 Bounds lower_bounds(const Analysis& analysis, const Timeline& timeline);
