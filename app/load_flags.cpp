@@ -11,6 +11,12 @@ void declare_load_flags(Flags& flags, driver::LoadOptions& options) {
                });
   flags.option("input_shape", "SHAPES", "shapes of an ONNX model's inputs, as in \"x:1,3,224,224;mask:1,128\"",
                Flags::store(options.interface.input_shape));
+  flags.option("dynamic_batch_size", "SIZES", "gears: batch sizes for the -1 in --input_shape, as in 1,2,8",
+               Flags::store(options.interface.dynamic_batch_size));
+  flags.option("dynamic_image_size", "SIZES", "gears: heights and widths, as in \"416,416;832,832\"",
+               Flags::store(options.interface.dynamic_image_size));
+  flags.option("dynamic_dims", "DIMS", "gears: a number for each -1, as in \"1,128;4,256\"",
+               Flags::store(options.interface.dynamic_dims));
   flags.option("input_format", "FORMAT", "layout of an ONNX model's inputs, such as NCHW or ND",
                Flags::store(options.interface.input_format));
   flags.option("out_nodes", "OUTPUTS", "outputs to cut an ONNX model at, as in \"node:0;other:1\"",

@@ -34,8 +34,8 @@ constexpr auto kGroups = std::to_array<Flag>({
     {"is_input_adjust_hw_layout is_output_adjust_hw_layout", Role::Uncut, Value::Setting, kNoConversion, "false"},
     // Its calibration data are inputs of the whole model, so a piece cannot use them.
     {"compression_optimize_conf", Role::Uncut, Value::Input, "omc quantises nothing; export a quantised model"},
-    {"dynamic_batch_size dynamic_image_size dynamic_dims input_hint_shape input_shape_range", Role::Uncut,
-     Value::Setting, "omc needs static shapes; compile once for each --input_shape"},
+    {"input_hint_shape input_shape_range", Role::Uncut, Value::Setting,
+     "omc needs static shapes; list them as gears, with --dynamic_dims"},
     {"framework", Role::Uncut, Value::Setting, kOnlyOnnx, "5"},
     {"singleop weight", Role::Uncut, Value::Input, kOnlyOnnx},
     {"external_weight", Role::Uncut, Value::Setting, "omc always stores weights in the .om", "0"},
@@ -45,6 +45,7 @@ constexpr auto kGroups = std::to_array<Flag>({
     {"disable_reuse_memory enable_single_stream input_format soc_version", Role::Shared},
     {"log", Role::Shared, Value::Sideline},
     {"input_shape json mode multi_stream_parallel_mode out_nodes output output_type", Role::Consumed},
+    {"dynamic_batch_size dynamic_image_size dynamic_dims", Role::Consumed},
     {"model om", Role::Consumed, Value::Input},
 });
 

@@ -1,9 +1,11 @@
 // Each node goes into the earliest piece that it can be in. A later piece is needed only where a path leaves atc's
 // nodes for one of omc's and comes back, so there are as many pieces as one path has runs of atc's nodes. No cut can
-// have fewer: two runs of that path in one piece would make the piece wait for itself.
+// have fewer: two runs of that path in one piece would make the piece wait for itself. No piece reaches
+// across gears or branches.
 #include "atc/pieces.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "description/signature.h"
@@ -23,11 +25,17 @@ bool is_repeatable(const Node& node) {
   return node.view || (node.dialect == graph::Dialect::Onnx && !draws);
 }
 
+// Which piece: its number along the paths of the graph, and the branch that it runs in.
+using Home = std::pair<size_t, graph::BranchId>;
+
 struct TensorFacts {
   bool from_atc = false;
   bool constant = false;  // it is one, or atc can compute it from constants
   size_t piece = 0;       // the first that may read it; for atc's tensors, the one that hands it out
   bool handed_out = false;
+  graph::BranchId branch;
+
+  Home home() const { return {piece, branch}; }
 };
 
 class Cutter {
@@ -46,12 +54,14 @@ class Cutter {
  private:
   // A view costs nothing on either side, so it stays with what it looks at.
   bool is_for_atc(const Node& node) const {
-    return node.view ? facts_[node.inputs[0]].from_atc : !has_kernels(graph_, node);
+    if (!node.view) return !has_kernels(graph_, node);
+    const TensorFacts& viewed = facts_[node.inputs[0]];
+    return viewed.from_atc && viewed.branch == node.branch;
   }
 
   void place(NodeId id) {
     const Node& node = graph_.nodes[id];
-    TensorFacts made{.from_atc = is_for_atc(node)};
+    TensorFacts made{.from_atc = is_for_atc(node), .branch = node.branch};
     made.constant = made.from_atc && is_repeatable(node);
     for (const TensorId input : node.inputs) {
       if (!input) continue;
@@ -60,13 +70,13 @@ class Cutter {
       made.piece = std::max(made.piece, read.piece + (read.from_atc && !made.from_atc ? 1 : 0));
     }
     for (const TensorId output : node.outputs) facts_[output] = made;
-    if (made.from_atc && !made.constant) homes_[id].insert(made.piece);
+    if (made.from_atc && !made.constant) homes_[id].insert(made.home());
   }
 
   void hand_out(TensorId tensor) {
     if (!facts_[tensor].from_atc) return;
     facts_[tensor].handed_out = true;
-    homes_[producers_[tensor]].insert(facts_[tensor].piece);
+    homes_[producers_[tensor]].insert(facts_[tensor].home());
   }
 
   // Sees to it that a node gets its inputs. atc can fold a transposed or dequantised weight, and convert it to the
@@ -76,41 +86,43 @@ class Cutter {
       if (!input || !facts_[input].from_atc) continue;
       if (facts_[input].constant && !homes_[id].empty()) {
         homes_[producers_[input]].insert(homes_[id].begin(), homes_[id].end());
-      } else if (!homes_[id].contains(facts_[input].piece)) {
+      } else if (!homes_[id].contains(facts_[input].home())) {
         hand_out(input);
       }
     }
   }
 
   std::vector<Piece> collect() const {
-    std::vector<Piece> pieces;
-    std::set<std::pair<size_t, TensorId>> listed;
+    std::map<Home, Piece> pieces;
+    std::set<std::pair<Home, TensorId>> listed;
     for (const NodeId id : graph_.nodes.ids()) {
-      for (const size_t home : homes_[id]) {
-        pieces.resize(std::max(pieces.size(), home + 1));
+      for (const Home& home : homes_[id]) {
         Piece& piece = pieces[home];
+        piece.branch = home.second;
         piece.nodes.push_back(id);
         for (const TensorId input : graph_.nodes[id].inputs) {
           if (!input || facts_[input].constant || homes_of(input).contains(home)) continue;
           if (listed.emplace(home, input).second) piece.inputs.push_back(input);
         }
         for (const TensorId output : graph_.nodes[id].outputs) {
-          if (facts_[output].handed_out && facts_[output].piece == home) piece.outputs.push_back(output);
+          if (facts_[output].handed_out && facts_[output].home() == home) piece.outputs.push_back(output);
         }
       }
     }
-    return pieces;
+    std::vector<Piece> in_order;
+    for (auto& [home, piece] : pieces) in_order.push_back(std::move(piece));
+    return in_order;
   }
 
-  const std::set<size_t>& homes_of(TensorId tensor) const {
-    static const std::set<size_t> none;
+  const std::set<Home>& homes_of(TensorId tensor) const {
+    static const std::set<Home> none;
     return producers_[tensor] ? homes_[producers_[tensor]] : none;
   }
 
   const graph::Graph& graph_;
   IdVector<TensorId, NodeId> producers_;
   IdVector<TensorId, TensorFacts> facts_;
-  IdVector<NodeId, std::set<size_t>> homes_;  // the pieces that hold each node; none for omc's own
+  IdVector<NodeId, std::set<Home>> homes_;  // the pieces that hold each node; none for omc's own
 };
 
 }  // namespace

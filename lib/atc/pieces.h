@@ -11,6 +11,7 @@ struct Piece {
   std::vector<graph::NodeId> nodes;     // in dependency order
   std::vector<graph::TensorId> inputs;  // constants are not among them: the piece holds those
   std::vector<graph::TensorId> outputs;
+  graph::BranchId branch;  // the gear or branch that it runs in
 };
 
 // A plugin or the kernel library has given the node its kernels.

@@ -5,6 +5,7 @@
 
 #include "atc/piece_onnx.h"
 #include "atc/pieces.h"
+#include "graph/gears.h"
 #include "graph/sort.h"
 #include "lift/lift.h"
 #include "lift/ports.h"
@@ -68,6 +69,7 @@ Node node_for(const Graph& graph, const Piece& piece, const Path& folder) {
   node.inputs = in_port_order(graph, piece.inputs, ports.inputs, "input");
   node.outputs = in_port_order(graph, piece.outputs, ports.outputs, "output");
   node.model = path;
+  node.branch = piece.branch;
   // The linker would find this too, but only after the file has been cached.
   const std::string obstacle = lift::lift_loose(std::move(file), soc_named(graph.soc_version)).obstacle;
   if (!obstacle.empty()) fail("it cannot be linked: {}", obstacle);
@@ -119,8 +121,12 @@ void drop_unread_constants(Graph& graph) {
 Graph with_replaced(Graph graph, const std::vector<Piece>& pieces, std::vector<Node> replacements,
                     Diagnostics& diagnostics) {
   IdVector<graph::NodeId, bool> replaced(graph.nodes.size());
+  std::vector<std::string> wanted_names;
   for (const Piece& piece : pieces) {
     for (const graph::NodeId id : piece.nodes) replaced[id] = true;
+    const Node& last = graph.nodes[piece.nodes.back()];
+    const std::string gear_prefix = last.name.substr(0, last.name.size() - graph::name_in_gear(graph, last).size());
+    wanted_names.push_back(fmt::format("{}atc{}", gear_prefix, wanted_names.size() + 1));
   }
   onnx_import::UniqueNames names;
   IdVector<graph::NodeId, Node> nodes;
@@ -128,7 +134,7 @@ Graph with_replaced(Graph graph, const std::vector<Piece>& pieces, std::vector<N
     if (!replaced[id]) names.reserve(nodes.emplace_back(std::move(graph.nodes[id])).name);
   }
   for (size_t at = 0; at < replacements.size(); ++at) {
-    nodes.emplace_back(std::move(replacements[at])).name = names.take(fmt::format("atc{}", at + 1));
+    nodes.emplace_back(std::move(replacements[at])).name = names.take(wanted_names[at]);
   }
   graph.nodes = std::move(nodes);
   drop_unread_constants(graph);
@@ -146,7 +152,8 @@ Graph with_compiled_pieces(Graph graph, const Path& source, Runner& runner, Diag
   std::vector<Node> nodes(pieces.size());
   std::vector<Job> jobs;
   try {
-    if (std::none_of(graph.nodes.begin(), graph.nodes.end(), [&](const Node& n) { return has_kernels(graph, n); })) {
+    if (std::none_of(graph.nodes.begin(), graph.nodes.end(),
+                     [&](const Node& n) { return has_kernels(graph, n) && !n.chooses(); })) {
       fail("they have kernels for none of its nodes");
     }
     jobs = jobs_for(graph, pieces, source, flags_for_pieces(runner.flags()), nodes);

@@ -1,12 +1,16 @@
 #include "description/description.h"
 
+#include <deque>
 #include <map>
 #include <unordered_map>
 
 #include "description/elements.h"
 #include "description/fields.h"
+#include "description/gears_json.h"
 #include "description/launches_json.h"
+#include "graph/branches.h"
 #include "graph/complete.h"
+#include "graph/gears.h"
 #include "graph/names.h"
 #include "support/file_kind.h"
 #include "support/limits.h"
@@ -43,10 +47,11 @@ size_t count_nodes(Value root) {
 }
 
 template <typename Items>
-std::vector<std::string_view> names_of(const Items& items) {
+std::vector<std::string_view> names_of(const Items& items, std::string_view prefix) {
   std::vector<std::string_view> names;
   for (const auto& item : items) {
-    if (!item.name.empty()) names.emplace_back(item.name);
+    const std::string_view name = item.name;
+    if (!name.empty()) names.push_back(name.substr(name.starts_with(prefix) ? prefix.size() : 0));
   }
   return names;
 }
@@ -55,11 +60,17 @@ std::vector<std::string_view> names_of(const Items& items) {
 class DescriptionReader {
  public:
   DescriptionReader(Value root, const Path& folder, graph::Problems& problems)
-      : root_(root), reader_(folder, problems), tensors_(count_nodes(root)), nodes_(count_nodes(root)) {}
+      : root_(root), reader_(folder, problems), has_gears_(root.find("gears")), names_(&outer_names_) {
+    outer_names_.tensors.reserve(count_nodes(root));
+    outer_names_.nodes.reserve(count_nodes(root));
+  }
 
   graph::Graph read() && {
     graph_.nodes.reserve(count_nodes(root_));
     graph_.tensors.reserve(count_nodes(root_));
+    const auto needs_gears = [&](Value value) {
+      if (!has_gears_) value.fail("it needs 'gears'");
+    };
     reader_.read(root_, {},
                  {{"omc_graph"},
                   {"name", [&](Value value) { graph_.name = read_name(value); }},
@@ -67,24 +78,45 @@ class DescriptionReader {
                   {"cann_version", [&](Value value) { graph_.cann_version = cann_named(value.as_string()); }},
                   {"inputs", [&](Value value) { read_inputs(value); }},
                   {"constants", [&](Value value) { read_constants(value); }},
-                  {"nodes", [&](Value value) { read_nodes(value); }},
+                  {"nodes", [&](Value value) { read_outer_nodes(value); }},
+                  {"dynamic", needs_gears},
+                  {"input_order", needs_gears},
+                  {"gears"},
                   {"outputs"},
                   {"opaque", [&](Value value) { graph_.opaque_file = reader_.file(value); }},
                   {"kernels", [&](Value value) { read_kernels(value); }},
                   {"super_kernels", [&](Value value) { read_scopes(value); }}});
+    if (has_gears_) read_gears();
     for (const NodeId id : graph_.nodes.ids()) link_node(id);
-    if (const std::optional<Value> outputs = root_.find("outputs")) resolve(outputs, {}, graph_.outputs, false);
+    names_ = &outer_names_;
+    if (!has_gears_) resolve(root_.find("outputs"), {}, graph_.outputs, false);
     graph_.files_read = reader_.files_read();
     reader_.problems().locate_nodes([objects = std::move(objects_)](NodeId id) { return objects[id].place(); });
     return std::move(graph_);
   }
 
  private:
+  // A gear has names of its own, which hide those outside it. In the graph they get its prefix.
+  struct Names {
+    std::string prefix;
+    std::unordered_map<std::string_view, TensorId> tensors;
+    std::unordered_map<std::string_view, NodeId> nodes;
+  };
+
+  // What a node names, to be resolved once all is defined.
+  struct Uses {
+    Names* names = nullptr;
+    std::optional<Value> inputs;
+    std::optional<Value> after;
+    std::vector<std::pair<Names*, Value>> results;  // of each branch
+  };
+
   // A tensor whose type could not be read keeps its name, so that its uses raise no errors of their own.
   TensorId define(const Subject& subject, TensorType type, bool sound) {
     if (subject.name.empty()) return {};
-    const TensorId id = graph_.tensors.add({std::string(subject.name), sound ? std::move(type) : TensorType()});
-    tensors_.emplace(subject.name, id);
+    const TensorId id =
+        graph_.tensors.add({names_->prefix + std::string(subject.name), sound ? std::move(type) : TensorType()});
+    names_->tensors.emplace(subject.name, id);
     return id;
   }
 
@@ -101,7 +133,10 @@ class DescriptionReader {
                                      {"dtype", field, Field::Required},
                                      {"shape", field, Field::Required},
                                      {"format", field}}) &&
-                       reader_.attempt(object, subject, [&] { type.elements(); });
+                       reader_.attempt(object, subject, [&] {
+                         // Only an input of a model with gears may have -1, and its size is checked for each gear.
+                         if (!has_gears_ || subject.within != nullptr) type.elements();
+                       });
     return define(subject, std::move(type), sound);
   }
 
@@ -158,21 +193,88 @@ class DescriptionReader {
     return data;
   }
 
-  void read_nodes(Value list) {
+  void read_outer_nodes(Value list) {
+    if (has_gears_) list.fail("with 'gears', each gear lists its own nodes");
+    read_nodes(list, {});
+  }
+
+  void read_nodes(Value list, graph::BranchId branch) {
     for (const Value object : list.elements()) {
       const NodeId id = objects_.add(object);
       const Subject subject = subject_of("node", object, id.index());
       Node& node = graph_.nodes.emplace_back();
-      node.name = subject.name;
-      if (!subject.name.empty()) nodes_.emplace(subject.name, id);
-      if (!read_node(object, subject, node, uses_.emplace_back())) reader_.problems().mark_incomplete(id);
+      node.name = names_->prefix + std::string(subject.name);
+      node.branch = branch;
+      if (!subject.name.empty()) names_->nodes.emplace(subject.name, id);
+      bool sound = read_node(object, subject, node, uses_.emplace_back(Uses{names_}));
+      const std::optional<Value> branches =
+          object.kind() == json::Kind::Object ? object.find("branches") : std::nullopt;
+      if (branches) sound &= reader_.attempt(*branches, subject, [&] { read_branches(id, *branches, subject); });
+      if (!sound) reader_.problems().mark_incomplete(id);
     }
   }
 
-  struct Uses {
-    std::optional<Value> inputs;
-    std::optional<Value> after;
-  };
+  void read_branches(NodeId id, Value list, const Subject& node) {
+    const size_t count = list.elements().size();
+    const std::string op = graph_.nodes[id].op;
+    if (op != graph::kIf && op != graph::kCase) list.fail(R"(it needs "op": "If" or "op": "Case")");
+    if (op == graph::kIf && count != 2) list.fail_expecting("two branches: one for true, then one for false");
+    if (count < 2 || count > limits::kBranches) list.fail_expecting(fmt::format("2 to {} branches", limits::kBranches));
+    for (const Value object : list.elements()) {
+      const Subject subject{"branch", "", graph_.nodes[id].branches.size(), &node};
+      const graph::BranchId branch(graph_.branch_count++);
+      graph_.nodes[id].branches.push_back(branch);
+      reader_.read(object, subject,
+                   {{"nodes", [&](Value value) { read_nodes(value, branch); }},
+                    {"outputs", [&](Value value) { uses_[id].results.emplace_back(names_, value); }, Field::Required}});
+    }
+  }
+
+  // Notes where the nodes are from that omc has added for a JSON object.
+  void note_added_nodes(Value object) {
+    objects_.resize(graph_.nodes.size(), object);
+    uses_.resize(graph_.nodes.size(), Uses{names_});
+  }
+
+  void read_gears() {
+    if (reader_.problems().count() > 0) return;  // each gear would repeat an error in the inputs
+    const Value list = root_.at("gears");
+    std::optional<om::Gears> gears = read_gear_shapes(reader_, root_, graph_);
+    std::vector<std::string> outputs;
+    const auto declare = [&] {
+      for (const Value name : root_.at("outputs").elements()) outputs.emplace_back(read_name(name));
+      graph::declare_gears(graph_, std::move(*gears));
+    };
+    if (!gears || !reader_.attempt(list, {}, declare)) return;
+    const NodeId choice = graph::add_gear_choice(graph_, outputs);
+    note_added_nodes(list);
+    for (const Value object : list.elements()) read_gear(object, choice);
+  }
+
+  void read_gear(Value object, NodeId choice) {
+    const size_t gear = gear_names_.size();
+    names_ = &gear_names_.emplace_back(Names{graph::gear_prefix(gear)});
+    const std::vector<TensorId> inputs = graph::begin_gear(graph_, gear);
+    size_t at = 0;
+    for (const Value input : root_.at("inputs").elements())
+      names_->tensors.emplace(input.at("name").as_string(), inputs[at++]);
+    note_added_nodes(object);
+    // A model stands for one node that takes all inputs and gives all outputs.
+    const auto model = [&](Value path) {
+      if (object.find("nodes") || object.find("outputs")) path.fail("it takes the place of 'nodes' and 'outputs'");
+      Node node{.name = names_->prefix + "model", .op = "Model", .inputs = inputs};
+      node.model = reader_.file(path);
+      node.branch = graph::BranchId(gear);
+      for (const Value name : root_.at("outputs").elements())
+        node.outputs.push_back(define({"output", name.as_string()}, {}, false));
+      graph_.nodes.push_back(std::move(node));
+      note_added_nodes(object);
+    };
+    const auto nodes = [&](Value list) { read_nodes(list, graph::BranchId(gear)); };
+    if (!reader_.read(object, {"gear", "", gear}, {{"dims"}, {"model", model}, {"nodes", nodes}, {"outputs"}}))
+      reader_.problems().mark_incomplete(choice);
+    uses_[choice].results.emplace_back(names_, object.find("outputs").value_or(root_.at("outputs")));
+  }
 
   bool read_node(Value object, const Subject& subject, Node& node, Uses& uses) {
     const auto call = [&](Value value) { read_call_field(reader_, value, node.call); };
@@ -191,6 +293,7 @@ class DescriptionReader {
          {"op", [&](Value value) { node.op = read_name(value); }, has_model ? Field::Optional : Field::Required},
          {"model", [&](Value value) { node.model = reader_.file(value); }},
          {"opaque", [&](Value value) { node.opaque_op = read_name(value); }},
+         {"branches"},
          {"copy", [&](Value value) { node.copy = value.as_bool(); }},
          {"inputs", [&](Value value) { uses.inputs = value; }},
          {"outputs", outputs},
@@ -279,26 +382,54 @@ class DescriptionReader {
   }
 
   TensorId look_up(std::string_view name, std::string_view key, TensorId /*kind*/) const {
-    if (const auto found = tensors_.find(name); found != tensors_.end()) return found->second;
+    for (const Names* names : {static_cast<const Names*>(names_), &outer_names_}) {
+      if (const auto found = names->tensors.find(name); found != names->tensors.end()) return found->second;
+    }
     fail("'{}': unknown tensor {}{}", key, quote(name),
-         nodes_.contains(name) ? "; that is a node, so name one of its outputs"
-                               : did_you_mean(name, names_of(graph_.tensors)));
+         names_->nodes.contains(name) ? "; that is a node, so name one of its outputs"
+                                      : did_you_mean(name, names_of(graph_.tensors, names_->prefix)));
   }
 
   NodeId look_up(std::string_view name, std::string_view key, NodeId /*kind*/) const {
-    if (const auto found = nodes_.find(name); found != nodes_.end()) return found->second;
+    if (const auto found = names_->nodes.find(name); found != names_->nodes.end()) return found->second;
     fail("'{}': unknown node {}{}", key, quote(name),
-         tensors_.contains(name) ? "; that is a tensor, so name a node" : did_you_mean(name, names_of(graph_.nodes)));
+         names_->tensors.contains(name) ? "; that is a tensor, so name a node"
+                                        : did_you_mean(name, names_of(graph_.nodes, names_->prefix)));
+  }
+
+  // They follow the input that picks the branch.
+  void link_results(NodeId id, const Subject& node) {
+    Node& choice = graph_.nodes[id];
+    const bool picks_gear = has_gears_ && !choice.branch;
+    reader_.attempt(objects_[id], node, [&] {
+      if (choice.inputs.size() != 1 || !choice.inputs[0]) fail("it takes one input, which picks the branch");
+    });
+    size_t position = 0;
+    for (const auto& [names, list] : uses_[id].results) {
+      const Subject subject = picks_gear ? Subject{"gear", "", position++} : Subject{"branch", "", position++, &node};
+      names_ = names;
+      const Value results = list;
+      const bool sound = reader_.attempt(results, subject, [&] {
+        if (results.elements().size() == choice.outputs.size()) return;
+        results.fail_expecting(fmt::format("{}, one for each output of the {}", count_of(choice.outputs.size(), "name"),
+                                           picks_gear ? "model" : "node"));
+      });
+      if (sound) resolve(results, subject, choice.inputs, false);
+    }
   }
 
   void link_node(NodeId id) {
+    names_ = uses_[id].names;
     Node& node = graph_.nodes[id];
     const Subject subject{"node", node.name, id.index()};
     const size_t before = reader_.problems().count();
     resolve(uses_[id].inputs, subject, node.inputs, true);
     if (uses_[id].after) resolve(uses_[id].after, subject, node.after.edit(), false);
+    if (node.chooses() && reader_.problems().count() == before) link_results(id, subject);
     if (reader_.problems().count() != before) reader_.problems().mark_incomplete(id);
-    if (kernels_.empty() || node.view || node.model || node.copy || reader_.problems().is_incomplete(id)) return;
+    if (kernels_.empty() || node.view || node.model || node.copy || node.chooses() ||
+        reader_.problems().is_incomplete(id))
+      return;
 
     for (size_t at = 0; at < node.launches.size(); ++at)
       take_defaults(graph::kernel_of(node, at), node.launches[at].call);
@@ -318,8 +449,10 @@ class DescriptionReader {
   Value root_;
   FieldReader reader_;
   graph::Graph graph_;
-  std::unordered_map<std::string_view, TensorId> tensors_;
-  std::unordered_map<std::string_view, NodeId> nodes_;
+  const bool has_gears_;
+  Names outer_names_;
+  std::deque<Names> gear_names_;
+  Names* names_;  // of what is being read
   IdVector<NodeId, Value> objects_;
   IdVector<NodeId, Uses> uses_;
   std::map<std::string_view, KernelEntry> kernels_;

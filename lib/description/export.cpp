@@ -6,7 +6,10 @@
 #include "description/attrs_json.h"
 #include "description/elements.h"
 #include "description/fields.h"
+#include "description/gears_json.h"
 #include "description/launches_json.h"
+#include "graph/branches.h"
+#include "graph/gears.h"
 #include "graph/opaque.h"
 #include "support/digest.h"
 #include "support/text.h"
@@ -25,7 +28,7 @@ constexpr uint64_t kMostInlineElements = 32;
 class Exporter {
  public:
   Exporter(const graph::Graph& graph, const Path& folder, Outputs& outputs)
-      : graph_(graph), folder_(folder), outputs_(outputs) {}
+      : graph_(graph), nesting_(graph), is_constant_(graph.tensors.size()), folder_(folder), outputs_(outputs) {}
 
   std::string write() && {
     out_.begin_object().field("omc_graph", 1).field("name", graph_.name);
@@ -34,14 +37,25 @@ class Exporter {
       out_.field("soc_version", graph_.soc_version);
     if (graph_.opaque_file) out_.field("opaque", store(Blob::whole_file(*graph_.opaque_file), "opaque", ".om"));
     if (graph_.cann_version) out_.field("cann_version", name_of(*graph_.cann_version));
-    out_.key("inputs");
-    write_tensors(graph_.inputs);
+    if (graph_.gears) {
+      write_geared_inputs(out_, graph_);
+    } else {
+      out_.key("inputs");
+      write_tensors(graph_.inputs);
+    }
     if (!graph_.constants.empty()) write_constants();
     if (!graph_.kernels.empty()) write_kernels();
     if (!graph_.super_kernels.empty()) write_scopes();
-    out_.key("nodes").begin_array();
-    for (const Node& node : graph_.nodes) write_node(node);
-    out_.end().key("outputs");
+    if (graph_.gears) {
+      write_gears(graph_.nodes[nesting_.choice_of(graph::BranchId(0))]);
+    } else {
+      out_.key("nodes").begin_array();
+      for (const Node& node : graph_.nodes) {
+        if (!node.branch) write_node(node);
+      }
+      out_.end();
+    }
+    out_.key("outputs");
     write_names(graph_.outputs);
     return out_.end().take();
   }
@@ -53,8 +67,16 @@ class Exporter {
                        [&](const Path& source) { return std::filesystem::equivalent(source, path, absent); });
   }
 
+  // Inside a gear, its own names go without its prefix.
+  std::string_view local(std::string_view name) const {
+    return name.substr(name.starts_with(prefix_) ? prefix_.size() : 0);
+  }
+  std::string_view local(TensorId id) const {
+    return is_constant_[id] ? graph_.tensors[id].name : local(graph_.tensors[id].name);
+  }
+
   void begin_tensor(TensorId id) {
-    out_.begin_object().field("name", graph_.tensors[id].name);
+    out_.begin_object(Layout::Inline).field("name", local(id));
     write_type_fields(out_, graph_.tensors[id].type);
   }
 
@@ -67,9 +89,9 @@ class Exporter {
     out_.end();
   }
 
-  void write_names(const std::vector<TensorId>& ids) {
+  void write_names(std::span<const TensorId> ids) {
     out_.begin_array(Layout::Inline);
-    for (const TensorId id : ids) out_.value(id ? std::string_view(graph_.tensors[id].name) : "");
+    for (const TensorId id : ids) out_.value(id ? local(id) : "");
     out_.end();
   }
 
@@ -82,6 +104,7 @@ class Exporter {
     out_.key("constants").begin_array();
     for (const auto& [id, data] : graph_.constants) {
       const TensorType& type = graph_.tensors[id].type;
+      is_constant_[id] = true;
       begin_tensor(id);
       if (const auto values = type.elements() <= kMostInlineElements ? values_text(data.read(), type) : std::nullopt) {
         out_.key("values").raw(*values);
@@ -144,9 +167,42 @@ class Exporter {
     out_.end();
   }
 
+  // Each node keeps a line of its own.
+  void write_branch(const Node& choice, size_t position) {
+    out_.key("nodes").begin_array(Layout::Lines);
+    for (const graph::NodeId id : nesting_.nodes_in(choice.branches[position])) {
+      if (!graph::is_gear_view(graph_, graph_.nodes[id])) write_node(graph_.nodes[id]);
+    }
+    out_.end().key("outputs");
+    write_names(graph::results_of(choice, position));
+  }
+
+  void write_gears(const Node& choice) {
+    out_.key("gears").begin_array();
+    for (size_t gear = 0; gear < choice.branches.size(); ++gear) {
+      prefix_ = graph::gear_prefix(gear);
+      out_.begin_object(Layout::Lines).field("dims", graph_.gears->values[gear]);
+      write_branch(choice, gear);
+      out_.end();
+    }
+    prefix_.clear();
+    out_.end();
+  }
+
+  void write_branches(const Node& choice) {
+    out_.key("branches").begin_array(Layout::Lines);
+    for (size_t position = 0; position < choice.branches.size(); ++position) {
+      out_.begin_object(Layout::Lines);
+      write_branch(choice, position);
+      out_.end();
+    }
+    out_.end();
+  }
+
   void write_node(const Node& node) {
-    out_.begin_object().field("name", node.name).field("op", node.op).key("inputs");
-    write_names(node.inputs);
+    out_.begin_object(node.chooses() ? Layout::Lines : Layout::Inline);
+    out_.field("name", local(node.name)).field("op", node.op).key("inputs");
+    write_names(std::span(node.inputs).first(node.chooses() ? 1 : node.inputs.size()));
     out_.key("outputs");
     write_tensors(node.outputs);
     if (node.model) out_.field("model", store(Blob::whole_file(*node.model), "models", ".om"));
@@ -155,7 +211,7 @@ class Exporter {
     if (!node.attrs.empty()) write_attrs(out_.key("attrs"), node.attrs);
     if (!node.after.empty()) {
       out_.key("after").begin_array();
-      for (const graph::NodeId before : node.after) out_.value(graph_.nodes[before].name);
+      for (const graph::NodeId before : node.after) out_.value(local(graph_.nodes[before].name));
       out_.end();
     }
     if (!node.stream.empty()) out_.field("stream", node.stream);
@@ -176,10 +232,14 @@ class Exporter {
     if (!node.launches.empty()) write_launches(out_.key("launches"), node.launches);
     if (!node.sources.empty()) out_.field("sources", node.sources);
     if (!node.module_path.empty()) out_.field("module_path", node.module_path);
+    if (node.chooses()) write_branches(node);
     out_.end();
   }
 
   const graph::Graph& graph_;
+  const graph::Nesting nesting_;
+  IdVector<TensorId, bool> is_constant_;
+  std::string prefix_;  // of the gear that is being written
   const Path& folder_;
   Outputs& outputs_;
   json::Writer out_;

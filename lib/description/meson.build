@@ -5,6 +5,7 @@ lib_sources += files(
   'export.cpp',
   'field_reader.cpp',
   'fields.cpp',
+  'gears_json.cpp',
   'kernel_meta.cpp',
   'launches_json.cpp',
   'meta_refusals.cpp',

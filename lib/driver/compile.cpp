@@ -6,6 +6,7 @@
 #include "driver/comparison.h"
 #include "driver/depfile.h"
 #include "driver/kept_plan.h"
+#include "driver/plan_regions.h"
 #include "emit/emit.h"
 #include "emit/foreign_model.h"
 #include "graph/opaque.h"
@@ -79,8 +80,8 @@ PlanOptions plan_options(const program::Draft& draft, const CompileOptions& opti
 program::Plan plan_draft(const program::Draft& draft, const Soc& soc, const CompileOptions& options,
                          Diagnostics& diagnostics) {
   PlanOptions chosen = plan_options(draft, options, diagnostics);
-  program::Plan planned = plan(draft.program, soc, chosen);
-  warn_if_kept_plan_is_slow(draft.program, soc, std::move(chosen), planned, diagnostics);
+  program::Plan planned = plan_regions(draft, soc, chosen);
+  if (draft.choices.empty()) warn_if_kept_plan_is_slow(draft.program, soc, std::move(chosen), planned, diagnostics);
   return planned;
 }
 

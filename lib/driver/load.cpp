@@ -7,9 +7,11 @@
 #include "description/description.h"
 #include "graph/check.h"
 #include "graph/complete.h"
+#include "graph/gears.h"
 #include "graph/names.h"
 #include "graph/opaque.h"
 #include "graph/sort.h"
+#include "onnx/gears.h"
 #include "passes/custom_ops.h"
 #include "passes/cut.h"
 #include "passes/estimate.h"
@@ -34,6 +36,7 @@ void refuse_source_flags(const LoadOptions& options) {
       {!options.interface.input_shape.empty(), "--input_shape"},
       {!options.interface.input_format.empty(), "--input_format"},
       {!options.interface.output_type.empty(), "--output_type"},
+      {onnx_import::gears_in_flags(options.interface).has_value(), "a list of gears"},
       {!options.plugins.empty(), "--op_plugin"},
       {options.kernel_library.has_value(), "--kernel_library"},
   };
@@ -70,6 +73,7 @@ class Loader {
     graph = models_.with_output_types(std::move(graph), problems_);
     graph = passes::with_estimated_costs(std::move(graph), *soc_);
     graph = with_plugins(std::move(graph));
+    graph = graph::with_gear_output_types(std::move(graph), problems_);
     graph = checked_and_sorted(std::move(graph));
 
     // These rely on a sound graph, and what they add is checked in turn.

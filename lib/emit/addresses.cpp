@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "emit/choices.h"
 #include "om/args_table.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -45,10 +46,12 @@ void refresh_copy(const om::Model& model, const om::Op& op, CopyCursor& cursor, 
 
 void refresh_addresses(om::Model& model) {
   IdVector<om::OpId, CopyCursor> cursors(model.ops.size());
+  const IdVector<om::OpId, bool> is_cell_copy = find_cell_copies(model);
   for (om::Task& task : model.tasks) {
     try {
       if (om::has_args_table(task)) refresh_args(om::assemble_args(model, task), task.kernel->args);
-      if (task.copy && task.op) refresh_copy(model, model.ops[task.op], cursors[task.op], *task.copy);
+      if (task.copy && task.op && !is_cell_copy[task.op])
+        refresh_copy(model, model.ops[task.op], cursors[task.op], *task.copy);
     } catch (const Error& error) {
       throw error.within("op " + quote(model.ops[task.op].name));
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emit/addresses.h"
+#include "emit/choices.h"
 #include "emit/foreign_model.h"
 #include "emit/kernel_ids.h"
 #include "om/payloads.h"
@@ -113,9 +114,11 @@ om::Model emit(program::Draft draft, const program::Plan& plan, timing::Overhead
     const uint64_t start = held.buffer ? plan.memory.offsets[held.buffer] : model.memory_size;
     om::move_held_range(draft.tasks[held.launch][held.task], held.range, start);
   }
+  add_stream_starts(plan.tasks, draft);
   list_tasks(plan.tasks, draft);
   set_op_streams(plan.tasks, model);
   set_attached_streams(plan.tasks, draft);
+  place_cell_copies(model);
   refresh_addresses(model);
   set_kernel_ids(model);
   if (draft.needs_fusion_marks) add_fusion_marks(model);

@@ -1,6 +1,7 @@
 lib_sources += files(
   'addresses.cpp',
+  'choices.cpp',
   'emit.cpp',
-  'kernel_ids.cpp',
   'foreign_model.cpp',
+  'kernel_ids.cpp',
 )

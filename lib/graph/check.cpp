@@ -3,6 +3,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "graph/branches.h"
 #include "graph/names.h"
 #include "graph/sort.h"
 #include "support/limits.h"
@@ -152,6 +153,7 @@ void check(const Graph& graph, Problems& problems) {
   TensorChecker(graph, problems).run();
   check_node_names(graph, problems);
   warn_of_scopes(graph, problems);
+  check_branches(graph, problems);
   for (const NodeId id : graph.nodes.ids()) {
     if (!problems.is_incomplete(id) && !graph.nodes[id].opaque) check_node(graph, id, problems);
   }

@@ -41,6 +41,7 @@ class NodeChecker {
     if (node_.view) check_view();
     if (node_.model || node_.copy) check_without_kernel(node_.model ? "model" : "copy");
     if (node_.copy) check_copy();
+    if (node_.chooses()) check_choice();
     if (!node_.opaque_op.empty()) error("'opaque' names an op of a file, but the description has no 'opaque' file");
     if (!node_.view && node_.view_offset != 0) error("'view_offset' needs \"view\": true");
     for (const PortPair pair : node_.in_place) check_pair("in_place", pair);
@@ -63,7 +64,7 @@ class NodeChecker {
   void check_names() {
     check_name("its name", node_.name);
     check_name("its op type", node_.op);
-    if (is_reserved_op(node_.op) && !(node_.copy && node_.op == om::op_type::kCopy)) {
+    if (is_reserved_op(node_.op) && !node_.chooses() && !(node_.copy && node_.op == om::op_type::kCopy)) {
       error("the op type {} is reserved: the runtime's loader gives it a meaning that omc does not support",
             quote(node_.op));
     }
@@ -122,12 +123,19 @@ class NodeChecker {
     if (field != nullptr) error("a view has no task, so it cannot have '{}'", field);
   }
 
+  bool has_kernel_fields() const {
+    return node_.view || !node_.attrs.empty() || !node_.launches.empty() || !node_.attached_streams.empty() ||
+           !node_.workspaces.empty() || !node_.fills.empty() || !node_.in_place.empty() || !node_.alias.empty() ||
+           !node_.super_kernel.empty() || first_field_set(node_.call, true) != nullptr;
+  }
+
+  void check_choice() {
+    if (has_kernel_fields() || node_.model || node_.copy || !node_.stream.empty())
+      error("a node with 'branches' has no kernel of its own, so it takes only 'inputs', 'outputs' and 'after'");
+  }
+
   void check_without_kernel(std::string_view key) {
-    const bool has_more = node_.view || !node_.attrs.empty() || !node_.launches.empty() ||
-                          !node_.attached_streams.empty() || !node_.workspaces.empty() || !node_.fills.empty() ||
-                          !node_.in_place.empty() || !node_.alias.empty() || !node_.super_kernel.empty() ||
-                          first_field_set(node_.call, true) != nullptr || (node_.model && node_.copy);
-    if (has_more)
+    if (has_kernel_fields() || (node_.model && node_.copy))
       error("a node with '{}' has no kernel of its own, so it takes only 'inputs', 'outputs', 'after' and 'stream'",
             key);
   }

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "graph/branches.h"
 #include "graph/check.h"
 #include "graph/metadata.h"
 #include "graph/sort.h"
@@ -102,7 +103,7 @@ Graph with_defaults(Graph graph, const Soc& soc) {
   for (Node& node : graph.nodes) {
     tidy_attrs(node.attrs);
     sort_unique(node.after);
-    if (node.view || node.copy || node.model) {
+    if (node.view || node.copy || node.model || node.chooses()) {
       node.call = {};
     } else if (node.launches.empty()) {
       node.call.kernel = kernel_of(node);
@@ -115,6 +116,7 @@ Graph with_defaults(Graph graph, const Soc& soc) {
     std::erase_if(node.attached_streams.edit(), [&](const std::string& key) { return !keys.insert(key).second; });
   }
   chain_communication(graph);
+  lift_orders_out_of_branches(graph);
   return graph;
 }
 

@@ -5,10 +5,11 @@
 
 namespace omc::graph {
 
-TensorId add_copy(Graph& graph, const std::string& name, TensorId tensor) {
+TensorId add_copy(Graph& graph, const std::string& name, TensorId tensor, BranchId branch) {
   const TensorId copy = graph.tensors.add({name, graph.tensors[tensor].type});
   Node node{.name = name, .op = std::string(om::op_type::kCopy), .inputs = {tensor}, .outputs = {copy}};
   node.copy = true;
+  node.branch = branch;
   graph.nodes.push_back(std::move(node));
   return copy;
 }

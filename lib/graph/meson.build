@@ -1,9 +1,11 @@
 lib_sources += files(
   'arguments.cpp',
+  'branches.cpp',
   'check.cpp',
   'check_node.cpp',
   'complete.cpp',
   'edits.cpp',
+  'gears.cpp',
   'metadata.cpp',
   'names.cpp',
   'op_names.cpp',

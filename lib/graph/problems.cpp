@@ -15,7 +15,10 @@ void Problems::add_placed(std::string_view message) {
   diagnostics_.error("{}", message);
 }
 
-void Problems::in_file(std::string_view message) { add_placed(fmt::format("{}: {}", file_, message)); }
+// The name of the file is empty if the caller puts it before the messages later.
+void Problems::in_file(std::string_view message) {
+  add_placed(file_.empty() ? std::string(message) : fmt::format("{}: {}", file_, message));
+}
 
 void Problems::in_node(NodeId id, const Node& node, std::string_view message) {
   // Finding a line number takes a pass over the file, so errors that will only be counted go without.

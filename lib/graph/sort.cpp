@@ -1,10 +1,12 @@
 // Kahn's algorithm, always taking the ready node that comes first in the file, so a sorted graph stays as it is.
 // O((nodes + edges) log nodes), and linear for a sorted graph. Of cycles that share nodes only one is reported.
+// The nodes of a branch end up side by side, just before their choice.
 #include "graph/sort.h"
 
 #include <algorithm>
 #include <queue>
 
+#include "graph/branches.h"
 #include "support/text.h"
 
 namespace omc::graph {
@@ -14,11 +16,14 @@ using Producers = IdVector<TensorId, NodeId>;
 
 // Calls `visit(predecessor, tensor)`; the tensor is none for a control edge.
 template <typename Visit>
-void for_each_predecessor(const Node& node, const Producers& producer, Visit visit) {
+void for_each_predecessor(const Node& node, const Producers& producer, const Nesting& nesting, Visit visit) {
   for (const TensorId input : node.inputs) {
     if (input && producer[input]) visit(producer[input], input);
   }
   for (const NodeId before : node.after) visit(before, TensorId());
+  for (const BranchId branch : node.branches) {
+    for (const NodeId inner : nesting.nodes_in(branch)) visit(inner, TensorId());
+  }
 }
 
 struct Step {
@@ -40,6 +45,7 @@ void report_cycle(const Graph& graph, const std::vector<Step>& cycle, Problems& 
 // Every stuck node waits for a stuck node, so a walk backwards ends on itself or on an earlier walk.
 void report_cycles(const Graph& graph, const Producers& producer, const IdVector<NodeId, uint32_t>& waiting_for,
                    Problems& problems) {
+  const Nesting nesting(graph);
   IdVector<NodeId, bool> seen(graph.nodes.size());
   for (const NodeId start : graph.nodes.ids()) {
     std::vector<Step> walk;
@@ -47,7 +53,7 @@ void report_cycles(const Graph& graph, const Producers& producer, const IdVector
     while (waiting_for[at] != 0 && !seen[at]) {
       seen[at] = true;
       Step& step = walk.emplace_back(Step{at});
-      for_each_predecessor(graph.nodes[step.node], producer, [&](NodeId before, TensorId tensor) {
+      for_each_predecessor(graph.nodes[step.node], producer, nesting, [&](NodeId before, TensorId tensor) {
         if (waiting_for[before] == 0) return;
         at = before;
         step.reads = tensor;
@@ -101,13 +107,14 @@ Producers producers(const Graph& graph) {
 
 std::vector<NodeId> dependency_order(const Graph& graph, Problems& problems) {
   const Producers producer = producers(graph);
+  const Nesting nesting(graph);
   IdVector<NodeId, bool> placed(graph.nodes.size());
   IdVector<NodeId, uint32_t> waiting_for(graph.nodes.size());
   IdVector<NodeId, std::vector<NodeId>> waiters(graph.nodes.size());
   std::priority_queue<NodeId, std::vector<NodeId>, std::greater<>> ready;
   std::vector<NodeId> order;
   for (const NodeId id : graph.nodes.ids()) {
-    for_each_predecessor(graph.nodes[id], producer, [&](NodeId before, TensorId /*tensor*/) {
+    for_each_predecessor(graph.nodes[id], producer, nesting, [&](NodeId before, TensorId /*tensor*/) {
       if (placed[before]) return;
       waiters[before].push_back(id);
       ++waiting_for[id];
@@ -123,7 +130,7 @@ std::vector<NodeId> dependency_order(const Graph& graph, Problems& problems) {
     }
   }
   if (order.size() < graph.nodes.size()) report_cycles(graph, producer, waiting_for, problems);
-  return order;
+  return nesting.grouped(std::move(order));
 }
 
 Graph renumbered(Graph graph, const std::vector<NodeId>& order) {

@@ -16,7 +16,8 @@ std::string first_addition_to(const om::Op& op) {
   for (const Attr& attr : op.attrs) {
     // omc itself numbers inputs and memory events.
     const bool is_number = !is_node(op) && (attr.name == "index" || attr.name == "event_id");
-    if (!is_number && !is_sayable(op, attr)) return "the attribute " + quote(attr.name);
+    const bool marks_cell = !is_node(op) && attr.name.ends_with("put_memory_type");
+    if (!is_number && !marks_cell && !is_sayable(op, attr)) return "the attribute " + quote(attr.name);
   }
   const auto has_attrs = [](const auto& port) { return !port.desc.attrs.empty(); };
   const bool on_tensors = std::any_of(op.inputs.begin(), op.inputs.end(), has_attrs) ||

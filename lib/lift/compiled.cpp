@@ -9,6 +9,7 @@
 #include "graph/edits.h"
 #include "graph/names.h"
 #include "lift/additions.h"
+#include "lift/choices.h"
 #include "lift/loose_ops.h"
 #include "om/builtin_cpu.h"
 #include "om/payloads.h"
@@ -38,7 +39,8 @@ class Describer {
         super_kernels_(super_kernels),
         flow_(analysis::find_actors(model)),
         tensors_(model.ops.size()),
-        nodes_(model.ops.size()) {
+        nodes_(model.ops.size()),
+        choices_(model, graph_) {
     if (std::any_of(model.ops.begin(), model.ops.end(), std::mem_fn(&om::Op::foreign)))
       foreign_.emplace(model, soc, graph_);
     for (const om::StoredKernel& kernel : model.kernels) store_.emplace(kernel.name, kernel.binary);
@@ -49,7 +51,11 @@ class Describer {
     graph_.soc_version = graph_.stated_chip = model_.soc_version;
     if (model_.notes) graph_.cann_version = model_.notes->cann_version;
     std::copy_if(model_.attrs.begin(), model_.attrs.end(), std::back_inserter(graph_.model_attrs), travels_with_ops);
-    for (const OpId id : model_.ops.ids()) add(id);
+    for (const OpId id : model_.ops.ids()) {
+      const size_t first_new = graph_.nodes.size();
+      if (!choices_.skip(id)) add(id);
+      for (graph::Node& node : std::span(graph_.nodes).subspan(first_new)) node.branch = choices_.branch();
+    }
     for (const OpId id : om::graph_inputs(model_)) graph_.inputs.push_back(inputs_.at(id));
     if (foreign_) foreign_->add_orders(nodes_);
     return {std::move(graph_), foreign_ ? foreign_->obstacle() : ""};
@@ -76,11 +82,24 @@ class Describer {
     for (const om::Input& input : op.inputs) inputs.push_back(tensor_of(input));
     if (op.kind() == om::OpKind::NetOutput) {
       graph_.outputs = std::move(inputs);
+    } else if (op.type == om::op_type::kMerge) {
+      add_choice(id, inputs);
     } else if (op.kind() == om::OpKind::Copy && !op.foreign()) {
       tensors_[id] = {add_copy(id, inputs[0])};
     } else {
       add_with_outputs(id, std::move(inputs));
     }
+  }
+
+  void add_choice(OpId id, const std::vector<TensorId>& results) {
+    auto [node, reader] = choices_.close(id);
+    node.inputs = {tensor_of(reader->inputs[0])};
+    node.inputs.insert(node.inputs.end(), results.begin(), results.end());
+    for (const om::Output& output : model_.ops[id].outputs)
+      tensors_[id].push_back(graph_.tensors.add({output.desc.name, output.desc.type}));
+    node.outputs = tensors_[id];
+    add_control_edges(*reader, node);
+    nodes_[id] = graph_.nodes.add(std::move(node));
   }
 
   // Lowering adds a copy, under the tensor's own name, where an output needs bytes of its own. It will do so again if
@@ -248,6 +267,7 @@ class Describer {
   std::string scope_;
   std::map<OpId, TensorId> inputs_;
   graph::Graph graph_;
+  Choices choices_;
   std::optional<LooseOps> foreign_;
 };
 

@@ -1,6 +1,7 @@
 lib_sources += files(
   'additions.cpp',
   'blocks.cpp',
+  'choices.cpp',
   'compiled.cpp',
   'event_ops.cpp',
   'foreign.cpp',

@@ -201,7 +201,8 @@ void check_tasks(const om::Model& model, Diagnostics& faults) {
     if (om::has_flow_table(task) && kinds.insert("flow table").second) {
       faults.error("it has kernels with a flowtable, whose addresses omc cannot move");
     }
-    if (is_understood(task)) continue;
+    if (is_understood(task) || (!task.foreign() && task.op && model.ops[task.op].kind() == om::OpKind::ControlFlow))
+      continue;
     std::string kind = om::name_of(task.type) + " tasks";
     if (task.type == TaskType::Cmo) kind += " with strides, or with an action that omc does not know";
     if (task.kernel && (task.type == TaskType::Kernel || task.type == TaskType::AllKernel)) {

@@ -10,11 +10,6 @@ namespace {
 using graph::TensorId;
 using program::BufferKind;
 
-struct Result {
-  Place place;
-  Source source;
-};
-
 // The copies of one op run one after the other. `node` is none for the copy of a graph output.
 void add_copy_tasks(Context& context, om::OpId op, TensorId tensor, const Place& place, graph::NodeId node) {
   program::LaunchId previous;
@@ -45,14 +40,17 @@ Result add_copy(Context& context, TensorId tensor, size_t position) {
   place.padded = padded_size(place.bytes, context.soc);
   place.buffer = context.draft.program.buffers.add({.size = place.padded, .kind = BufferKind::Output});
   const std::string name = fmt::format("{}_copy_{}", context.graph.tensors[tensor].name, position);
-  const om::OpId op = context.ops.add_op(name, om::op_type::kCopy);
-  context.ops.add_input(op, tensor);
-
-  add_copy_tasks(context, op, tensor, place, {});
-  return {place, context.ops.add_output(op, tensor, place)};
+  return add_result_copy(context, name, tensor, place);
 }
 
 }  // namespace
+
+Result add_result_copy(Context& context, const std::string& name, TensorId tensor, const Place& place) {
+  const om::OpId op = context.ops.add_op(name, om::op_type::kCopy);
+  context.ops.add_input(op, tensor);
+  add_copy_tasks(context, op, tensor, place, {});
+  return {place, context.ops.add_output(op, tensor, place)};
+}
 
 // A copy reads and writes each byte at the chip's full bandwidth, and holds no core.
 om::LaunchInfo copy_info(uint64_t bytes, const Soc& soc) {

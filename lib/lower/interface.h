@@ -12,6 +12,15 @@ constexpr uint64_t kMostBytesPerCopy = uint64_t{2} << 30;
 // The notes on a copy task.
 om::LaunchInfo copy_info(uint64_t bytes, const Soc& soc);
 
+// A value that leaves the graph or a branch: where it lies, and the op that puts it there.
+struct Result {
+  Place place;
+  Source source;
+};
+
+// Adds an op of this name that copies a tensor to `place`.
+Result add_result_copy(Context& context, const std::string& name, graph::TensorId tensor, const Place& place);
+
 void add_copy_node(Context& context, graph::NodeId id);
 
 // A Data op for each graph input, and a Const op for each constant in use.

@@ -44,7 +44,7 @@ LaunchId LaunchBuilder::add_tasks(std::vector<om::Task> tasks, const om::LaunchI
 }
 
 program::PinId LaunchBuilder::pin(om::StreamRole role, const std::string& name) {
-  const auto [entry, is_new] = pins_.try_emplace({role, name}, draft_.program.pins.next_id());
+  const auto [entry, is_new] = pins_.try_emplace({branch_, role, name}, draft_.program.pins.next_id());
   if (is_new) draft_.program.pins.push_back({.role = role, .name = name});
   return entry->second;
 }
@@ -91,6 +91,11 @@ void LaunchBuilder::write(TensorId tensor, Steps steps) { use(layout_.places[ten
 
 void LaunchBuilder::follow_readers(NodeId node) {
   for (const NodeId reader : precedence_.earlier_readers(node)) follow_all(ends_[reader], Reason::Memory);
+}
+
+void LaunchBuilder::follow_previous_choice(graph::BranchId branch) {
+  const LaunchId previous = newest().same_stream_as = std::exchange(last_choice_[branch], current());
+  if (previous) follow(previous, Reason::Control);
 }
 
 void LaunchBuilder::use(program::BufferId buffer, Steps steps) {

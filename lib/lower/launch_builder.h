@@ -33,6 +33,8 @@ class LaunchBuilder {
   // A launch that puts several tasks on its stream. No op gets a note.
   program::LaunchId add_tasks(std::vector<om::Task> tasks, const om::LaunchInfo& info);
   program::Launch& newest() { return draft_.program.launches.back(); }
+  // Each branch has pins of its own. This says which one the next launches run in.
+  void enter(graph::BranchId branch) { branch_ = branch; }
   program::PinId pin(om::StreamRole role, const std::string& name);
   // None for an empty label.
   program::PinId pin_of_label(const std::string& label);
@@ -47,6 +49,9 @@ class LaunchBuilder {
   void write(graph::TensorId tensor, Steps steps = {});
   // Follows the other readers of what the node's aliases overwrite.
   void follow_readers(graph::NodeId node);
+  // The choices in one branch run one after the other, on one stream. So `verify` can judge each alone, without trying
+  // every combination of their branches. The newest launch is the first of a choice in `branch`.
+  void follow_previous_choice(graph::BranchId branch);
   void use(program::BufferId buffer, Steps steps = {});
   // Passes the node's permission on to the planner, where that is safe. The newest launch must come before every other
   // use of the output.
@@ -90,7 +95,9 @@ class LaunchBuilder {
   IdVector<graph::TensorId, List> gates_;                         // the `after` of every view on the way to it
   IdVector<program::LaunchId, program::LaunchId> last_follower_;  // keeps a dependency from being listed twice
   size_t followed_ = 0;
-  std::map<std::pair<om::StreamRole, std::string>, program::PinId> pins_;
+  graph::BranchId branch_;
+  std::map<std::tuple<graph::BranchId, om::StreamRole, std::string>, program::PinId> pins_;
+  std::map<graph::BranchId, program::LaunchId> last_choice_;
 };
 
 }  // namespace omc::lower

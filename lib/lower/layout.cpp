@@ -1,6 +1,7 @@
 #include "lower/layout.h"
 
 #include "graph/opaque.h"
+#include "lower/results.h"
 #include "support/limits.h"
 #include "support/text.h"
 
@@ -156,7 +157,16 @@ Layout lay_out(const graph::Graph& graph, const Weights& weights, const Soc& soc
     layout.places[constant.tensor] = fresh_place(graph, constant.tensor, soc);
     layout.places[constant.tensor].offset = constant.offset;
   }
-  for (const graph::NodeId id : graph.nodes.ids()) place_outputs(graph, id, soc, layout, diagnostics);
+  ResultPlacer results(graph, soc, layout);
+  for (const graph::NodeId id : graph.nodes.ids()) {
+    if (graph.nodes[id].chooses()) {
+      results.place_outputs(id);
+    } else {
+      place_outputs(graph, id, soc, layout, diagnostics);
+    }
+    results.note_outputs(id);
+  }
+  results.finish();
 
   std::vector<uint64_t> buffer_bytes(layout.buffers.size());
   for (const Place& place : layout.places) {

@@ -1,6 +1,7 @@
 #include "lower/lower.h"
 
 #include "graph/opaque.h"
+#include "lower/choices.h"
 #include "lower/context.h"
 #include "lower/forms.h"
 #include "lower/interface.h"
@@ -18,35 +19,61 @@
 namespace omc::lower {
 namespace {
 
-// A node that fails still has its op, so the nodes after it are checked in the same run.
-void add_nodes(Context& context, const Formed& formed) {
-  SuperKernelWriter super_kernels(context, formed);
-  for (const graph::NodeId id : formed.order) {
-    check_dependency_count(context.launches.dependency_count());
-    if (const FusionId fusion = formed.fusion_of[id]) {
-      if (id == formed.fusions[fusion].nodes.front()) super_kernels.add(fusion);
-      continue;
+class NodeWriter {
+ public:
+  NodeWriter(Context& context, const Formed& formed)
+      : context_(context), formed_(formed), super_kernels_(context, formed), inner_(context.graph.branch_count) {}
+
+  void run() && {
+    for (const graph::NodeId id : formed_.order) {
+      if (const graph::BranchId branch = context_.graph.nodes[id].branch) inner_[branch].push_back(id);
     }
-    try {
-      const graph::Node& node = context.graph.nodes[id];
-      if (node.opaque) {
-        add_loose_op(context, id);
-      } else if (node.copy) {
-        add_copy_node(context, id);
-      } else {
-        add_node(context, id);
-      }
-    } catch (const Error& error) {
-      context.diagnostics.add(error.within("node " + quote(context.graph.nodes[id].name)));
+    for (const graph::NodeId id : formed_.order) {
+      if (!context_.graph.nodes[id].branch) add(id);
+    }
+    super_kernels_.warn_of_unused_binaries();
+  }
+
+ private:
+  void add(graph::NodeId id) {
+    check_dependency_count(context_.launches.dependency_count());
+    if (const FusionId fusion = formed_.fusion_of[id]) {
+      if (id == formed_.fusions[fusion].nodes.front()) super_kernels_.add(fusion);
+    } else if (context_.graph.nodes[id].chooses()) {
+      add_choice(context_, id, [&](graph::BranchId branch) {
+        for (const graph::NodeId inner : inner_[branch]) add(inner);
+      });
+    } else {
+      add_plain(id);
     }
   }
-  super_kernels.warn_of_unused_binaries();
-}
+
+  // A node that fails still has its op, so the nodes after it are checked in the same run.
+  void add_plain(graph::NodeId id) {
+    const graph::Node& node = context_.graph.nodes[id];
+    try {
+      if (node.opaque) {
+        add_loose_op(context_, id);
+      } else if (node.copy) {
+        add_copy_node(context_, id);
+      } else {
+        add_node(context_, id);
+      }
+    } catch (const Error& error) {
+      context_.diagnostics.add(error.within("node " + quote(node.name)));
+    }
+  }
+
+  Context& context_;
+  const Formed& formed_;
+  SuperKernelWriter super_kernels_;
+  IdVector<graph::BranchId, std::vector<graph::NodeId>> inner_;  // in order
+};
 
 void add_own_model(Context& context, const Formed& formed, Weights weights) {
   const graph::Graph& graph = context.graph;
   add_sources(context, weights);
-  add_nodes(context, formed);
+  NodeWriter(context, formed).run();
   context.diagnostics.throw_errors();
   add_outputs(context);
 

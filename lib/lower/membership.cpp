@@ -58,6 +58,7 @@ std::string why_it_hangs(const graph::Node& node, const Soc& soc) {
 }
 
 std::string standing_of(const graph::Graph& graph, const graph::Node& node, bool is_member, const Soc& soc) {
+  if (node.chooses()) return "picks a branch at run time";
   if (node.super_kernel.empty()) return "is in no scope";
   if (std::string reason = why_unfusable(graph, node); !reason.empty()) return reason;
   if (would_hang(node, soc)) return "has too many blocks to fuse";
@@ -94,14 +95,23 @@ Membership find_members(const graph::Graph& graph, const Soc& soc, Diagnostics& 
     return {};
   }
   // Only a scope with an entry has options, so only one of those can be strict.
-  IdVector<ScopeId, bool> bypassed(membership.scopes.size());
+  std::set<ScopeId> bypassed;
+  // No SuperKernel reaches across branches, so each has a scope of its own under the same name.
+  std::map<std::pair<ScopeId, graph::BranchId>, ScopeId> in_branch;
+  const auto scope_for = [&](const graph::Node& node) {
+    const ScopeId named = add(node.super_kernel, {});
+    if (!node.branch) return named;
+    const auto [entry, is_new] = in_branch.try_emplace({named, node.branch}, membership.scopes.next_id());
+    if (is_new) membership.scopes.add(membership.scopes[named]);
+    return entry->second;
+  };
   std::set<const graph::Metadata*> doubted;
   for (const graph::NodeId id : graph.nodes.ids()) {
     const graph::Node& node = graph.nodes[id];
     if (node.super_kernel.empty() || node.view) continue;
     const std::string unfusable = why_unfusable(graph, node);
     if (unfusable.empty() && !would_hang(node, soc)) {
-      membership.scope_of[id] = add(node.super_kernel, {});
+      membership.scope_of[id] = scope_for(node);
       const graph::Metadata* metadata = graph::metadata_of(graph, node.call.kernel);
       if (metadata != nullptr && !metadata->supports_super_kernel.has_value() && doubted.insert(metadata).second) {
         diagnostics.warn(
@@ -114,7 +124,7 @@ Membership find_members(const graph::Graph& graph, const Soc& soc, Diagnostics& 
       const Scope& scope = membership.scopes[known->second];
       const std::string reason = !unfusable.empty() ? unfusable : "has too many blocks: " + why_it_hangs(node, soc);
       report_strict(scope, fmt::format("its node {} {}", quote(node.name), reason), diagnostics);
-      bypassed[known->second] = scope.options.scope_check == ScopeCheck::Bypass;
+      if (scope.options.scope_check == ScopeCheck::Bypass) bypassed.insert(scope_for(node));
     } else if (unfusable.empty()) {
       diagnostics.warn("scope {}: node {} stays unfused: {}", quote(node.super_kernel), quote(node.name),
                        why_it_hangs(node, soc));
@@ -122,9 +132,8 @@ Membership find_members(const graph::Graph& graph, const Soc& soc, Diagnostics& 
       diagnostics.warn("scope {}: node {} stays unfused: it {}", quote(node.super_kernel), quote(node.name), unfusable);
     }
   }
-  bypassed.resize(membership.scopes.size());
   for (ScopeId& scope : membership.scope_of) {
-    if (scope && bypassed[scope]) scope = {};
+    if (bypassed.contains(scope)) scope = {};
   }
   return membership;
 }

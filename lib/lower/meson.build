@@ -1,6 +1,7 @@
 lib_sources += files(
   'arguments.cpp',
   'builtin_cpu.cpp',
+  'choices.cpp',
   'cut_scopes.cpp',
   'declared.cpp',
   'fills.cpp',
@@ -21,7 +22,9 @@ lib_sources += files(
   'op_builder.cpp',
   'opaque.cpp',
   'precedence.cpp',
+  'results.cpp',
   'scopes.cpp',
+  'selection.cpp',
   'shared_cores.cpp',
   'sub_graph.cpp',
   'super_kernel.cpp',

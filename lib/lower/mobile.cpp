@@ -39,6 +39,7 @@ void check_mobile(const graph::Graph& graph, const Layout& layout, const Soc& so
     const auto refuse = [&](std::string_view found, std::string_view rule) {
       diagnostics.error("node {}: it has {}, but a model for the {} {}", quote(node.name), found, soc.name, rule);
     };
+    if (node.chooses()) refuse(graph.gears && !node.branch ? "gears" : "branches", "holds no jumps");
     if (node.launches.size() > 1) {
       refuse(fmt::format("{} launches", node.launches.size()), "has one per node, so none depends on another");
     }

@@ -75,6 +75,13 @@ om::OpId OpBuilder::add_node(graph::NodeId id, om::OpId parent) {
   return added;
 }
 
+om::OpId OpBuilder::add_merge(const graph::Node& choice) {
+  const om::OpId added = append(name_for(choice), std::string(om::op_type::kMerge), {});
+  (*this)[added].sources = choice.sources;
+  (*this)[added].module_path = choice.module_path;
+  return added;
+}
+
 program::BufferId OpBuilder::add_workspace(om::OpId op, uint64_t size) {
   std::vector<om::Workspace>& workspaces = (*this)[op].workspaces.edit();
   const program::BufferId buffer = draft_.program.buffers.add({.size = size});

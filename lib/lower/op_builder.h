@@ -32,6 +32,8 @@ class OpBuilder {
   const std::string& name_for(const graph::Node& node) const;
   // The op of a node, with its edges, ports, workspaces and attributes. Its outputs become their tensors' sources.
   om::OpId add_node(graph::NodeId id, om::OpId parent = {});
+  // The op of a choice, still without ports.
+  om::OpId add_merge(const graph::Node& choice);
 
   void add_input(om::OpId op, graph::TensorId tensor) {
     add_input(op, tensor, layout_.places[tensor], sources_[tensor]);

@@ -1,6 +1,9 @@
 // An alias ends the life of the value that it overwrites, so it follows every reader of that value whose bytes it
 // touches. Older values of the same bytes need no edge: the alias that replaced them already follows their readers.
 // The ranges overwritten in one value are disjoint, so a reader finds its aliases by binary search.
+//
+// Each branch is judged alone. In the branch around it, its choice counts as reading and overwriting whatever outer
+// values its nodes do. So two gears may both overwrite one input.
 #include "lower/precedence.h"
 
 #include <algorithm>
@@ -24,20 +27,37 @@ struct Overwrite {
   Place place;
   NodeId node;
   TensorId input;
+  graph::BranchId branch;  // the node's
+
+  auto value() const { return std::pair(branch, place.origin); }
 };
 
-// Sorted by value, then by offset.
-std::vector<Overwrite> find_overwrites(const graph::Graph& graph, const Layout& layout) {
+// Visits a node that touches `place`, and each choice around it for which that is an outer value.
+template <typename Visit>
+void for_each_level(const graph::Graph& graph, const Layout& layout, const graph::Nesting& nesting, NodeId node,
+                    const Place& place, Visit visit) {
+  const NodeId maker = layout.places[place.origin].producer;
+  const graph::BranchId home = maker ? graph.nodes[maker].branch : graph::BranchId();
+  if (!nesting.encloses(home, graph.nodes[node].branch)) return;  // a choice, and a result made inside it
+  for (; graph.nodes[node].branch != home; node = nesting.choice_of(graph.nodes[node].branch)) visit(node);
+  visit(node);
+}
+
+// Sorted by branch and value, then by offset.
+std::vector<Overwrite> find_overwrites(const graph::Graph& graph, const Layout& layout, const graph::Nesting& nesting) {
   std::vector<Overwrite> found;
   for (const NodeId id : graph.nodes.ids()) {
     for (const graph::PortPair& pair : graph.nodes[id].alias) {
       const TensorId input = graph.nodes[id].inputs[pair.input];
       const Place& place = layout.places[input];
-      if (place.buffer && place.bytes > 0) found.push_back({place, id, input});
+      if (!place.buffer || place.bytes == 0) continue;
+      for_each_level(graph, layout, nesting, id, place, [&](NodeId node) {
+        found.push_back({place, node, input, graph.nodes[node].branch});
+      });
     }
   }
   std::stable_sort(found.begin(), found.end(), [](const Overwrite& a, const Overwrite& b) {
-    return std::tie(a.place.origin, a.place.offset) < std::tie(b.place.origin, b.place.offset);
+    return std::pair(a.value(), a.place.offset) < std::pair(b.value(), b.place.offset);
   });
   return found;
 }
@@ -47,8 +67,12 @@ std::vector<Overwrite> disjoint(const std::vector<Overwrite>& all, const graph::
                                 Diagnostics& diagnostics) {
   std::vector<Overwrite> kept;
   for (const Overwrite& next : all) {
-    if (kept.empty() || kept.back().place.origin != next.place.origin || !kept.back().place.overlaps(next.place)) {
+    if (kept.empty() || kept.back().value() != next.value() || !kept.back().place.overlaps(next.place)) {
       kept.push_back(next);
+      continue;
+    }
+    if (Place& joined = kept.back().place; kept.back().node == next.node && graph.nodes[next.node].chooses()) {
+      joined.bytes = std::max(joined.end(), next.place.end()) - joined.offset;
       continue;
     }
     diagnostics.error(
@@ -60,13 +84,35 @@ std::vector<Overwrite> disjoint(const std::vector<Overwrite>& all, const graph::
   return kept;
 }
 
-std::span<const Overwrite> touching(const std::vector<Overwrite>& overwrites, const Place& place) {
+std::span<const Overwrite> touching(const std::vector<Overwrite>& overwrites, graph::BranchId branch,
+                                    const Place& place) {
+  const std::pair value(branch, place.origin);
   const auto first = std::partition_point(overwrites.begin(), overwrites.end(), [&](const Overwrite& candidate) {
-    return std::pair(candidate.place.origin, candidate.place.end()) <= std::pair(place.origin, place.offset);
+    return std::pair(candidate.value(), candidate.place.end()) <= std::pair(value, place.offset);
   });
   auto last = first;
-  while (last != overwrites.end() && last->place.origin == place.origin && last->place.overlaps(place)) ++last;
+  while (last != overwrites.end() && last->value() == value && last->place.overlaps(place)) ++last;
   return {first, last};
+}
+
+// What leaves the graph or a branch must still be there at its end.
+void check_results(const graph::Graph& graph, const Layout& layout, const std::vector<Overwrite>& overwrites,
+                   Diagnostics& diagnostics) {
+  const auto check = [&](graph::BranchId branch, TensorId result) {
+    for (const Overwrite& overwrite : touching(overwrites, branch, layout.places[result])) {
+      diagnostics.error(
+          "node {}: its alias of {} overwrites the {} output {}; name the node's own output instead, "
+          "or drop the alias",
+          quote(graph.nodes[overwrite.node].name), quote(graph.tensors[overwrite.input].name),
+          branch ? "branch's" : "graph", quote(graph.tensors[result].name));
+    }
+  };
+  for (const TensorId output : graph.outputs) check({}, output);
+  for (const graph::Node& node : graph.nodes) {
+    for (size_t at = 0; at < node.branches.size(); ++at) {
+      for (const TensorId result : graph::results_of(node, at)) check(node.branches[at], result);
+    }
+  }
 }
 
 }  // namespace
@@ -80,28 +126,24 @@ void check_dependency_count(size_t count) {
 }
 
 Precedence::Precedence(const graph::Graph& graph, const Layout& layout, Diagnostics& diagnostics)
-    : graph_(graph), layout_(layout), earlier_readers_(graph.nodes.size()) {
-  const std::vector<Overwrite> overwrites = disjoint(find_overwrites(graph, layout), graph, diagnostics);
+    : graph_(graph), layout_(layout), nesting_(graph), earlier_readers_(graph.nodes.size()) {
+  const std::vector<Overwrite> overwrites = disjoint(find_overwrites(graph, layout, nesting_), graph, diagnostics);
   if (overwrites.empty()) return;
-  for (const TensorId output : graph.outputs) {
-    for (const Overwrite& overwrite : touching(overwrites, layout.places[output])) {
-      diagnostics.error(
-          "node {}: its alias of {} overwrites the graph output {}; name the node's own output instead, "
-          "or drop the alias",
-          quote(graph.nodes[overwrite.node].name), quote(graph.tensors[overwrite.input].name),
-          quote(graph.tensors[output].name));
-    }
-  }
+  check_results(graph, layout, overwrites, diagnostics);
   size_t count = 0;
-  for (const NodeId reader : graph.nodes.ids()) {
-    if (graph.nodes[reader].view) continue;
-    for (const TensorId input : graph.nodes[reader].inputs) {
+  const auto add_reader = [&](NodeId reader, const Place& place) {
+    for (const Overwrite& overwrite : touching(overwrites, graph.nodes[reader].branch, place)) {
+      if (overwrite.node != reader) earlier_readers_[overwrite.node].push_back(reader);
+      check_dependency_count(++count);
+      reorders_ = reorders_ || overwrite.node < reader;
+    }
+  };
+  for (const NodeId id : graph.nodes.ids()) {
+    if (graph.nodes[id].view) continue;
+    for (const TensorId input : graph.nodes[id].inputs) {
       if (!input) continue;
-      for (const Overwrite& overwrite : touching(overwrites, layout.places[input])) {
-        if (overwrite.node != reader) earlier_readers_[overwrite.node].push_back(reader);
-        check_dependency_count(++count);
-        reorders_ = reorders_ || overwrite.node < reader;
-      }
+      const Place& place = layout.places[input];
+      for_each_level(graph, layout, nesting_, id, place, [&](NodeId reader) { add_reader(reader, place); });
     }
   }
 }

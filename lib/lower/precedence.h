@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "graph/branches.h"
 #include "graph/graph.h"
 #include "lower/layout.h"
 #include "support/error.h"
@@ -14,7 +15,8 @@ void check_dependency_count(size_t count);
 // Which node must come before which: the graph's own edges, and those that aliases add.
 class Precedence {
  public:
-  // Reports an alias that overwrites a graph output, or bytes that another alias also overwrites.
+  // Reports an alias that overwrites a graph output or the result of its branch, or bytes that another alias also
+  // overwrites.
   Precedence(const graph::Graph& graph, const Layout& layout, Diagnostics& diagnostics);
 
   // The other nodes that read what this node's aliases overwrite. No view is among them.
@@ -28,6 +30,9 @@ class Precedence {
     }
     for (const graph::NodeId earlier : graph_.nodes[node].after) visit(earlier);
     for (const graph::NodeId reader : earlier_readers_[node]) visit(reader);
+    for (const graph::BranchId branch : graph_.nodes[node].branches) {
+      for (const graph::NodeId inner : nesting_.nodes_in(branch)) visit(inner);
+    }
   }
 
   // Every node after its predecessors, and otherwise in the graph's order. Throws Error if an alias rules that out.
@@ -38,6 +43,7 @@ class Precedence {
 
   const graph::Graph& graph_;
   const Layout& layout_;
+  const graph::Nesting nesting_;
   IdVector<graph::NodeId, std::vector<graph::NodeId>> earlier_readers_;
   bool reorders_ = false;  // some alias comes before one of its readers in the graph
 };

@@ -4,6 +4,7 @@
 
 #include "om/attr_names.h"
 #include "om/codec.h"
+#include "om/gear_text.h"
 #include "support/text.h"
 
 namespace omc::om {
@@ -134,14 +135,7 @@ void add_gear_attrs(const Gears& gears, const Op& op, AttrWriter& attrs) {
       if (input.name == op.name) attrs.numbers(kOpenDims, input.dims);
     }
   } else if (op.type == op_type::kNetOutput) {
-    Texts rows;
-    for (size_t gear = 0; gear < gears.output_dims.size(); ++gear) {
-      for (size_t output = 0; output < gears.output_dims[gear].size(); ++output) {
-        std::string& row = rows.emplace_back(fmt::format("{},{}", gear, output));
-        for (const int64_t dim : gears.output_dims[gear][output]) row += fmt::format(",{}", dim);
-      }
-    }
-    attrs.value(kOutputDims, rows);
+    attrs.value(kOutputDims, output_dims_text(gears));
   }
 }
 

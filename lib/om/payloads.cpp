@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "om/gear_text.h"
 #include "support/bytes.h"
 #include "support/limits.h"
 #include "support/text.h"
@@ -74,7 +75,51 @@ TensorType as_loaded_output(TensorType type) {
   return {type.dtype, {type.shape[2], type.shape[3], type.shape[1], type.shape[0]}, "HWCN"};
 }
 
+TensorType with_open_dims(const Model& model, const Op& input) {
+  TensorType type = input.outputs[0].desc.type;
+  if (!model.gears) return type;
+  const auto listed = std::ranges::find(model.gears->inputs, input.name, &Gears::Input::name);
+  if (listed != model.gears->inputs.end()) type.shape = listed->dims;
+  return type;
+}
+
+// The count, the length of each row, and then all rows.
+template <typename Row>
+std::string encode_rows(const std::vector<Row>& rows, bool with_lengths) {
+  std::string block;
+  append_size(block, rows.size());
+  for (size_t at = 0; with_lengths && at < rows.size(); ++at) append_size(block, rows[at].size());
+  for (const Row& row : rows) {
+    for (const auto item : row) append_number(block, item);
+  }
+  return block;
+}
+
+// ACL answers from these blocks while the model is not loaded.
+void append_gears(std::string& bytes, const Gears& gears) {
+  constexpr uint32_t kOutputShapesTag = 5;
+  constexpr uint32_t kInputOrderTag = 6;
+  const uint32_t values_tag = 1 + static_cast<uint32_t>(gears.kind);
+  append_record(bytes, values_tag, encode_rows(gears.values, gears.kind != Gears::Kind::Batch));
+  if (const std::vector<std::string> rows = output_dims_text(gears); !rows.empty())
+    append_record(bytes, kOutputShapesTag, encode_rows(rows, true));
+  std::vector<std::string> order;
+  for (const Gears::Input& input : gears.inputs) order.push_back(input.name);
+  append_record(bytes, kInputOrderTag, encode_rows(order, true));
+}
+
 }  // namespace
+
+std::vector<std::string> output_dims_text(const Gears& gears) {
+  std::vector<std::string> rows;
+  for (size_t gear = 0; gear < gears.output_dims.size(); ++gear) {
+    for (size_t output = 0; output < gears.output_dims[gear].size(); ++output) {
+      std::string& row = rows.emplace_back(fmt::format("{},{}", gear, output));
+      for (const int64_t dim : gears.output_dims[gear][output]) row += fmt::format(",{}", dim);
+    }
+  }
+  return rows;
+}
 
 std::vector<StoredKernel> read_kernel_store(const Blob& store) {
   std::vector<StoredKernel> kernels;
@@ -171,7 +216,7 @@ std::string write_inout_info(const Model& model) {
     append_size(block, inputs.size());
     for (const OpId id : inputs) {
       const TensorType& type = model.ops[id].outputs[0].desc.type;
-      append_tensor(block, model.ops[id].name, type, type.known_bytes());
+      append_tensor(block, model.ops[id].name, with_open_dims(model, model.ops[id]), type.known_bytes());
     }
     append_record<uint32_t>(bytes, 0, block);
   }
@@ -186,6 +231,7 @@ std::string write_inout_info(const Model& model) {
     }
     append_record<uint32_t>(bytes, 1, block);
   }
+  if (model.gears) append_gears(bytes, *model.gears);
   return bytes;
 }
 

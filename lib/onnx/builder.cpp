@@ -100,6 +100,7 @@ ValueIds Builder::add_node(const Step& step, graph::Node node, ValueIds inputs, 
   node.op = step.op;
   if (!step.name.kept && !provenance.source.empty()) node.sources.emplace_back(provenance.source);
   node.module_path = provenance.module_path;
+  node.branch = branch;
   ValueIds outputs;
   for (size_t i = 0; i < types.size(); ++i) outputs.push_back(add_tensor(step.outputs[i], std::move(types[i]), {}));
   nodes_.push_back({std::move(node), step.name.kept, std::move(inputs), outputs});
@@ -126,6 +127,7 @@ std::vector<bool> Builder::drop_unread(const ValueIds& outputs) {
 graph::Graph Builder::finish(const ValueIds& inputs, const ValueIds& outputs) && {
   const std::vector<bool> read = drop_unread(outputs);
   graph::Graph graph;
+  graph.branch_count = branch_count;
   graph.tensors.reserve(values_.size());  // `tensor_names` and `node_names` point into these
   graph.nodes.reserve(nodes_.size());
   std::vector<std::pair<std::string*, bool>> tensor_names;

@@ -62,11 +62,15 @@ class Builder {
   ValueIds apply(const Step& step) { return apply(step, find_standard_rule("", step.op)); }
   // Always a task. `types` has at least one for each output.
   ValueIds add_task(const Step& step, Types types, Attrs attrs, bool has_rule);
+  // `node` gets the name, the op and the outputs of `step`.
+  ValueIds add_node(const Step& step, graph::Node node, ValueIds inputs, Types types);
 
   // Leaves out what `outputs` do not depend on, except inputs.
   graph::Graph finish(const ValueIds& inputs, const ValueIds& outputs) &&;
 
-  Provenance provenance;  // given to each node that is added
+  Provenance provenance;  // these two are given to each node that is added
+  graph::BranchId branch;
+  uint32_t branch_count = 0;
 
  private:
   struct Pending {
@@ -76,7 +80,6 @@ class Builder {
     ValueIds outputs;
   };
 
-  ValueIds add_node(const Step& step, graph::Node node, ValueIds inputs, Types types);
   ValueIds add_view(const Step& step, Types types);
   std::vector<bool> drop_unread(const ValueIds& outputs);
 

@@ -65,14 +65,17 @@ std::string advice(const Body& graph, const GivenShapes& given) {
                      join(shortened(described, kMostInputsShown), ", "), shell_quoted(join(entries, ";")));
 }
 
-Shape parse_dims(std::string_view text) {
+Shape parse_dims(std::string_view text, bool has_gears) {
   Shape shape;
   if (text.empty()) return shape;
   for (std::string_view dim : split(text, ',')) {
     dim = trim(dim);
     const std::optional<int64_t> size = parse_signed(dim);
-    if (dim.find('~') != std::string_view::npos || (size && *size < 0)) {
-      fail("{} asks for a dynamic shape, and omc supports only static ones: compile once for each size", quote(dim));
+    if (dim.find('~') != std::string_view::npos || (size && *size < (has_gears ? -1 : 0))) {
+      fail(
+          "{} asks for a dynamic shape, and omc supports only static ones: write -1, and list the sizes in "
+          "--dynamic_batch_size, --dynamic_image_size or --dynamic_dims",
+          quote(dim));
     }
     if (!size) fail("{} is no size", quote(dim));
     shape.push_back(*size);
@@ -81,7 +84,7 @@ Shape parse_dims(std::string_view text) {
 }
 
 // Names may hold colons, so the dims start after the last one.
-void parse_entry(std::string_view entry, const std::map<std::string_view, const ValueInfo*>& inputs,
+void parse_entry(std::string_view entry, const std::map<std::string_view, const ValueInfo*>& inputs, bool has_gears,
                  GivenShapes& given) {
   const size_t colon = entry.rfind(':');
   if (colon == std::string_view::npos) fail("expected NAME:DIM,DIM,... with ; between inputs");
@@ -92,21 +95,21 @@ void parse_entry(std::string_view entry, const std::map<std::string_view, const 
     for (const auto& [known, info] : inputs) names.push_back(known);
     fail("there is no input {}{}", quote(name), did_you_mean(name, names));
   }
-  const Shape shape = parse_dims(trim(entry.substr(colon + 1)));
+  const Shape shape = parse_dims(trim(entry.substr(colon + 1)), has_gears);
   if (const auto& dims = input->second->dims; dims && dims->size() != shape.size()) {
     fail("it has {}, and the input has {}", count_of(shape.size(), "dim"), dims->size());
   }
   if (!given.emplace(name, shape).second) fail("the input is named twice");
 }
 
-GivenShapes parse_input_shape(const Body& graph, std::string_view flag) {
+GivenShapes parse_input_shape(const Body& graph, std::string_view flag, bool has_gears = false) {
   std::map<std::string_view, const ValueInfo*> inputs;
   for (const ValueInfo& input : graph.inputs) inputs.emplace(input.name, &input);
   GivenShapes given;
   std::vector<std::string> errors;
   for (const std::string_view entry : split(flag, ';')) {
     try {
-      if (!trim(entry).empty()) parse_entry(entry, inputs, given);
+      if (!trim(entry).empty()) parse_entry(entry, inputs, has_gears, given);
     } catch (const Error& error) {
       errors.push_back(fmt::format("--input_shape entry {}: {}", quote(trim(entry)), error.what()));
     }
@@ -145,6 +148,31 @@ std::optional<TensorType> ModelInputs::stored_type(const ValueInfo& info) const 
     type.shape.push_back(*size);
   }
   return type;
+}
+
+OpenInputs open_inputs(const Body& graph, const InterfaceFlags& flags) {
+  const GivenShapes given = parse_input_shape(graph, flags.input_shape, true);
+  std::map<std::string_view, size_t> places;  // of the entries in the flag
+  for (const std::string_view entry : split(flags.input_shape, ';'))
+    places.emplace(trim(entry.substr(0, entry.rfind(':'))), places.size());
+  OpenInputs open{.given = given.size()};
+  std::vector<size_t> ranks;
+  for (const ValueInfo& input : graph.inputs) {
+    if (!input.unsupported.empty()) fail("input {}: it has {}", quote(input.name), input.unsupported);
+    const auto found = given.find(input.name);
+    if (found == given.end() && !is_static(input))
+      fail("--input_shape lacks the input {}: {}", quote(input.name), advice(graph, given));
+    TensorType type{input.dtype, found != given.end() ? found->second : Shape()};
+    if (found == given.end()) {
+      for (const Dim& dim : *input.dims) type.shape.push_back(*dim.size);
+    }
+    type.format = format_for(flags.input_format, type.shape.size());
+    open.order.push_back(open.inputs.size());
+    open.inputs.push_back({input.name, std::move(type)});
+    ranks.push_back(found != given.end() ? places.at(input.name) : SIZE_MAX);
+  }
+  std::ranges::stable_sort(open.order, {}, [&](size_t at) { return ranks[at]; });
+  return open;
 }
 
 ModelInputs choose_inputs(const Body& graph, const InterfaceFlags& flags, graph::Problems& problems) {

@@ -23,7 +23,15 @@ struct ModelOutputs {
   std::vector<DType> wanted;  // per value; Undefined: as it comes
 };
 
-// Both throw if a flag is wrong.
+// The inputs of a model with gears, whose shapes have -1 where the gears give a dim.
+struct OpenInputs {
+  std::vector<graph::Tensor> inputs;  // in the model's order
+  std::vector<size_t> order;          // positions in `inputs`: first those that --input_shape names, in its order
+  size_t given = 0;                   // how many it names
+};
+
+// These throw if a flag is wrong.
+OpenInputs open_inputs(const Body& graph, const InterfaceFlags& flags);
 ModelInputs choose_inputs(const Body& graph, const InterfaceFlags& flags, graph::Problems& problems);
 ModelOutputs choose_outputs(const Body& graph, const InterfaceFlags& flags);
 

@@ -1,4 +1,4 @@
-// Walks the nodes that the outputs need, in dependency order, inlining functions and decided branches. When a node is
+// Walks the nodes that the outputs need, in dependency order, inlining functions and branches. When a node is
 // reached its inputs are fully known or failed, so no rule sees an unknown type. A refused node has failed outputs,
 // and the walk goes on to find the refusals that do not follow from it. Linear in the nodes after inlining.
 #include "onnx/read_onnx.h"
@@ -7,7 +7,9 @@
 #include <set>
 
 #include "onnx/attrs.h"
+#include "onnx/choice.h"
 #include "onnx/dtypes.h"
+#include "onnx/gears.h"
 #include "onnx/inlining.h"
 #include "onnx/interface.h"
 #include "onnx/operators.h"
@@ -141,7 +143,6 @@ class Importer {
     }
     if (has_failed_input(step)) {
       const bool on_run_time_values = !step.inputs.empty() && step.inputs[0] && builder_[step.inputs[0]].run_time;
-      if (on_run_time_values && node.op == "If") fail_run_time_if();
       if (on_run_time_values && is_data_dependent(node.op)) fail_data_dependent();
       return {};
     }
@@ -196,29 +197,36 @@ class Importer {
     return inline_body(step, inner);
   }
 
-  [[noreturn]] static void fail_run_time_if() {
-    fail(
-        "its condition is known only at run time, and omc supports no control flow at run time; make what it depends "
-        "on a constant, or end the model before this node with --out_nodes");
-  }
-
   ValueIds inline_branch(const Step& step, const Inlining& inlining) {
     const Call call = builder_.call_of(step);
-    if (!call.input(0).data) fail_run_time_if();
-    const Body& branch = *call.required<Attribute::BodyPtr>(call.integer(0) != 0 ? "then_branch" : "else_branch");
-    Inlining inner{branch, inlining.opsets, &inlining, step.name.text + "/", inlining.arguments};
-    return inline_body(step, inner);
+    const auto branch = [&](const char* attribute, const std::string& prefix) {
+      return Inlining{*call.required<Attribute::BodyPtr>(attribute), inlining.opsets, &inlining, prefix,
+                      inlining.arguments};
+    };
+    if (call.input(0).data) {
+      Inlining inner = branch(call.integer(0) != 0 ? "then_branch" : "else_branch", step.name.text + "/");
+      return inline_body(step, inner);
+    }
+    return add_run_time_if(builder_, step, [&](const char* attribute, const std::string& prefix) {
+      Inlining inner = branch(attribute, prefix);
+      return walk_for(step, inner);
+    });
   }
 
-  // The body's results get the names of the step's outputs.
-  ValueIds inline_body(const Step& step, Inlining& inner) {
+  // Returns a result of the body for each of the step's outputs.
+  ValueIds walk_for(const Step& step, Inlining& inner) {
     std::vector<ValueInfo> wanted = inner.body.outputs;
     if (step.outputs.size() > wanted.size()) {
       fail("it has {}, and its body gives {}", count_of(step.outputs.size(), "output"), wanted.size());
     }
     wanted.resize(step.outputs.size());
+    return walk(inner, wanted);
+  }
+
+  // The body's results get the names of the step's outputs.
+  ValueIds inline_body(const Step& step, Inlining& inner) {
     const ValueId first_new = builder_.next_id();
-    ValueIds results = walk(inner, wanted);
+    ValueIds results = walk_for(step, inner);
     std::set<ValueId> renamed;
     for (size_t i = 0; i < results.size(); ++i) {
       if (results[i] >= first_new && renamed.insert(results[i]).second) {
@@ -277,7 +285,17 @@ graph::Graph read_onnx(const Path& path, const InterfaceFlags& flags, const Cust
   try {
     const Model model = parse_model(path);
     check_inlined_size(model);
-    graph = Importer(model, flags, custom, problems).run();
+    const auto import_gear = [&](const InterfaceFlags& of_gear) {
+      Diagnostics found;
+      graph::Problems in_gear("", found);
+      graph::Graph part = Importer(model, of_gear, custom, in_gear).run();
+      found.throw_errors();
+      for (const std::string& warning : found.warnings()) diagnostics.warn("{}{}", problems.file(), warning);
+      return part;
+    };
+    const std::optional<om::Gears> gears = gears_in_flags(flags);
+    graph =
+        gears ? import_gears(model.graph, flags, *gears, import_gear) : Importer(model, flags, custom, problems).run();
     graph.files_read = model.data_files;
   } catch (const Error& error) {
     for (const std::string& message : error.messages()) problems.in_file(message);

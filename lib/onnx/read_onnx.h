@@ -21,6 +21,9 @@ struct InterfaceFlags {
   std::string input_format;
   std::string out_nodes;
   std::string output_type;
+  std::string dynamic_batch_size;
+  std::string dynamic_image_size;
+  std::string dynamic_dims;
   std::string dims;
 };
 

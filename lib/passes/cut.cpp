@@ -157,6 +157,7 @@ void copy_aliased_outputs(graph::Graph& graph) {
 }  // namespace
 
 graph::Graph cut_to(graph::Graph graph, std::string_view out_nodes) {
+  if (graph.branch_count > 0) fail("--out_nodes cannot cut an .om with gears or branches; cut its source instead");
   Diagnostics faults;
   std::vector<TensorId> outputs;
   for (const std::string_view typed : split(out_nodes, ';')) {

@@ -6,6 +6,7 @@
 
 #include "graph/complete.h"
 #include "graph/edits.h"
+#include "graph/gears.h"
 #include "graph/opaque.h"
 #include "graph/sort.h"
 #include "passes/overwrites.h"
@@ -48,11 +49,13 @@ struct Rim {
     const IdVector<TensorId, NodeId> producer = graph::producers(graph);
     for (const NodeId id : graph.nodes.ids()) {
       const Node& node = graph.nodes[id];
-      if (node.view) is_first[id] = is_last[id] = false;
+      if (node.view || node.branch) is_first[id] = is_last[id] = false;
+      if (node.branch) continue;  // its choice stands for it
       std::vector<NodeId> earlier = node.after;
       for (const TensorId input : node.inputs) earlier.push_back(input ? producer[input] : NodeId());
       for (const NodeId other : earlier) {
-        if (other && !node.view && !graph.nodes[other].view) is_first[id] = is_last[other] = false;
+        if (other && !node.view && !graph.nodes[other].view && !graph.nodes[other].branch)
+          is_first[id] = is_last[other] = false;
       }
     }
   }
@@ -65,15 +68,20 @@ struct Rim {
 
 // A name that a node launches without a binary must stay without one, so it gets an entry that no part's kernel equals.
 Inliner::Inliner(graph::Graph& whole) : whole_(whole), states_cann_version_(whole.cann_version) {
-  IdVector<TensorId, uint32_t> users(whole.tensors.size());
+  // Only one gear runs, so the uses of an input in different gears count as one.
+  IdVector<TensorId, std::optional<graph::BranchId>> used_in(whole.tensors.size());
+  const auto is_gear = [&](graph::BranchId id) { return whole.gears && id.index() < whole.gears->values.size(); };
+  graph::BranchId branch;
   const auto count_user = [&](TensorId tensor) {
-    if (tensor && ++users[tensor] > 1) shared_.insert(tensor);
+    const std::optional<graph::BranchId> earlier = tensor ? std::exchange(used_in[tensor], branch) : std::nullopt;
+    if (earlier && (*earlier == branch || !is_gear(*earlier) || !is_gear(branch))) shared_.insert(tensor);
   };
   std::for_each(whole.outputs.begin(), whole.outputs.end(), count_user);
   for (const graph::Constant& constant : whole.constants) shared_.insert(constant.tensor);
   for (const Node& node : whole.nodes) {
+    branch = node.branch;
     std::for_each(node.inputs.begin(), node.inputs.end(), count_user);
-    if (node.model || node.view || node.copy) continue;
+    if (node.model || node.view || node.copy || node.chooses()) continue;
     if (node.launches.empty()) whole.kernels.try_emplace(graph::kernel_of(node));
     for (size_t at = 0; at < node.launches.size(); ++at) whole.kernels.try_emplace(graph::kernel_of(node, at));
   }
@@ -86,7 +94,8 @@ std::vector<NodeId> Inliner::new_ids(const std::vector<NodeId>& old_ids) const {
 }
 
 NodeId Inliner::add_node(Node node) {
-  if (node.view && !node.opaque) shared_.insert({node.inputs[0], node.outputs[0]});
+  if (node.view && !node.opaque && !graph::is_gear_view(whole_, node))
+    shared_.insert({node.inputs[0], node.outputs[0]});
   return whole_.nodes.add(std::move(node));
 }
 
@@ -99,7 +108,7 @@ void Inliner::copy_overwritten_inputs(Node& node, const graph::Graph& part) {
     const std::optional<graph::Placement>& placement = whole_.tensors[given].placement;
     if (!overwritten.contains(part.inputs[at]) || !(shared_.contains(given) || (placement && placement->shared)))
       continue;
-    given = graph::add_copy(whole_, fmt::format("{}/input_{}", node.name, at), given);
+    given = graph::add_copy(whole_, fmt::format("{}/input_{}", node.name, at), given, node.branch);
     whole_.nodes.back().after = new_ids(node.after);
   }
 }
@@ -120,21 +129,25 @@ void Inliner::replace(Node node, const graph::Graph& part) {
   add_model_attrs(part);
   whole_.buffers.insert(whole_.buffers.end(), part.buffers.begin(), part.buffers.end());
 
+  const uint32_t first_branch = std::exchange(whole_.branch_count, whole_.branch_count + part.branch_count);
+  const auto moved = [&](graph::BranchId id) { return id ? graph::BranchId(first_branch + id.index()) : node.branch; };
   const Rim rim(part);
   const std::vector<NodeId> before = new_ids(node.after);
   std::vector<NodeId> ends;
   for (const NodeId id : part.nodes.ids()) {
     Node inner = part.nodes[id];
     rename(inner, prefix, kernels);
-    if (inner.stream.empty() && !inner.view && !inner.copy) inner.stream = node.stream;
+    if (inner.stream.empty() && !inner.view && !inner.copy && !inner.chooses()) inner.stream = node.stream;
+    inner.branch = moved(inner.branch);
+    for (graph::BranchId& branch : inner.branches) branch = moved(branch);
     for (TensorId& input : inner.inputs) input = input ? tensors[input] : TensorId();
     for (TensorId& output : inner.outputs) output = tensors[output];
     for (NodeId& earlier : inner.after) earlier = NodeId(first_node + earlier.index());
     if (rim.is_first[id]) inner.after.insert(inner.after.end(), before.begin(), before.end());
     if (inner.opaque && !inner.opaque->workspaces.empty()) {
-      graph::OpaqueOp moved = *inner.opaque;
-      for (program::BufferId& buffer : moved.workspaces) buffer = shifted(buffer, first_buffer);
-      inner.opaque = std::make_shared<graph::OpaqueOp>(std::move(moved));
+      graph::OpaqueOp op = *inner.opaque;
+      for (program::BufferId& buffer : op.workspaces) buffer = shifted(buffer, first_buffer);
+      inner.opaque = std::make_shared<graph::OpaqueOp>(std::move(op));
     }
     const NodeId added = add_node(std::move(inner));
     if (rim.is_last[id]) ends.push_back(added);
@@ -146,6 +159,7 @@ void Inliner::replace(Node node, const graph::Graph& part) {
     view.inputs = {tensors[part.outputs[at]]};
     view.outputs = {node.outputs[at]};
     view.view = true;
+    view.branch = node.branch;
     add_node(std::move(view));
   }
   ends_.push_back(ends.empty() ? before : ends);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "onnx/gears.h"
 #include "support/text.h"
 
 namespace omc::passes {
@@ -19,17 +20,23 @@ bool states(std::string_view entry, const graph::Tensor& input) {
   const std::string_view dims = trim(entry.substr(colon + 1));
   Shape shape;
   if (!dims.empty()) {
-    for (const std::string_view dim : split(dims, ',')) shape.push_back(parse_signed(trim(dim)).value_or(-1));
+    for (const std::string_view dim : split(dims, ',')) shape.push_back(parse_signed(trim(dim)).value_or(INT64_MIN));
   }
   return shape == input.type.shape;
 }
 
 void check_input_shape(const graph::Graph& graph, std::string_view flag, graph::Problems& problems) {
+  std::vector<graph::Tensor> inputs;
+  if (graph.gears) {
+    for (const om::Gears::Input& input : graph.gears->inputs) inputs.push_back({input.name, {.shape = input.dims}});
+  } else {
+    for (const graph::TensorId input : graph.inputs) inputs.push_back(graph.tensors[input]);
+  }
   for (const std::string_view entry : split(flag, ';')) {
-    const auto agrees = [&](graph::TensorId input) { return states(entry, graph.tensors[input]); };
-    if (trim(entry).empty() || std::any_of(graph.inputs.begin(), graph.inputs.end(), agrees)) continue;
+    const auto agrees = [&](const graph::Tensor& input) { return states(entry, input); };
+    if (trim(entry).empty() || std::ranges::any_of(inputs, agrees)) continue;
     std::vector<std::string> own;
-    for (const graph::TensorId input : graph.inputs) own.push_back(printable(shape_flag(graph.tensors[input])));
+    for (const graph::Tensor& input : inputs) own.push_back(printable(shape_flag(input)));
     problems.in_file(fmt::format(
         "--input_shape has {}, but the description fixes its inputs as \"{}\"; drop the flag or edit the description",
         quote(entry), join(own, ";")));
@@ -41,6 +48,12 @@ void check_input_shape(const graph::Graph& graph, std::string_view flag, graph::
 void check_interface_flags(const graph::Graph& graph, const onnx_import::InterfaceFlags& flags,
                            graph::Problems& problems) {
   if (problems.count() == 0) check_input_shape(graph, flags.input_shape, problems);
+  const std::optional<om::Gears> asked = onnx_import::gears_in_flags(flags);
+  if (asked && !(graph.gears && graph.gears->kind == asked->kind && graph.gears->values == asked->values)) {
+    problems.in_file(
+        "the gears of the flag are not the model's own; only an ONNX model gets its gears from a flag, "
+        "so drop it, and list them under 'gears' in a description");
+  }
   const auto differs = [&](graph::TensorId input) {
     const std::string& format = graph.tensors[input].type.format;
     return format != "ND" && format != flags.input_format;

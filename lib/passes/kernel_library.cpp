@@ -224,7 +224,8 @@ class Library {
               .after = node.after,
               .stream = node.stream,
               .sources = node.sources,
-              .model = path};
+              .model = path,
+              .branch = node.branch};
     }
   }
 

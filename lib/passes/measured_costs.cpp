@@ -12,6 +12,8 @@
 namespace omc::passes {
 namespace {
 
+using Scope = std::pair<std::string_view, graph::BranchId>;
+
 std::vector<graph::KernelCall*> calls_of(graph::Node& node) {
   std::vector<graph::KernelCall*> calls;
   for (graph::DeclaredLaunch& launch : node.launches) calls.push_back(&launch.call);
@@ -56,13 +58,15 @@ bool set_each_launch(graph::Node& node, std::string_view name, profile::Applier&
 
 // On a device a SuperKernel is one launch, so its profile has rows for the whole and none for the members. Returns the
 // scopes that were measured in that way. This finds the scopes that fuse whole, and every piece of a lifted file.
-std::set<std::string_view> set_super_kernels(graph::Graph& graph, profile::Applier& applier) {
-  std::map<std::string_view, std::vector<graph::Node*>> scopes;
+std::set<Scope> set_super_kernels(graph::Graph& graph, profile::Applier& applier) {
+  std::map<Scope, std::vector<graph::Node*>> scopes;
   for (graph::Node& node : graph.nodes) {
-    if (!node.super_kernel.empty() && !node.view && node.launches.empty()) scopes[node.super_kernel].push_back(&node);
+    if (!node.super_kernel.empty() && !node.view && node.launches.empty())
+      scopes[{node.super_kernel, node.branch}].push_back(&node);
   }
-  std::set<std::string_view> measured;
-  for (const auto& [scope, members] : scopes) {
+  std::set<Scope> measured;
+  for (const auto& [key, members] : scopes) {
+    const std::string_view scope = key.first;
     // A piece of a split scope is named like its SuperKernel already.
     const auto entry = graph.super_kernels.find(scope);
     const bool is_piece = entry != graph.super_kernels.end() && !entry->second.piece_of.empty();
@@ -71,7 +75,7 @@ std::set<std::string_view> set_super_kernels(graph::Graph& graph, profile::Appli
     std::vector<graph::KernelCall*> calls;
     for (graph::Node* member : members) calls.push_back(&member->call);
     if (change_costs(calls, [&](const auto& costs) { return applier.set_super_kernel(name, costs); })) {
-      measured.insert(scope);
+      measured.insert(key);
     }
   }
   return measured;
@@ -82,10 +86,11 @@ std::set<std::string_view> set_super_kernels(graph::Graph& graph, profile::Appli
 graph::Graph with_measured_costs(graph::Graph graph, const profile::Profile& profile, bool estimated,
                                  Diagnostics& diagnostics) {
   profile::Applier applier(profile);
-  const std::set<std::string_view> measured_scopes = set_super_kernels(graph, applier);
+  const std::set<Scope> measured_scopes = set_super_kernels(graph, applier);
   const std::map<std::string, std::string> giving_way = graph::names_that_give_way(graph);
   for (graph::Node& node : graph.nodes) {
-    if (node.view || node.copy || node.model || (node.launches.empty() && measured_scopes.contains(node.super_kernel)))
+    if (node.view || node.copy || node.model || node.chooses() ||
+        (node.launches.empty() && measured_scopes.contains({node.super_kernel, node.branch})))
       continue;
     const std::string_view name = name_in(profile, node, giving_way);
     if (set_each_launch(node, name, applier)) continue;

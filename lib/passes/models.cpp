@@ -49,6 +49,7 @@ const Models::Part& Models::part_at(const Path& path) {
   om::File file = om::read_om(path);
   Part part{std::make_shared<om::Model>(file.models.front()), lift::ports_of(file.models.front())};
   try {
+    if (part.model->gears) fail("it has gears, and only a model with static shapes can be a part of another");
     lift::Loose loose = lift::lift_loose(std::move(file), closest_soc(part.model->soc_version));
     if (!loose.obstacle.empty()) fail("{}", loose.obstacle);
     Diagnostics none;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "graph/branches.h"
 #include "graph/edits.h"
 #include "graph/opaque.h"
 #include "graph/sort.h"
@@ -55,8 +56,8 @@ std::set<TensorId> aliased_tensors(const graph::Graph& graph) {
   return found;
 }
 
-TensorId add_output_copy(graph::Graph& graph, TensorId output) {
-  const TensorId copy = graph::add_copy(graph, graph.tensors[output].name + "_copy", output);
+TensorId add_output_copy(graph::Graph& graph, TensorId output, graph::BranchId branch) {
+  const TensorId copy = graph::add_copy(graph, graph.tensors[output].name + "_copy", output, branch);
   std::swap(graph.tensors[output].name, graph.tensors[copy].name);
   return copy;
 }
@@ -89,21 +90,32 @@ graph::Graph with_safe_overwrites(graph::Graph graph) {
 
   for (const NodeId reader : graph.nodes.ids()) {
     if (graph.nodes[reader].view) continue;
-    for (const TensorId input : graph.nodes[reader].inputs) {
+    const std::span inputs(graph.nodes[reader].inputs);
+    for (const TensorId input : graph.nodes[reader].chooses() ? inputs.first(1) : inputs) {
       if (input) read_in_time(reader, overwriters_of(input));
     }
   }
-  std::map<TensorId, TensorId> copies;
-  for (TensorId& output : graph.outputs) {
+  // What leaves the graph or a branch is read only at its end, so it is copied before it is overwritten.
+  std::map<std::pair<TensorId, graph::BranchId>, TensorId> copies;
+  const auto kept_to_end = [&](TensorId output, graph::BranchId branch) {
     const std::vector<NodeId> overwriters = overwriters_of(output);
-    if (overwriters.empty()) continue;
-    const auto [copy, is_new] = copies.try_emplace(output);
+    if (overwriters.empty()) return output;
+    const auto [copy, is_new] = copies.try_emplace({output, branch});
     if (is_new) {
-      copy->second = add_output_copy(graph, output);
+      copy->second = add_output_copy(graph, output, branch);
       read_in_time(NodeId(graph.nodes.size() - 1), overwriters);
     }
-    output = copy->second;
+    return copy->second;
+  };
+  for (const NodeId id : graph.nodes.ids()) {
+    for (size_t at = 1; graph.nodes[id].chooses() && at < graph.nodes[id].inputs.size(); ++at) {
+      const graph::Node& choice = graph.nodes[id];
+      const TensorId result = kept_to_end(choice.inputs[at], choice.branches[(at - 1) / choice.outputs.size()]);
+      graph.nodes[id].inputs[at] = result;
+    }
   }
+  for (TensorId& output : graph.outputs) output = kept_to_end(output, {});
+  graph::lift_orders_out_of_branches(graph);
   return graph;
 }
 

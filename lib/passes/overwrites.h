@@ -15,6 +15,6 @@ graph::Graph with_safe_overwrites(graph::Graph graph);
 std::set<graph::TensorId> aliased_tensors(const graph::Graph& graph);
 
 // Adds a node that copies a graph output, and returns the copy. That takes the name, since the caller asked for it.
-graph::TensorId add_output_copy(graph::Graph& graph, graph::TensorId output);
+graph::TensorId add_output_copy(graph::Graph& graph, graph::TensorId output, graph::BranchId branch = {});
 
 }  // namespace omc::passes

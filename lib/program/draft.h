@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "om/model.h"
@@ -33,6 +34,22 @@ struct Attachment {
   PinId pin;
 };
 
+// The launches of a node that runs one of its branches. A *steering launch* holds the switches, labels and jumps that
+// stand before, between or after the branches, and the launches of each branch lie between two of those. In the draft's
+// Program the branches depend on one another as if all ran in turn. program/regions.h takes them apart for planning.
+struct Choice {
+  struct Branch {
+    std::string title;  // for messages
+    LaunchId entry;     // the steering launch before it
+    om::OpId starter;   // its StreamActive op, which has no tasks yet
+  };
+
+  std::vector<Branch> branches;
+  LaunchId end;
+
+  LaunchId launch_after(size_t branch) const { return branch + 1 < branches.size() ? branches[branch + 1].entry : end; }
+};
+
 // A model that lacks only what planning decides: streams, events and offsets.
 struct Draft {
   Program program;
@@ -41,6 +58,7 @@ struct Draft {
   IdVector<LaunchId, std::vector<om::Task>> tasks;
   std::vector<Binding> bindings;
   std::vector<Attachment> attachments;
+  std::vector<Choice> choices;  // in the order of their first launches
 
   // These concern only a model that another compiler made.
   std::vector<HeldAddress> held_addresses;

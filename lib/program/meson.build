@@ -1,3 +1,4 @@
 lib_sources += files(
   'check.cpp',
+  'regions.cpp',
 )

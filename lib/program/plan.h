@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "program/program.h"
@@ -23,6 +24,8 @@ struct TaskList {
   IdVector<om::StreamId, om::StreamInfo> streams;
   IdVector<PinId, om::StreamId> stream_of_pin;  // the first one, if it was split
   uint32_t event_num = 0;
+  // The streams that run only in one branch, by the launch that enters it.
+  std::map<LaunchId, std::vector<om::StreamId>> started_by;
 };
 
 struct MemoryPlan {

@@ -12,7 +12,7 @@ import numpy
 import onnx
 
 import atc_like
-from atc_flags import CONSUMED, PASSED_ON, UNCUT
+from atc_flags import CONSUMED, GEARS, PASSED_ON, UNCUT
 from driving import SANDWICH, STAND_IN, DrivingTest, network
 from harness import OMC, TESTDATA
 
@@ -50,7 +50,7 @@ def spellings(flags):
 
 class Flags(DrivingTest):
     def test_every_flag_of_atc_is_taken_in_both_spellings(self):
-        self.assertEqual(len({*UNCUT, *PASSED_ON, *CONSUMED}), 85)
+        self.assertEqual(len({*UNCUT, *PASSED_ON, *CONSUMED, *GEARS}), 85)
         self.save(SANDWICH)
         self.write("FILE", "settings")
         self.write_library(PASSED_ON["soc_version"])
@@ -58,9 +58,9 @@ class Flags(DrivingTest):
             self.with_atc(ATC, "--kernel_library=library.json", *words)
             self.assertEqual([{**run, "model": "", "output": ""} for run in self.runs],
                              [{**PASSED_ON, "framework": "5", "model": "", "output": ""}] * 2)
-        for words in spellings({**PASSED_ON, **CONSUMED, **UNCUT}):
+        for words in spellings({**PASSED_ON, **CONSUMED, **UNCUT, **GEARS}):
             self.with_atc(ATC, *words)
-            given = {**PASSED_ON, **CONSUMED, **UNCUT, "output": self.runs[0]["output"]}
+            given = {**PASSED_ON, **CONSUMED, **UNCUT, **GEARS, "output": self.runs[0]["output"]}
             del given["help"], given["display_model_info"]
             self.assertEqual(self.runs, [given])
 

@@ -180,8 +180,8 @@ class AtcSpelling(OmcTest):
         self.assertRegex(done.stderr, r"\Aomc: warning: ignoring --op_select_implmode, --precision_mode: .*\n\Z")
 
     def test_flags_that_change_the_interface_are_refused_by_name(self):
-        for flag in ("--insert_op_conf=a.cfg", "--input_fp16_nodes=x", "--dynamic_batch_size=1,2", "--framework=3",
-                     "--dynamic_dims=1;2", "--dynamic_image_size=4,4;8,8", "--external_weight=1", "--mode=3"):
+        for flag in ("--insert_op_conf=a.cfg", "--input_fp16_nodes=x", "--framework=3",
+                     "--external_weight=1", "--mode=3"):
             self.assertIn(flag.split("=")[0] + ":", self.atc(flag, status=2).stderr)
 
     def test_stream_flags(self):

@@ -125,7 +125,7 @@ class Inlining(OnnxTest):
                  op("If", "e", "f", name="if", then_branch=branch, else_branch=branch),
                  op("Shape", "f", "g"), op("Reshape", "x g", "y")]
         self.assertEqual([line.split("'")[1] for line in self.errors(model(nodes, {"x": [2]}))],
-                         ["loop", "scan", "nonzero", "if"])
+                         ["loop", "scan", "nonzero"])
 
 
 class CustomOperators(OnnxTest):

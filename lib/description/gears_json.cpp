@@ -1,0 +1,77 @@
+#include "description/gears_json.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "description/fields.h"
+#include "support/text.h"
+
+namespace omc::description {
+namespace {
+
+using json::Value;
+using Kind = om::Gears::Kind;
+
+// They are named after atc's flags.
+constexpr std::array<std::pair<Kind, std::string_view>, 3> kKinds{
+    {{Kind::Batch, "batch_size"}, {Kind::ImageSize, "image_size"}, {Kind::Dims, "dims"}}};
+
+Kind read_kind(Value value) {
+  for (const auto& [kind, name] : kKinds) {
+    if (value.as_string() == name) return kind;
+  }
+  value.fail_expecting(R"("batch_size", "image_size" or "dims")");
+}
+
+std::vector<om::Gears::Input> in_order(const std::vector<om::Gears::Input>& inputs, Value order) {
+  std::map<std::string_view, const om::Gears::Input*> unnamed;
+  for (const om::Gears::Input& input : inputs) unnamed.emplace(input.name, &input);
+  std::vector<om::Gears::Input> ordered;
+  for (const Value name : order.elements()) {
+    const auto found = unnamed.extract(name.as_string());
+    if (!found) name.fail_expecting("the name of an input, and each only once");
+    ordered.push_back(*found.mapped());
+  }
+  if (!unnamed.empty()) order.fail("it lacks the input " + quote(unnamed.begin()->first));
+  return ordered;
+}
+
+}  // namespace
+
+std::optional<om::Gears> read_gear_shapes(FieldReader& reader, Value root, const graph::Graph& graph) {
+  om::Gears gears;
+  for (const graph::TensorId id : graph.inputs)
+    gears.inputs.push_back({graph.tensors[id].name, graph.tensors[id].type.shape});
+  const bool sound = reader.attempt(root, {}, [&] {
+    gears.kind = read_kind(root.at("dynamic"));
+    if (const std::optional<Value> order = root.find("input_order")) gears.inputs = in_order(gears.inputs, *order);
+    for (const Value gear : root.at("gears").elements()) {
+      std::vector<int64_t>& values = gears.values.emplace_back();
+      for (const Value number : gear.at("dims").elements()) values.push_back(number.as_int());
+    }
+  });
+  return sound ? std::optional(std::move(gears)) : std::nullopt;
+}
+
+void write_geared_inputs(json::Writer& out, const graph::Graph& graph) {
+  const om::Gears& gears = *graph.gears;
+  std::map<std::string_view, const Shape*> open_shapes;
+  std::vector<std::string> order;
+  for (const om::Gears::Input& input : gears.inputs) {
+    open_shapes.emplace(input.name, &input.dims);
+    order.push_back(input.name);
+  }
+  std::vector<std::string> names;
+  out.key("inputs").begin_array();
+  for (const graph::TensorId id : std::span(graph.inputs).first(gears.inputs.size())) {
+    const graph::Tensor& input = graph.tensors[id];
+    out.begin_object().field("name", names.emplace_back(input.name));
+    write_type_fields(out, {input.type.dtype, *open_shapes.at(input.name), input.type.format});
+    out.end();
+  }
+  out.end().field("dynamic", std::ranges::find(kKinds, gears.kind, &std::pair<Kind, std::string_view>::first)->second);
+  if (order != names) out.field("input_order", order);
+}
+
+}  // namespace omc::description

@@ -1,0 +1,163 @@
+#include "onnx/gears.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "graph/gears.h"
+#include "onnx/interface.h"
+#include "onnx/names.h"
+#include "support/limits.h"
+#include "support/text.h"
+
+namespace omc::onnx_import {
+namespace {
+
+using graph::Graph;
+using graph::TensorId;
+using Kind = om::Gears::Kind;
+
+std::string_view flag_of(Kind kind) {
+  return kind == Kind::Batch ? "--dynamic_batch_size" : kind == Kind::Dims ? "--dynamic_dims" : "--dynamic_image_size";
+}
+
+// "1,2,4" for batch sizes, and "416,416;832,832" otherwise. As in atc, one more separator may stand at the end.
+std::vector<std::vector<int64_t>> parse_values(std::string_view text, Kind kind) {
+  const char separator = kind == Kind::Batch ? ',' : ';';
+  text = trim(text);
+  if (text.ends_with(separator)) text.remove_suffix(1);
+  std::vector<std::vector<int64_t>> gears;
+  for (const std::string_view gear : split(text, separator)) {
+    std::vector<int64_t>& values = gears.emplace_back();
+    for (const std::string_view number : split(gear, ',')) {
+      const std::optional<int64_t> value = parse_signed(trim(number));
+      if (!value) {
+        fail("{}: gear {}: {} is no number; expected a list such as {}", flag_of(kind), gears.size() - 1, quote(number),
+             kind == Kind::Batch ? "1,2,4" : "\"416,416;832,832\"");
+      }
+      values.push_back(*value);
+    }
+  }
+  return gears;
+}
+
+// Moves the graphs of the gears into one.
+class Joiner {
+ public:
+  explicit Joiner(Graph& whole) : whole_(whole) {}
+
+  void add(size_t gear, Graph part) {
+    const std::string prefix = graph::gear_prefix(gear);
+    if (gear == 0) name_outputs(part);
+    IdVector<TensorId, TensorId> tensors(part.tensors.size());
+    const std::vector<TensorId> inputs = graph::begin_gear(whole_, gear);
+    for (size_t at = 0; at < inputs.size(); ++at) tensors[part.inputs[at]] = inputs[at];
+    for (const graph::Constant& constant : part.constants)
+      tensors[constant.tensor] = add_constant(part.tensors[constant.tensor], constant.data, prefix);
+
+    const uint32_t first_branch = std::exchange(whole_.branch_count, whole_.branch_count + part.branch_count);
+    const auto moved = [&](graph::BranchId id) { return graph::BranchId(id ? first_branch + id.index() : gear); };
+    const size_t first_node = whole_.nodes.size();
+    for (graph::Node& node : part.nodes) {
+      if (node.sources.empty()) node.sources.push_back(node.name);
+      node.name.insert(0, prefix);
+      node.branch = moved(node.branch);
+      for (graph::BranchId& branch : node.branches) branch = moved(branch);
+      for (graph::NodeId& earlier : node.after) earlier = graph::NodeId(first_node + earlier.index());
+      for (TensorId& input : node.inputs) input = input ? tensors[input] : TensorId();
+      for (TensorId& output : node.outputs) {
+        graph::Tensor& tensor = part.tensors[output];
+        output = tensors[output] = whole_.tensors.add({prefix + tensor.name, std::move(tensor.type)});
+      }
+      whole_.nodes.push_back(std::move(node));
+    }
+    for (const TensorId output : part.outputs) results_.push_back(tensors[output]);
+  }
+
+  void finish() {
+    std::vector<TensorId>& inputs = whole_.nodes[graph::add_gear_choice(whole_, output_names_)].inputs;
+    inputs.insert(inputs.end(), results_.begin(), results_.end());
+  }
+
+ private:
+  // An output that is an input, or is listed twice, needs a name of its own.
+  void name_outputs(const Graph& part) {
+    for (const TensorId input : whole_.inputs) outer_names_.reserve(whole_.tensors[input].name);
+    for (const TensorId output : part.outputs) output_names_.push_back(outer_names_.take(part.tensors[output].name));
+  }
+
+  // A constant that is equal to the first of its name is that one. Any other, such as a folded shape, is the gear's.
+  TensorId add_constant(const graph::Tensor& tensor, const Blob& data, const std::string& prefix) {
+    const auto [first, is_new] = first_constants_.try_emplace(tensor.name, whole_.constants.size());
+    if (!is_new) {
+      const graph::Constant& known = whole_.constants[first->second];
+      if (whole_.tensors[known.tensor].type == tensor.type && known.data == data) return known.tensor;
+    }
+    const bool keeps_name = is_new && outer_names_.reserve(tensor.name);
+    const TensorId added = whole_.tensors.add({keeps_name ? tensor.name : prefix + tensor.name, tensor.type});
+    whole_.constants.push_back({added, data});
+    return added;
+  }
+
+  Graph& whole_;
+  UniqueNames outer_names_;
+  std::vector<std::string> output_names_;
+  std::map<std::string, size_t> first_constants_;  // positions in Graph::constants
+  std::vector<TensorId> results_;
+};
+
+InterfaceFlags flags_for_gear(const InterfaceFlags& flags, const om::Gears& gears, size_t gear, size_t given) {
+  const std::vector<Shape> shapes = graph::shapes_in_gear(gears, gear);
+  std::vector<std::string> entries;
+  for (size_t at = 0; at < given; ++at) {
+    std::vector<std::string> dims;
+    for (const int64_t dim : shapes[at]) dims.push_back(std::to_string(dim));
+    entries.push_back(gears.inputs[at].name + ":" + join(dims, ","));
+  }
+  return {join(entries, ";"), flags.input_format, flags.out_nodes, flags.output_type};
+}
+
+}  // namespace
+
+std::optional<om::Gears> gears_in_flags(const InterfaceFlags& flags) {
+  const std::pair<Kind, const std::string&> given[] = {{Kind::Batch, flags.dynamic_batch_size},
+                                                       {Kind::ImageSize, flags.dynamic_image_size},
+                                                       {Kind::Dims, flags.dynamic_dims}};
+  std::optional<om::Gears> gears;
+  for (const auto& [kind, text] : given) {
+    if (text.empty()) continue;
+    if (gears) fail("{} and {} exclude one another; keep one", flag_of(gears->kind), flag_of(kind));
+    gears = om::Gears{kind, parse_values(text, kind)};
+  }
+  return gears;
+}
+
+Graph import_gears(const Body& body, const InterfaceFlags& flags, om::Gears gears, const Import& import) {
+  const std::string_view flag = flag_of(gears.kind);
+  if (flags.input_shape.empty()) fail("{} needs --input_shape, with -1 for each dim that the gears give", flag);
+  const OpenInputs open = open_inputs(body, flags);
+  Graph whole;
+  for (const graph::Tensor& input : open.inputs) whole.inputs.push_back(whole.tensors.add(input));
+  for (const size_t at : open.order) gears.inputs.push_back({open.inputs[at].name, open.inputs[at].type.shape});
+  try {
+    graph::declare_gears(whole, std::move(gears));
+  } catch (const Error& error) {
+    throw error.within(flag);
+  }
+  Joiner joiner(whole);
+  const size_t count = whole.gears->values.size();
+  for (size_t gear = 0; gear < count; ++gear) {
+    try {
+      Graph part = import(flags_for_gear(flags, *whole.gears, gear, open.given));
+      if (part.nodes.size() * count > limits::kNodes)
+        fail("{} gears of {} nodes are beyond the limit of {} nodes", count, part.nodes.size(), limits::kNodes);
+      joiner.add(gear, std::move(part));
+    } catch (const Error& error) {
+      throw error.within(graph::gear_title(*whole.gears, gear));
+    }
+  }
+  joiner.finish();
+  return whole;
+}
+
+}  // namespace omc::onnx_import

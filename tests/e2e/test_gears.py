@@ -1,0 +1,260 @@
+"""One file for several shapes: from ONNX, from a description, and from compiled models."""
+
+import random
+import struct
+
+import numpy
+
+from driving import DrivingTest, network
+from harness import tensor
+from jumping_run import JumpingFile, JumpingRun, numbers_in
+from onnx_models import OnnxTest, model, op
+from test_linking import SIZE, Material, raw, with_weight
+
+GEAR_INPUT = "ascend_mbatch_shape_data"
+INOUT_INFO = 8
+WEIGHT = numpy.arange(64 * 64, dtype="float32").reshape(64, 64)
+# Two products that can run side by side, and a Reshape whose shape folds to another constant in each gear.
+LAYER = model([op("MatMul", "x w", "a", name="left"), op("MatMul", "z w", "b", name="right"),
+               op("Add", "a b", "sum", name="add"), op("Shape", "sum", "size"), op("Relu", "sum", "y", name="relu")],
+              {"x": ["n", 64], "z": ["n", 64]}, ["y", "size"], {"w": WEIGHT})
+BATCH = ["--input_shape=x:-1,64;z:-1,64", "--dynamic_batch_size=1,2,512"]
+IMAGE = model([op("Relu", "x", "y", name="relu")], {"scale": [2], "x": [1, 1, "h", "w"]})
+
+
+def blocks_of(info):
+    blocks = {}
+    while info:
+        tag, size = struct.unpack_from("<II", info)
+        blocks[tag], info = info[8:8 + size], info[8 + size:]
+    return blocks
+
+
+class GearTest(OnnxTest):
+    def build(self, source, *flags, name="model"):
+        self.compile(self.save(source) if hasattr(source, "graph") else source, *flags, name=name)
+        return JumpingFile((self.folder / f"{name}.om").read_bytes())
+
+    def launched(self, file, *numbers):
+        inputs = {GEAR_INPUT: struct.pack(f"<{len(numbers)}i", *numbers)}
+        return sorted(JumpingRun(file, inputs, random.Random(0)).launched)
+
+    def assert_same_bytes(self, source, *flags):
+        self.compile(self.folder / source, *flags, name="again")
+        self.assertEqual((self.folder / "again.om").read_bytes(), (self.folder / "model.om").read_bytes())
+
+
+class FromOnnx(GearTest):
+    def test_batch_sizes_share_weights_memory_and_events(self):
+        flags = ["--event_us=0", "--launch_us=2"]
+        file = self.build(LAYER, *BATCH, *flags)
+        alone = self.build(LAYER, "--input_shape=x:512,64;z:512,64", *flags, name="alone")
+        for gear, size in enumerate((1, 2, 512)):
+            self.assertEqual(self.launched(file, size), [f"gear{gear}/{name}" for name in ("add", "left", "relu", "right")])
+            self.assertEqual(file.gear_outputs(gear), [[size, 64], [2]])
+        self.assertEqual(file.count("memory_size") - alone.count("memory_size"), 2 * 512)  # the gear input and its cell
+        self.assertEqual(file.count("weight_size") - alone.count("weight_size"), 2 * 512)  # two more folded shapes
+        self.assertEqual(file.count("event_num"), alone.count("event_num"))
+        self.assertGreater(file.count("event_num"), 0)
+
+    def test_acl_finds_the_gears_in_the_ops_and_in_the_summary(self):
+        file = self.build(LAYER, "--input_shape=z:-1,64;x:-1,64", "--dynamic_dims=1,3;2,1;")
+        case = next(op for op in file.ops.values() if op.text(2) == "Case")
+        self.assertEqual([numbers_in(case, f"_pred_value_{gear}") for gear in (0, 1)], [[1, 3], [2, 1]])
+        self.assertEqual(case.attrs(10)["mbatch_dynamic_type"].number(3), 3)
+        self.assertEqual([file.ops[name].child(34).child(3).numbers(1) for name in ("x", "z", GEAR_INPUT)],
+                         [[3, 64], [2, 64], [2]])
+        blocks = blocks_of(file.partitions[INOUT_INFO])
+        self.assertIn(b"x" + struct.pack("<4q", -1, 64, -1, 64), blocks[0])
+        self.assertEqual(blocks[4], struct.pack("<3I4Q", 2, 2, 2, 1, 3, 2, 1))
+        self.assertEqual(blocks[5], struct.pack("<5I", 4, 8, 5, 8, 5) + b"0,0,3,64" b"0,1,2" b"1,0,2,64" b"1,1,2")
+        self.assertEqual(blocks[6], struct.pack("<3I", 2, 1, 1) + b"zx")
+
+    def test_large_values_need_few_labels(self):
+        sizes = [(416, 416), (416, 832), (832, 416), (1080, 1920), (1081, 1920)]
+        file = self.build(IMAGE, "--input_shape=x:1,1,-1,-1", "--dynamic_image_size=" + ";".join(f"{h},{w}" for h, w in sizes))
+        self.assertEqual([self.launched(file, *size) for size in sizes], [[f"gear{gear}/relu"] for gear in range(5)])
+        self.assertLess(file.count("label_num"), 80)
+
+    def test_a_hundred_gears_fit_and_no_more(self):
+        sizes = [(batch, length) for batch in (1, 2, 4, 8) for length in range(100, 2600, 100)]
+        flags = ["--input_shape=x:-1,1,1,-1", "--dynamic_dims=" + ";".join(f"{a},{b}" for a, b in sizes)]
+        file = self.build(IMAGE, *flags)
+        self.assertEqual([self.launched(file, *size) for size in sizes], [[f"gear{gear}/relu"] for gear in range(100)])
+        self.assertIn("2 to 100 gears, found 101", self.refusal(self.save(IMAGE), flags[0], flags[1] + ";3,3"))
+
+    def test_the_310p_has_the_cell_in_the_schedulers_memory(self):
+        for chip, types in (("Ascend310P3", [[64], [64]]), ("Ascend910B1", [])):
+            ops = self.build(LAYER, *BATCH, f"--soc_version={chip}").ops.values()
+            self.assertEqual([numbers_in(op, name) for op in ops for name in op.attrs(10) if "memory_type" in name], types)
+            self.assert_same_bytes("model.om")
+
+    def test_an_export_and_the_file_itself_compile_to_the_same_bytes(self):
+        self.build(LAYER, "--input_shape=z:-1,64;x:-1,64", "--dynamic_dims=1,3;2,1")
+        exported = self.imported(LAYER, "--input_shape=z:-1,64;x:-1,64", "--dynamic_dims=1,3;2,1")
+        self.assert_matches_schema(exported, "graph.schema.json")
+        self.assertEqual([constant["name"] for constant in exported["constants"]].count("w"), 1)
+        self.assertEqual([node["name"] for node in exported["gears"][1]["nodes"]], ["left", "right", "add", "relu"])
+        self.export(self.folder / "model.om", name="lifted")
+        for source in ("export/graph.json", "model.om", "lifted/graph.json"):
+            self.assert_same_bytes(source)
+
+    def test_an_output_may_be_an_input_a_constant_or_listed_twice(self):
+        source = model([op("Relu", "x", "y")], {"x": ["n", 4]}, ["x", "y", "y", "c"], {"c": WEIGHT[0]})
+        file = self.build(source, "--input_shape=x:-1,4", "--dynamic_batch_size=1,3")
+        outputs = JumpingRun(file, {"x": b"x" * 16, GEAR_INPUT: struct.pack("<i", 1)}, random.Random(0)).outputs
+        self.assertEqual([outputs[0][:16], outputs[1][:16], outputs[3]], [b"x" * 16, outputs[2][:16], WEIGHT[0].tobytes()])
+        self.imported(source, "--input_shape=x:-1,4", "--dynamic_batch_size=1,3")
+        self.assert_same_bytes("export/graph.json")
+
+    def test_atcs_rules(self):
+        for flags, message in (
+                (["--dynamic_batch_size=1,2"], "needs --input_shape"),
+                ([BATCH[0]], "list the sizes in --dynamic_batch_size"),
+                ([*BATCH, "--dynamic_dims=1,1;2,2"], "exclude one another"),
+                ([BATCH[0], "--dynamic_batch_size=4"], "2 to 100 gears, found 1"),
+                ([BATCH[0], "--dynamic_batch_size=1,2,1"], "gear 2 (1) repeats gear 0"),
+                ([BATCH[0], "--dynamic_batch_size=1;2"], "gear 0: '1;2' is no number"),
+                ([BATCH[0], "--dynamic_batch_size=1,0"], "gear 1 (0): each number must be 1 to"),
+                ([BATCH[0], "--dynamic_dims=1,1;2"], "gear 1 (2) has 1 number; expected 2"),
+                ([BATCH[0], "--dynamic_image_size=1,1;2,2"], "input 'x': it is [-1, 64] in ND"),
+                (["--input_shape=x:1,-1;z:1,64", BATCH[1]], "only be the first dim"),
+                (["--input_shape=x:1,64;z:1,64", BATCH[1]], "no input has a dim of -1"),
+                (["--input_shape=x:-1,64", BATCH[1]], "lacks the input 'z'"),
+                ([BATCH[0], "--dynamic_dims=2,2;2,3"], "model.onnx: gear 1 (2,3): node 'add' (Add): "),
+                ([*BATCH, "--soc_version=Kirin9030"], "it has gears")):
+            with self.subTest(flags=flags):
+                self.assertIn(message, self.refusal(self.save(LAYER), *flags))
+
+
+def chain(length, size, **fields):
+    return [{"name": f"n{at}", "op": "Op", "inputs": [f"n{at - 1}" if at else "x"], "cost_us": 20,
+             "outputs": [tensor(f"n{at}", [size, 512])], **fields} for at in range(length)]
+
+
+def fork(width, size):
+    nodes = [dict(node, inputs=["x"]) for node in chain(width, size)]
+    return nodes + [{"name": "y", "op": "Join", "inputs": [node["name"] for node in nodes], "outputs": [tensor("y", [size, 512])]}]
+
+
+def geared(nodes_for, sizes=(1, 2, 8), **fields):
+    gears = [{"dims": [size], "nodes": nodes_for(size), "outputs": [nodes_for(size)[-1]["name"]]} for size in sizes]
+    return {"omc_graph": 1, "inputs": [tensor("x", [-1, 512])], "dynamic": "batch_size", "gears": gears,
+            "outputs": ["y"], **fields}
+
+
+class FromDescriptions(GearTest):
+    def test_every_gear_updates_a_cache_where_it_lies(self):
+        file = self.build(geared(lambda size: chain(2, size, alias=[[0, 0]])))
+        self.assertEqual(file.sink.numbers(28), [file.offset("x")])
+        self.assertEqual(sum(task.number(2) == 13 for task in file.tasks), 1)  # the copy to the cell
+
+    def test_each_gear_has_its_own_super_kernel(self):
+        self.build(geared(lambda size: chain(2, size, super_kernel="layer")))
+        found = self.read_json("model/super_kernels.json")["super_kernels"]
+        self.assertEqual([entry["scope"] for entry in found], ["layer"] * 3)
+        self.assert_same_bytes("model.om")
+
+    def test_gears_that_overflow_one_queue_get_streams_of_their_own(self):
+        source = geared(lambda size: chain(30, size))
+        self.assertEqual(self.build(source).count("stream_num"), 1)
+        file = self.build(source, "--max_tasks_per_stream=50")
+        self.assertEqual(file.count("stream_num"), 3)
+        self.assertEqual([len(self.launched(file, size)) for size in (1, 2, 8)], [30] * 3)
+        self.assertIn("raise --max_tasks_per_stream", self.refusal(source, "--max_tasks_per_stream=12"))
+
+    def test_caps_hold_for_the_whole_file(self):
+        source = geared(lambda size: fork(4, size))
+        self.assertEqual(self.build(source).count("stream_num"), 1 + 3 * 3)
+        self.assertEqual(self.build(source, "--max_streams=5").count("stream_num"), 1 + 3)
+        self.assertLessEqual(self.build(source, "--max_events=2").count("event_num"), 2)
+        self.assertEqual(self.build(source, "--enable_single_stream=true").count("stream_num"), 1)
+        self.assertIn("needs 4 streams, even with one parallel stream in each, and --max_streams is 3",
+                      self.refusal(geared(lambda size: chain(1, size) + fork(3, size)[1:-1] + [
+                          dict(fork(3, size)[-1], inputs=["n0"])] + [dict(chain(4, size)[3], stream="side")]), "--max_streams=3"))
+        needed = self.build(source).count("memory_size")
+        self.assertEqual(self.build(source, f"--max_memory={needed}").count("memory_size"), needed)
+        self.assertRegex(self.refusal(source, f"--max_memory={needed - 512}"), r"gear 2 \(8\), .* --max_memory=")
+
+    def test_a_profile_names_the_ops_of_each_gear(self):
+        self.write("profile.csv", "Op Name,Task Duration(us)\ngear1/n0,77\n")
+        gears = self.export(geared(lambda size: chain(1, size)), "--profile=profile.csv")["gears"]
+        self.assertEqual([gear["nodes"][0]["cost_us"] for gear in gears], [20, 77, 20])
+
+    def test_a_kept_schedule_gives_the_same_file_whatever_the_costs(self):
+        before = self.build(geared(lambda size: fork(4, size)))
+        cheap = geared(lambda size: [dict(node, cost_us=0.1) for node in fork(4, size)])
+        self.assertNotEqual(self.build(cheap, "--event_us=50", name="fresh").count("stream_num"), before.count("stream_num"))
+        for earlier in ("model.om", "model/tasks.json"):
+            kept = self.build(cheap, "--event_us=50", f"--keep_schedule={earlier}", name="kept")
+            self.assertEqual(kept.partitions[2], before.partitions[2])
+
+    def test_errors_name_the_gear(self):
+        def edited(change):
+            source = geared(lambda size: chain(2, size))
+            change(source, source["gears"][1])
+            return source
+
+        for change, message in (
+                (lambda _, gear: gear.update(outputs=["n2"]), "gear 1: 'outputs': unknown tensor 'n2'"),
+                (lambda _, gear: gear.update(outputs=[]), "gear 1: 'outputs': expected 1 name"),
+                (lambda _, gear: gear["nodes"][1].update(inputs=["m0"]), "node 'gear1/n1': 'inputs': unknown tensor"),
+                (lambda _, gear: gear["nodes"][1]["outputs"][0].update(dtype="int8"), "gear 1 (2): output 'y' is int8"),
+                (lambda _, gear: gear.update(dims=[1]), "gear 1 (1) repeats gear 0"),
+                (lambda _, gear: gear.update(model="m.om"), "takes the place of 'nodes'"),
+                (lambda source, _: source.update(nodes=[]), "each gear lists its own nodes"),
+                (lambda source, _: source.update(input_order=["z"]), "the name of an input"),
+                (lambda source, _: source.update(inputs=source["inputs"] * 2), "duplicate name"),
+                (lambda source, _: source.pop("dynamic"), "'dynamic'"),
+                (lambda source, _: source.pop("gears"), "it needs 'gears'")):
+            with self.subTest(message=message):
+                self.assertIn(message, self.refusal(edited(change)))
+
+    def test_flags_must_agree_with_the_gears(self):
+        source = geared(lambda size: chain(1, size))
+        self.build(source, "--input_shape=x:-1,512", "--dynamic_batch_size=1,2,8")
+        self.assertIn("not the model's own", self.refusal(source, "--dynamic_batch_size=1,2"))
+        self.assertIn("cannot cut", self.refusal(self.folder / "model.om", "--out_nodes=gear0/n0:0"))
+        self.assertIn("it has gears", self.refusal({"omc_graph": 1, "nodes": [{"name": "m", "model": "model.om"}]}))
+
+
+class FromCompiledModels(Material):
+    """The stand-ins for atc's files have one shape, so the gears differ in an input that is empty."""
+
+    def test_static_builds_become_one_file(self):
+        gears = []
+        for gear, weight in enumerate((b"one", b"two", b"one")):
+            self.write(f"b{gear}.om", with_weight(weight))
+            gears.append({"dims": [gear + 1], "nodes": [{"name": "m", "model": f"b{gear}.om", "inputs": ["x"], "outputs": ["y"]}]})
+        self.compile({"omc_graph": 1, "inputs": [raw("x"), tensor("empty", [-1, 0])], "dynamic": "dims", "gears": gears,
+                      "outputs": ["y"]}, "--require_kernels")
+        file = JumpingFile(self.read("model.om"))
+        self.assertEqual(file.count("weight_size"), 3 * 512)
+        outputs = [JumpingRun(file, {"x": b"x" * SIZE, GEAR_INPUT: struct.pack("<i", size)}, random.Random(0)).outputs
+                   for size in (1, 2, 3)]
+        self.assertEqual((outputs[0] == outputs[1], outputs[0] == outputs[2]), (False, True))
+        self.assert_round_trip()
+
+    def test_a_gear_names_its_model(self):
+        for size in (1, 4):
+            self.compile({"omc_graph": 1, "inputs": [tensor("x", [size, 512])], "outputs": ["n1"],
+                          "nodes": chain(2, size, alias=[[0, 0]])}, name=f"b{size}")
+        source = {"omc_graph": 1, "inputs": [tensor("x", [-1, 512])], "dynamic": "batch_size", "outputs": ["y"],
+                  "gears": [{"dims": [1], "model": "b1.om"}, {"dims": [4], "model": "b4.om"}]}
+        self.assert_matches_schema(source, "graph.schema.json")
+        self.compile(source)
+        file = JumpingFile(self.read("model.om"))
+        self.assertEqual((file.gear_outputs(0), file.sink.numbers(28)), ([[1, 512]], [file.offset("x")]))
+        self.assert_round_trip()
+        source["gears"][1]["dims"] = [2]
+        self.assertRegex(self.refusal(source), r"node 'gear1/model': input 0 is .*\[2, 512\].*\[4, 512\]")
+
+
+class WithAtc(DrivingTest):
+    def test_each_gear_has_its_pieces(self):
+        source = network("a = Relu x", "b = Neg a", "y = Exp b")
+        self.assertEqual(self.cut(source, "--input_shape=x:-1,8", "--dynamic_batch_size=4,2"),
+                         [["gear0/n_a"], ["gear1/n_a", "gear1/n_b", "gear1/n_y"], ["gear0/n_y"]])
+        self.assertEqual([run for run in self.runs if "dynamic_batch_size" in run], [])
+        self.assertEqual([piece.graph.input[0].type.tensor_type.shape.dim[0].dim_value for piece in self.pieces()], [4, 2, 4])
+        self.omc("verify", "out.om", "--require_kernels")
