@@ -4,6 +4,7 @@
 
 #include "commands.h"
 #include "format_flag.h"
+#include "gear_flag.h"
 #include "support/parallel.h"
 #include "support/text.h"
 #include "target/soc.h"
@@ -30,6 +31,7 @@ class Diff : public Command {
     flags.positional("OLD", old_path_, "an .om or a tasks.json");
     flags.positional("NEW", new_path_, "an .om or a tasks.json");
     declare_format_flag(flags, json_);
+    declare_gear_flag(flags, gear_);
     flags.toggle("addresses", "count changed offsets too", Flags::set(options_.addresses));
     flags.toggle("weights", "compare the values of constants too; needs two .om files", Flags::set(weights_));
     flags.toggle("all",
@@ -49,6 +51,7 @@ class Diff : public Command {
       report::reduce_to_revision(before_, revision);
       report::reduce_to_revision(after_, revision);
     }
+    if (gear_) report::keep_gear(before_, after_, *gear_);
     diff_ = report::diff(before_, after_, options_);
     if (weights_) {
       report::diff_weights(old_path_, new_path_, diff_);
@@ -63,6 +66,7 @@ class Diff : public Command {
   Path old_path_;
   Path new_path_;
   bool json_ = false;
+  std::optional<uint32_t> gear_;
   bool all_ = false;
   bool weights_ = false;
   report::DiffOptions options_;

@@ -2,6 +2,7 @@
 
 #include "commands.h"
 #include "format_flag.h"
+#include "gear_flag.h"
 #include "print_in_pieces.h"
 #include "target/soc.h"
 
@@ -23,6 +24,7 @@ class Dump : public Command {
         Flags::Use::Repeated);
     flags.option("op", "NAME", "only this op's tasks, with their args and events; may be repeated",
                  Flags::append(options_.ops), Flags::Use::Repeated);
+    declare_gear_flag(flags, options_.gear);
     flags.toggle("events", "only records and waits", Flags::set(options_.events_only));
     flags.toggle("args", "show every task's args table, as JSON always does", Flags::set(options_.args));
   }

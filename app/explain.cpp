@@ -2,6 +2,7 @@
 
 #include "commands.h"
 #include "format_flag.h"
+#include "gear_flag.h"
 #include "print_in_pieces.h"
 #include "profile_flag.h"
 #include "report/selection.h"
@@ -23,6 +24,7 @@ class Explain : public Command {
     declare_format_flag(flags, json_);
     flags.option("op", "NAME", "what this op waits for, and who waits for it; may be repeated",
                  Flags::append(options_.ops), Flags::Use::Repeated);
+    declare_gear_flag(flags, options_.gear);
     flags.toggle("all", "list every row, as JSON always does", Flags::set(options_.all));
     profile_.declare(flags);
   }

@@ -35,9 +35,9 @@ class Verify : public Command {
     if (budget_.us) warn_if_assumed(file.models.front().soc_version, diagnostics);
     verify::Verdict verdict;
     try {
-      const analysis::Analysis analysis(file.models.front());
-      verdict = verify::verify(file, analysis, options_);
-      verify::check_budget(file, analysis, budget_, verdict);
+      const analysis::Survey survey = verify::survey_of(file);
+      verdict = verify::verify(file, survey, options_);
+      verify::check_budget(file, survey, budget_, verdict);
     } catch (const Error& error) {
       throw error.within(printable(path_.native()));
     }

@@ -47,6 +47,7 @@ Cost cost_of(const om::Model& model, const Dataflow& flow, const Actor& actor, c
   }
   const om::Op& op = model.ops[actor.op];
   const om::Task& task = model.tasks[actor.task];
+  if (is_control(task.type)) return {Core::None};  // its launch is all that it costs
   const Core core = core_of(op, task);
   const uint32_t block_dim = task.kernel ? std::max(task.kernel->block_dim, 1U) : 1;
   const double whole = timing::estimate_cost_us(workload_of(op), core, block_dim, soc);

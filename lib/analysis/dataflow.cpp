@@ -14,6 +14,11 @@ namespace {
 
 using om::Reason;
 
+bool lists_scheduler_memory(const om::Op& op, std::string_view attr, uint32_t port) {
+  const auto* types = find_attr<std::vector<int64_t>>(op.attrs, attr);
+  return types != nullptr && port < types->size() && (*types)[port] == kSchedulerMemory;
+}
+
 }  // namespace
 
 Tracer::Tracer(const om::Model& model)
@@ -202,6 +207,14 @@ const Fill* fill_of(const om::Op& op, const Buffer& buffer) {
 
 bool is_graph_input(const om::Op& op) {
   return op.kind() == om::OpKind::Input || op.kind() == om::OpKind::StatefulInput;
+}
+
+bool is_in_scheduler_memory(const om::Op& op, uint32_t output) {
+  return lists_scheduler_memory(op, "_output_memory_type", output);
+}
+
+bool reads_scheduler_memory(const om::Op& op, uint32_t input) {
+  return lists_scheduler_memory(op, "_input_memory_type", input);
 }
 
 uint64_t data_bytes(const om::TensorDesc& desc) { return desc.type.known_bytes().value_or(desc.size); }

@@ -114,6 +114,11 @@ const Fill* fill_of(const om::Op& op, const Buffer& buffer);
 // Data, or one of its variants.
 bool is_graph_input(const om::Op& op);
 
+// Whether the tensor has memory type 64, the task scheduler's own. On some chips a switch's index must lie there.
+bool is_in_scheduler_memory(const om::Op& op, uint32_t output);
+bool reads_scheduler_memory(const om::Op& op, uint32_t input);
+constexpr int64_t kSchedulerMemory = 64;
+
 // A tensor's bytes without padding.
 uint64_t data_bytes(const om::TensorDesc& desc);
 // The same for an op's output. A graph input has only the bytes that the caller supplies. Its descriptor's size gives

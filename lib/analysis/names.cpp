@@ -11,7 +11,7 @@ namespace omc::analysis {
 namespace {
 
 std::string placed(std::string_view what, const om::Model& model, TaskId task) {
-  return fmt::format("{} (task {}, stream {})", what, task.index(), model.tasks[task].stream.index());
+  return fmt::format("{} (task {}, stream {})", what, number_of(model, task), model.tasks[task].stream.index());
 }
 
 }  // namespace
@@ -44,6 +44,10 @@ std::string to_string(ByteRange bytes) { return fmt::format("bytes [{}, {})", by
 std::string describe(const om::Model& model, const Dataflow& flow, TaskId task) {
   if (flow.actor_of[task]) return describe(model, flow, flow.actor_of[task]);
   const om::Task& what = model.tasks[task];
+  if (what.type == om::TaskType::StartRecord) return placed(om::name_of(what.type), model, task);
+  if (what.type == om::TaskType::StartWait) {
+    return fmt::format("the start of stream {} (by task {})", what.stream.index(), number_of(model, task));
+  }
   switch (role_of(what.type)) {
     case Role::Record: return placed("the record of " + event_name(what), model, task);
     case Role::Wait: return placed("the wait for " + event_name(what), model, task);

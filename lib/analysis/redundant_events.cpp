@@ -42,7 +42,8 @@ std::vector<TaskId> find_redundant_waits(const Analysis& analysis) {
   std::vector<TaskId> waits;
   for (const TaskId task : analysis.model.tasks.ids()) {
     const bool ends = role_of(analysis.model.tasks[task].type) == Role::Wait && analysis.order.partner(task);
-    if (ends && is_redundant(analysis, sources, task)) waits.push_back(task);
+    if (ends && analysis.model.tasks[task].type != om::TaskType::StartWait && is_redundant(analysis, sources, task))
+      waits.push_back(task);
   }
   return waits;
 }

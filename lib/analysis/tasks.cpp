@@ -10,9 +10,11 @@ Role role_of(TaskType type) {
   switch (type) {
     case TaskType::EventRecord:
     case TaskType::NotifyRecord:
+    case TaskType::StartRecord:
     case TaskType::MemEventRecord: return Role::Record;
     case TaskType::EventWait:
     case TaskType::NotifyWait:
+    case TaskType::StartWait:
     case TaskType::MemEventWait: return Role::Wait;
     case TaskType::EndGraph: return Role::End;
     case TaskType::FusionStart:
@@ -27,6 +29,12 @@ Role role_of(TaskType type) {
   }
 }
 
+bool is_label_or_start(TaskType type) {
+  return type == TaskType::LabelSet || type == TaskType::StreamLabelGoto || type == TaskType::StreamActive;
+}
+
+bool is_control(TaskType type) { return is_label_or_start(type) || type == TaskType::StreamLabelSwitchByIndex; }
+
 bool is_understood(TaskType type) {
   switch (type) {
     case TaskType::Kernel:
@@ -37,11 +45,17 @@ bool is_understood(TaskType type) {
     case TaskType::VectorKernel:
     case TaskType::VectorAllKernel:
     case TaskType::MemcpyAsync: return true;
-    default: return role_of(type) != Role::Work;
+    default: return role_of(type) != Role::Work || is_control(type);
   }
 }
 
+uint32_t number_of(const om::Model& model, TaskId task) {
+  return (model.tasks[task].stored ? model.tasks[task].stored : task).index();
+}
+
 std::string event_name(const om::Task& task) {
+  if (task.type == TaskType::StartRecord || task.type == TaskType::StartWait)
+    return fmt::format("start {}", task.event.index());
   const bool notify = task.type == TaskType::NotifyRecord || task.type == TaskType::NotifyWait;
   const bool memory = task.type == TaskType::MemEventRecord || task.type == TaskType::MemEventWait;
   return fmt::format("{} {}", notify ? "notify" : memory ? "memory event" : "event", task.event.index());

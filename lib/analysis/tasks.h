@@ -23,10 +23,18 @@ enum class Role : uint8_t {
 
 Role role_of(om::TaskType type);
 
-// Whether stream order, events and the op's tensors say all that the task does. Not so for control flow.
+// A label, a goto, a switch or an activation. What those do is the subject of analysis/paths.h.
+bool is_control(om::TaskType type);
+// One of those that touch no tensor: all but the switch.
+bool is_label_or_start(om::TaskType type);
+
+// Whether stream order, events, paths and the op's tensors say all that the task does.
 bool is_understood(om::TaskType type);
 
-// "event 3", "notify 0" or "memory event 1073741823", for a record or a wait.
+// The task's position in the file, which is what users see. In the Model of a path it differs from the id.
+uint32_t number_of(const om::Model& model, TaskId task);
+
+// "event 3", "notify 0", "memory event 1073741823" or "start 2", for a record or a wait.
 std::string event_name(const om::Task& task);
 
 }  // namespace omc::analysis

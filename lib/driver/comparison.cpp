@@ -42,7 +42,11 @@ std::string compare_plans(const om::Model& before, const om::Model& after, timin
   row("stream_num", [](const om::Model& model) { return model.stream_num; });
   row("event_num", [](const om::Model& model) { return model.event_num; });
   row("modelled us", [&](const om::Model& model) {
-    const timing::Time end = analysis::model_timeline(analysis::Analysis(model), {.overheads = overheads}).end;
+    timing::Time end = 0;
+    const analysis::Survey survey(model);
+    for (const analysis::Run& run : survey.runs) {
+      end = std::max(end, analysis::model_timeline(run.analysis, {.overheads = overheads}).end);
+    }
     return fmt::format("{:.1f}", timing::to_us(end));
   });
   return text;

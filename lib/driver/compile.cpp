@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/analysis.h"
+#include "analysis/survey.h"
 #include "driver/comparison.h"
 #include "driver/depfile.h"
 #include "driver/kept_plan.h"
@@ -160,10 +160,10 @@ void refuse_newer_forms(const om::File& file, const CompileOptions& options) {
 }
 
 // Verifies the file, and returns its summary.
-std::string proven_summary(const om::File& file, const analysis::Analysis& analysis) {
+std::string proven_summary(const om::File& file, const analysis::Survey& survey) {
   verify::Verdict verdict;
   std::string summary;
-  run_both([&] { verdict = verify::verify(file, analysis); }, [&] { summary = report::compile_summary(analysis); });
+  run_both([&] { verdict = verify::verify(file, survey); }, [&] { summary = report::compile_summary(survey); });
   if (verdict.proven()) return summary;
   fail("the result did not pass verification, so nothing was written. This is a fault in omc; please report it\n{}",
        verdict.findings.empty() ? verdict.unchecked.front() : verdict.findings.front().message);
@@ -189,13 +189,13 @@ Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& d
   }
   OutputFile& output = outputs.open(path);
   outputs.protect(options.model);
-  std::optional<analysis::Analysis> analysis;
+  std::optional<analysis::Survey> survey;
   std::string summary;
-  const auto prove = [&] { return proven_summary(built.file, analysis.emplace(built.file.models.front())); };
+  const auto prove = [&] { return proven_summary(built.file, survey.emplace(built.file.models.front())); };
   run_both([&] { summary = timed("verify", prove); },
            [&] { timed("write", [&] { om::write_om(built.file, output); }); });
-  if (options.dump) timed("reports", [&] { report::write_reports(built.file, *analysis, *options.dump, outputs); });
-  analysis.reset();
+  if (options.dump) timed("reports", [&] { report::write_reports(built.file, *survey, *options.dump, outputs); });
+  survey.reset();
   if (!built.missing_kernels.empty()) add_missing_kernels(options, built.missing_kernels, outputs);
   if (options.depfile) {
     if (options.keep_schedule) built.files_read.push_back(*options.keep_schedule);

@@ -113,14 +113,14 @@ class WholeModel {
 
   Compiled copied(const std::string& obstacle) {
     refuse_caps(options_, obstacle);
-    const analysis::Analysis analysis(model_.models.front());
-    const verify::Verdict verdict = verify::verify(model_, analysis, {.cann_version = options_.cann_version});
+    const analysis::Survey survey = verify::survey_of(model_);
+    const verify::Verdict verdict = verify::verify(model_, survey, {.cann_version = options_.cann_version});
     if (!verdict.findings.empty()) fail("atc's result: {}", verdict.findings.front().message);
     std::string summary;
     const Path written = copy(model_path_, summary);
     summary += fmt::format("  note: this is atc's file, not re-planned: {}\n", obstacle);
     for (const std::string& part : verdict.unchecked) summary += fmt::format("  not verified: {}\n", part);
-    if (options_.dump) report::write_reports(model_, analysis, *options_.dump, outputs_);
+    if (options_.dump) report::write_reports(model_, survey, *options_.dump, outputs_);
     if (options_.depfile) outputs_.add(*options_.depfile, depfile_text(destination_of(model_path_), files_read_));
     return {model_, written, summary};
   }

@@ -1,14 +1,15 @@
 #include "explain/answers.h"
 
 #include "analysis/names.h"
+#include "support/error.h"
 #include "support/parallel.h"
 
 namespace omc::explain {
 
 using analysis::Role;
 
-Answers::Answers(const om::Model& explained)
-    : model(explained), analysis(explained), timeline{timing::Machine(analysis::soc_of(explained))} {
+Answers::Answers(const analysis::Analysis& explained)
+    : model(explained.model), analysis(explained), timeline{timing::Machine(analysis::soc_of(model))} {
   run_both(
       [&] {
         timeline = analysis::model_timeline(analysis);
@@ -24,6 +25,8 @@ std::string name_of(const analysis::Analysis& analysis, om::TaskId task) {
   }
   const om::Task& what = analysis.model.tasks[task];
   const Role role = analysis::role_of(what.type);
+  if (what.type == om::TaskType::StartRecord) return fmt::format("start stream {}", what.event.index());
+  if (what.type == om::TaskType::StartWait) return fmt::format("stream {} starts", what.event.index());
   if (role == Role::Record || role == Role::Wait) {
     return (role == Role::Record ? "record " : "wait ") + analysis::event_name(what);
   }

@@ -11,13 +11,13 @@
 // `omc view` draws them; neither works anything out for itself.
 namespace omc::explain {
 
-// Takes any model that the reader returns, also one that deadlocks. The model must outlive it.
+// Takes any model that the reader returns, also one that deadlocks. The analysis must outlive it.
 struct Answers {
-  explicit Answers(const om::Model& explained);
-  explicit Answers(om::Model&&) = delete;
+  explicit Answers(const analysis::Analysis& explained);
+  explicit Answers(analysis::Analysis&&) = delete;
 
   const om::Model& model;
-  const analysis::Analysis analysis;
+  const analysis::Analysis& analysis;
   analysis::Timeline timeline;
   PathCosts path_costs;
   MemoryUse memory;

@@ -22,6 +22,7 @@ lib_sources += files(
   'read_om.cpp',
   'read_ops.cpp',
   'source_nodes.cpp',
+  'subgraphs.cpp',
   'task_codec.cpp',
   'task_fields.cpp',
   'unfold.cpp',

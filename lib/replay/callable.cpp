@@ -22,7 +22,8 @@ void check_loadable(const om::Model& model, const analysis::Dataflow& flow) {
   for (const TaskId id : model.tasks.ids()) {
     const om::Task& task = model.tasks[id];
     try {
-      if (!analysis::is_understood(task.type)) fail("replay cannot execute a task of type {}", om::name_of(task.type));
+      if (!analysis::is_understood(task.type) || analysis::is_control(task.type))
+        fail("replay cannot execute a task of type {}", om::name_of(task.type));
       if (om::has_args_table(task)) om::assemble_args(model, task);
     } catch (const Error& error) {
       problems.add(error.within(analysis::describe(model, flow, id)));

@@ -46,7 +46,7 @@ std::unique_ptr<Callable> load_callable(const Path& path, const std::optional<pr
   try {
     // Only another compiler's file can hold what omc does not understand.
     if (!file.models.front().notes || !verify::has_plain_layout(file)) {
-      for (const std::string& reason : verify::beyond_judgement(file)) {
+      for (const std::string& reason : verify::beyond_judgement(file, verify::survey_of(file))) {
         if (!verify::has_plain_layout(file)) fail("it cannot be replayed: {}", reason);
         diagnostics.warn("{}: mismatches may be missed or spurious: {}", printable(path.native()), reason);
       }

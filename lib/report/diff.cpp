@@ -32,7 +32,7 @@ void compare_counts(const Listing& before, const Listing& after, std::vector<Dif
   std::map<om::TaskType, std::array<uint64_t, 2>> unnamed;
   for (const size_t side : {0, 1}) {
     for (const ListedTask& task : (side == 0 ? before : after).tasks) {
-      if (!belongs_to_node(task)) ++unnamed[task.type].at(side);
+      if (!belongs_to_node(task) && task.type != om::TaskType::StartWait) ++unnamed[task.type].at(side);
     }
   }
   if (unnamed[om::TaskType::EventRecord] == unnamed[om::TaskType::EventWait]) {
@@ -86,38 +86,6 @@ void compare_twins(const Side& before, const Side& after, DiffOptions options, s
   }
 }
 
-void diff_model(Listing& old_listing, const Listing& new_listing, size_t model, DiffOptions options, Diff& diff) {
-  Matching matching;
-  std::optional<analysis::Ordering> old_order;
-  std::optional<analysis::Ordering> new_order;
-  run_both([&] { matching = match(old_listing, new_listing); },
-           [&] {
-             old_order.emplace(ordering_of(old_listing));
-             new_order.emplace(ordering_of(new_listing));
-           });
-  const Side before{old_listing, matching.old_twins, old_order.value()};
-  const Side after{new_listing, matching.new_twins, new_order.value()};
-  std::vector<Difference> out;
-  compare_counts(old_listing, new_listing, out);
-  compare_interfaces(old_listing, new_listing, options, out);
-  list_unmatched(before, Change::Removed, out);
-  list_unmatched(after, Change::Added, out);
-  std::vector<Difference> in_schedule;
-  run_both(
-      [&] {
-        compare_twins(before, after, options, out);
-        compare_markers(old_listing, new_listing, options, out);
-      },
-      [&] {
-        compare_streams(before, after, in_schedule);
-        compare_orderings(before, after, in_schedule);
-      });
-  for (const std::vector<Difference>* found : {&out, &in_schedule}) {
-    for (const auto& [change, text] : *found) diff.differences.push_back({change, in_model(model, text)});
-  }
-  std::move(matching.renames.begin(), matching.renames.end(), std::back_inserter(diff.renames));
-}
-
 std::string_view name_of(Rename::Kind kind) { return kind == Rename::Kind::Node ? "node" : "tensor"; }
 
 std::string differences_text(const std::vector<Difference>& differences, size_t most_per_change) {
@@ -156,9 +124,45 @@ std::string in_model(size_t model, const std::string& text) {
   return model == 0 ? text : fmt::format("model {}: {}", model, text);
 }
 
+void diff_model(Listing& old_listing, const Listing& new_listing, size_t model, DiffOptions options, Diff& diff) {
+  Matching matching;
+  std::optional<analysis::Ordering> old_order;
+  std::optional<analysis::Ordering> new_order;
+  run_both([&] { matching = match(old_listing, new_listing); },
+           [&] {
+             old_order.emplace(ordering_of(old_listing));
+             new_order.emplace(ordering_of(new_listing));
+           });
+  const Side before{old_listing, matching.old_twins, old_order.value()};
+  const Side after{new_listing, matching.new_twins, new_order.value()};
+  std::vector<Difference> out;
+  compare_counts(old_listing, new_listing, out);
+  compare_interfaces(old_listing, new_listing, options, out);
+  list_unmatched(before, Change::Removed, out);
+  list_unmatched(after, Change::Added, out);
+  std::vector<Difference> in_schedule;
+  run_both(
+      [&] {
+        compare_twins(before, after, options, out);
+        compare_markers(old_listing, new_listing, options, out);
+      },
+      [&] {
+        compare_streams(before, after, in_schedule);
+        compare_orderings(before, after, in_schedule);
+      });
+  for (const std::vector<Difference>* found : {&out, &in_schedule}) {
+    for (const auto& [change, text] : *found) diff.differences.push_back({change, in_model(model, text)});
+  }
+  std::move(matching.renames.begin(), matching.renames.end(), std::back_inserter(diff.renames));
+}
+
 Diff diff(Listing& before, const Listing& after, DiffOptions options) {
   Diff result;
-  diff_model(before, after, 0, options, result);
+  if (before.paths.empty() || after.paths.empty()) {
+    diff_model(before, after, 0, options, result);
+  } else {
+    diff_paths(before, after, options, result);
+  }
   for (size_t at = 0; at < std::min(before.submodels.size(), after.submodels.size()); ++at) {
     diff_model(before.submodels[at], after.submodels[at], at + 1, options, result);
   }

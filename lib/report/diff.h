@@ -33,6 +33,8 @@ struct Diff {
 // Tasks are matched by match(), which gives `before` the new names. The ids of streams and events do not count, nor
 // does the place where a stream is split.
 Diff diff(Listing& before, const Listing& after, DiffOptions options = {});
+// Leaves one gear of each listing that has gears, so that it can also be compared with a model of that one shape.
+void keep_gear(Listing& before, Listing& after, uint32_t gear);
 // Adds the constants whose values differ to the diff of two .om files. Throws an Error for a tasks.json.
 void diff_weights(const Path& old_file, const Path& new_file, Diff& diff);
 

@@ -27,6 +27,10 @@ std::string in_model(size_t model, const std::string& text);
 // A name as JSON spells it, so that bytes that are not UTF-8 compare equal between an .om and its dump.
 std::string comparable(const std::string& name);
 
+// One model or one path, and all the paths of two models. Both add to `diff`.
+void diff_model(Listing& old_listing, const Listing& new_listing, size_t model, DiffOptions options, Diff& diff);
+void diff_paths(Listing& before, const Listing& after, DiffOptions options, Diff& diff);
+
 // What differs between two versions of one task, as "block_dim 8 -> 16".
 std::vector<std::string> compare_tasks(const ListedTask& before, const ListedTask& after, DiffOptions options);
 void compare_interfaces(const Listing& before, const Listing& after, DiffOptions options, std::vector<Difference>& out);

@@ -6,7 +6,7 @@
 #include "analysis/names.h"
 #include "om/args_table.h"
 #include "om/forms.h"
-#include "om/unknown_fields.h"
+#include "report/dump_parts.h"
 #include "report/list_parts.h"
 #include "report/listing.h"
 #include "report/selection.h"
@@ -25,10 +25,6 @@ using om::TaskId;
 
 constexpr size_t kTilingBytesShown = 64;
 
-std::string exact_size(uint64_t bytes) {
-  return bytes < 1024 ? byte_size(bytes) : fmt::format("{} B ({})", bytes, byte_size(bytes));
-}
-
 std::string stream_title(const ListedStream& stream) {
   std::vector<std::string> parts;
   if (stream.role)
@@ -37,63 +33,34 @@ std::string stream_title(const ListedStream& stream) {
   return fmt::format("stream {}{}", stream.id.index(), parts.empty() ? "" : " (" + join(parts, ", ") + ")");
 }
 
-// " name=value" for each setting that is not 0 or false, on as many lines as they need.
-std::vector<std::string> aipp_lines(const Attrs& settings) {
-  constexpr size_t kWidth = 100;
-  std::vector<std::string> lines;
-  const auto add = [&]<typename T>(const Attr& setting, const T* value) {
-    if (value == nullptr || *value == T()) return;
-    const std::string text = printable(fmt::format(" {}={}", setting.name, *value));
-    if (lines.empty() || lines.back().size() + text.size() > kWidth) lines.emplace_back();
-    lines.back() += text;
-  };
-  for (const Attr& setting : settings) {
-    add(setting, std::get_if<int64_t>(&setting.value));
-    add(setting, std::get_if<float>(&setting.value));
-    add(setting, std::get_if<bool>(&setting.value));
-    add(setting, std::get_if<std::string>(&setting.value));
-  }
-  return lines;
-}
-
-std::string writer_of(const om::File& file, const om::Model& model) {
-  if (!model.foreign()) return "omc";
-  const std::string planner = model.notes ? ", planned again by omc" : "";
-  if (const auto* version = find_attr<std::string>(model.attrs, "atc_version"))
-    return "atc " + printable(*version) + planner;
-  return (file.mobile ? "a Kirin toolchain" : "a tool that left no version") + planner;
-}
-
-class ModelDump {
+class TaskDump {
  public:
-  ModelDump(const om::File& file, size_t position, const DumpOptions& options, const Sink& sink)
-      : file_(file),
-        position_(position),
-        model_(file.models[position]),
-        analysis_(model_),
+  // `analysis` is of one of the file's models, or of one of its paths.
+  TaskDump(const om::File& file, const Analysis& analysis, const DumpOptions& options, const Sink& sink)
+      : model_(analysis.model),
+        analysis_(analysis),
         ranges_(list_cache_ranges(analysis_)),
         options_(options),
         sink_(sink),
         plain_(verify::has_plain_layout(file)) {}
 
-  void write() {
-    if (file_.models.size() > 1) line("{}model {} of {}", position_ == 0 ? "" : "\n", position_, file_.models.size());
-    if (!options_.filters()) write_overview();
+  // `heading` goes before the first task. Returns whether there was one.
+  bool write_tasks(std::string heading) {
     const IdVector<TaskId, bool> selected = select_tasks(analysis_, options_);
-    const std::vector<ListedStream> streams = list_streams(analysis_);
-    bool first = options_.filters();
+    const std::vector<ListedStream> streams = list_streams(model_, analysis_.order.lanes());
+    bool any = false;
     for (const analysis::Lane& lane : analysis_.order.lanes()) {
       const auto shown = static_cast<size_t>(
           std::count_if(lane.tasks.begin(), lane.tasks.end(), [&](TaskId task) { return selected[task]; }));
       if (shown == 0) continue;
-      line("{}{}: {}{}", std::exchange(first, false) ? "" : "\n",
-           stream_title(streams[find_stream(streams, lane.stream)]),
+      line("{}{}: {}{}", std::exchange(heading, "\n"), stream_title(streams[find_stream(streams, lane.stream)]),
            shown < lane.tasks.size() ? fmt::format("{} of ", shown) : "", count_of(lane.tasks.size(), "task"));
       for (const TaskId task : lane.tasks) {
         if (selected[task]) write_task(task);
       }
+      any = true;
     }
-    if (first) line("no task matches");
+    return any;
   }
 
  private:
@@ -101,51 +68,13 @@ class ModelDump {
   void line(fmt::format_string<Args...> format, Args&&... args) {
     sink_(fmt::format(format, std::forward<Args>(args)...) + "\n");
   }
-  void fact(std::string_view label, std::string_view text) { line("{:<13}{}", label, text); }
-
-  void write_overview() {
-    fact("name", printable(model_.name));
-    fact("written by", writer_of(file_, model_));
-    fact("soc_version", model_.soc_version.empty() ? "(none)" : printable(model_.soc_version));
-    fact("stream_num", std::to_string(model_.stream_num));
-    fact("event_num", std::to_string(model_.event_num));
-    fact("notify_num", std::to_string(model_.notify_num));
-    fact("memory_size", exact_size(model_.memory_size));
-    fact("weight_size", exact_size(model_.weight_size));
-    fact("contents", fmt::format("{}, {}, {}", count_of(model_.ops.size(), "op"), count_of(model_.tasks.size(), "task"),
-                                 count_of(model_.kernels.size(), "stored kernel")));
-    if (model_.notes && !model_.notes->unlinked_kernels.empty()) {
-      fact("unlinked", count_of(model_.notes->unlinked_kernels.size(), "kernel") + ": the file cannot run on a device");
-    }
-    for (const std::string& defect : model_.defects) fact("defect", printable(defect));
-    for (const om::UnknownField& field : om::unknown_fields(model_)) {
-      fact("unknown", fmt::format("field {} of {}, {}", field.number, field.message, count_of(field.count, "time")));
-    }
-    write_tensors("inputs", list_inputs(model_));
-    write_tensors("outputs", list_outputs(model_));
-    line("\npartitions");
-    for (const om::Partition& partition : file_.partitions) {
-      if (partition.model == position_) line("  {:<20}{}", partition.name, exact_size(partition.data.size()));
-    }
-  }
-
-  void write_tensors(std::string_view title, const std::vector<ListedTensor>& tensors) {
-    line("\n{}", title);
-    for (const ListedTensor& tensor : tensors) {
-      std::string origin = tensor.layout.empty() ? "" : ", in " + printable(tensor.layout);
-      if (!tensor.source.empty()) origin += ", the output of " + printable(tensor.source);
-      line("  {}  {}  {} B at offset {}{}", printable(tensor.name), tensor.type, tensor.bytes.value_or(0),
-           tensor.offset, origin);
-      for (const std::string& settings : aipp_lines(tensor.aipp)) line("    AIPP{}", settings);
-    }
-  }
 
   void write_task(TaskId id) {
     const om::Task& task = model_.tasks[id];
     const Role role = analysis::role_of(task.type);
     const std::string text = role == Role::Record || role == Role::Wait ? event_text(id) : work_text(id);
-    line("{:>6}  {:<{}}{}", id.index(), om::name_of(om::stored_type(model_, task)), text.empty() ? 0 : 14,
-         text.empty() ? "" : " " + text);
+    line("{:>6}  {:<{}}{}", analysis::number_of(model_, id), om::name_of(om::stored_type(model_, task)),
+         text.empty() ? 0 : 14, text.empty() ? "" : " " + text);
     if (!analysis_.flow.actor_of[id]) return;
     const bool detailed = options_.args || !options_.ops.empty() || task.type == om::TaskType::SuperKernel;
     if (detailed && plain_ && om::has_args_table(task)) write_details(id);
@@ -155,6 +84,8 @@ class ModelDump {
     const om::Task& task = model_.tasks[id];
     const bool is_wait = analysis::role_of(task.type) == Role::Wait;
     const TaskId partner = analysis_.order.partner(id);
+    if (task.type == om::TaskType::StartRecord) return fmt::format("starts stream {}", task.event.index());
+    if (task.type == om::TaskType::StartWait) return "that task starts this stream";
     if (!partner) {
       const bool stuck = analysis_.order.rank(id) == analysis::Ordering::kNever;
       return analysis::event_name(task) + (!stuck    ? ", with no wait"
@@ -164,7 +95,8 @@ class ModelDump {
     const OrderedPair pair = ordered_by(analysis_, id);
     const auto label = [&](TaskId end) { return end ? printable(label_of(analysis_, end)) : "(nothing)"; };
     return fmt::format("{} {} task {} on stream {}: {} -> {}{}", analysis::event_name(task), is_wait ? "from" : "to",
-                       partner.index(), model_.tasks[partner].stream.index(), label(pair.from), label(pair.to),
+                       analysis::number_of(model_, partner), model_.tasks[partner].stream.index(), label(pair.from),
+                       label(pair.to),
                        task.reason == om::Reason::Unknown ? "" : fmt::format(" ({})", name_of(task.reason)));
   }
 
@@ -203,9 +135,9 @@ class ModelDump {
                          task.kernel->name.empty() ? "" : "kernel=" + printable(task.kernel->name) + " ",
                          task.kernel->block_dim);
     }
-    return fmt::format("{} ({}){}{}", printable(label_of(analysis_, id)), printable(model_.ops[task.op].type),
+    return fmt::format("{} ({}){}{}{}", printable(label_of(analysis_, id)), printable(model_.ops[task.op].type),
                        task.kernel ? kernel_text(analysis_.flow.actors[actor]) : "",
-                       task.copy ? fmt::format(" bytes={}", task.copy->count) : "");
+                       task.copy ? fmt::format(" bytes={}", task.copy->count) : "", targets_text(model_, task));
   }
 
   template <typename... Args>
@@ -262,10 +194,8 @@ class ModelDump {
     }
   }
 
-  const om::File& file_;
-  size_t position_;
   const om::Model& model_;
-  Analysis analysis_;
+  const Analysis& analysis_;
   std::unordered_map<size_t, ListedArg> ranges_;
   const DumpOptions& options_;
   const Sink& sink_;
@@ -276,7 +206,21 @@ class ModelDump {
 
 void dump_text(const om::File& file, const DumpOptions& options, const Sink& sink) {
   check_filters(file, options);
-  for (size_t position = 0; position < file.models.size(); ++position) ModelDump(file, position, options, sink).write();
+  for (size_t position = 0; position < file.models.size(); ++position) {
+    const analysis::Survey survey = position == 0 ? verify::survey_of(file, options.gear)
+                                                  : analysis::Survey(file.models[position], {.follow = false});
+    if (file.models.size() > 1)
+      sink(fmt::format("{}model {} of {}\n", position == 0 ? "" : "\n", position, file.models.size()));
+    if (!options.filters()) dump_overview(file, position, survey, sink);
+    bool is_first = options.filters();
+    for (const analysis::Run& run : survey.runs) {
+      const std::string heading = run.path.name.empty() ? "" : fmt::format("== {}\n", run.path.name);
+      if (!run.repeats && TaskDump(file, run.analysis, options, sink).write_tasks((is_first ? "" : "\n") + heading))
+        is_first = false;
+    }
+    if (is_first) sink("no task matches\n");
+    if (survey.paths && !options.filters()) dump_jumps(survey, !options.gear, sink);
+  }
 }
 
 }  // namespace omc::report

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,7 @@ namespace omc::report {
 
 struct ExplainOptions {
   std::vector<std::string> ops;  // to say what each waits for, and who waits for it
+  std::optional<uint32_t> gear;  // none: each
   bool all = false;              // the text lists every row, as the JSON always does
 };
 

@@ -19,9 +19,9 @@ using timing::to_us;
 
 class AnswerWriter {
  public:
-  AnswerWriter(const om::Model& model, json::Writer& out, const Sink& sink)
-      : answers_(model),
-        model_(model),
+  AnswerWriter(const analysis::Analysis& analysis, json::Writer& out, const Sink& sink)
+      : answers_(analysis),
+        model_(analysis.model),
         analysis_(answers_.analysis),
         flow_(analysis_.flow),
         timeline_(answers_.timeline),
@@ -75,7 +75,7 @@ class AnswerWriter {
 
   void write_party(Party party) {
     const om::Task& task = model_.tasks[party.task];
-    out_.field("name", explain::name_of(analysis_, party)).field("task", party.task.index());
+    out_.field("name", explain::name_of(analysis_, party)).field("task", analysis::number_of(model_, party.task));
     out_.field("stream", task.stream.index());
     write_span(party.member ? timeline_.actors[party.member] : timeline_.tasks[party.task]);
     const analysis::ActorId actor = party.member ? party.member : flow_.actor_of[party.task];
@@ -115,8 +115,8 @@ class AnswerWriter {
 
   void write_pair(const explain::EventPair& pair) {
     out_.field("event", analysis::event_name(model_.tasks[pair.wait]));
-    if (pair.record) out_.field("record", pair.record.index());
-    out_.field("wait", pair.wait.index());
+    if (pair.record) out_.field("record", analysis::number_of(model_, pair.record));
+    out_.field("wait", analysis::number_of(model_, pair.wait));
     write_name("from", pair.from);
     write_name("to", pair.to);
     out_.field("reason", explain::reason_of(pair));
@@ -169,13 +169,16 @@ class AnswerWriter {
 }  // namespace
 
 void explain_json(const om::File& file, const ExplainOptions& options, const Sink& sink) {
+  const analysis::Survey survey = verify::survey_of(file, options.gear);
   json::Writer out;
-  out.begin_object().field("omc_explain", kFormatVersion).field("not_modelled", verify::beyond_judgement(file));
-  AnswerWriter(file.models.front(), out, sink).write(options);
+  out.begin_object().field("omc_explain", kFormatVersion).field("not_modelled", verify::beyond_judgement(file, survey));
+  const auto write_answers = [&](const analysis::Run& run) { AnswerWriter(run.analysis, out, sink).write(options); };
+  write_answers(survey.slowest());
+  write_paths(out, survey, write_answers);
   if (file.models.size() > 1) {
     out.key("submodels").begin_array();
     for (size_t at = 1; at < file.models.size(); ++at) {
-      AnswerWriter(file.models[at], out.begin_object(Layout::Lines), sink).write(options);
+      AnswerWriter(analysis::Analysis(file.models[at]), out.begin_object(Layout::Lines), sink).write(options);
       out.end();
     }
     out.end();

@@ -26,9 +26,9 @@ constexpr size_t kTensorsNamed = 4;
 
 class AnswerText {
  public:
-  AnswerText(const om::Model& model, const ExplainOptions& options, const Sink& sink)
-      : answers_(model),
-        model_(model),
+  AnswerText(const analysis::Analysis& analysis, const ExplainOptions& options, const Sink& sink)
+      : answers_(analysis),
+        model_(analysis.model),
         analysis_(answers_.analysis),
         flow_(analysis_.flow),
         timeline_(answers_.timeline),
@@ -94,7 +94,7 @@ class AnswerText {
     line("  {:>9} {:>9} {:>6} {:>6}  {:<8} {}", "start us", "end us", "task", "stream", "held by", "step");
     write_rows(timeline_.critical_path, [&](TaskId task) {
       line("  {:>9.1f} {:>9.1f} {:>6} {:>6}  {:<8} {}{}", to_us(timeline_.tasks[task].start),
-           to_us(timeline_.tasks[task].end), task.index(), model_.tasks[task].stream.index(),
+           to_us(timeline_.tasks[task].end), analysis::number_of(model_, task), model_.tasks[task].stream.index(),
            name_of(explain::hold_of(analysis_, timeline_, task)), title({task}), hold_text(task));
     });
   }
@@ -173,16 +173,16 @@ class AnswerText {
     write_rows(links, [&](const Link* link) {
       std::vector<std::string> ties;
       for (const Tie tie : link->ties) ties.push_back(tie_text(*link, tie));
-      line("  {} {} (task {}): {}", link->last ? "*" : " ", name(link->*other), (link->*other).task.index(),
-           join(ties, "; "));
+      line("  {} {} (task {}): {}", link->last ? "*" : " ", name(link->*other),
+           analysis::number_of(model_, (link->*other).task), join(ties, "; "));
     });
   }
 
   void write_actor(analysis::ActorId actor, const std::vector<Link>& links) {
     const Party party = explain::party_of(flow_, actor);
     const analysis::Span span = timeline_.actors[actor];
-    line("\n{}: {}task {} on stream {}, {}{}{}", title(party), party.member ? "member of " : "", party.task.index(),
-         model_.tasks[party.task].stream.index(),
+    line("\n{}: {}task {} on stream {}, {}{}{}", title(party), party.member ? "member of " : "",
+         analysis::number_of(model_, party.task), model_.tasks[party.task].stream.index(),
          span.ran() ? fmt::format("{:.1f} to {:.1f} us", to_us(span.start), to_us(span.end)) : "never runs",
          party.member ? "" : hold_text(party.task),
          explain::is_critical(timeline_, party.task) ? ", on the critical path" : "");
@@ -213,13 +213,30 @@ class AnswerText {
   const Sink& sink_;
 };
 
+bool has_any_op(const om::Model& model, const std::vector<std::string>& names) {
+  const auto is_named = [](const om::Op& op, const std::string& name) { return op.name == name; };
+  return std::find_first_of(model.ops.begin(), model.ops.end(), names.begin(), names.end(), is_named) !=
+         model.ops.end();
+}
+
 }  // namespace
 
 void explain_text(const om::File& file, const ExplainOptions& options, const Sink& sink) {
-  for (const std::string& reason : verify::beyond_judgement(file)) sink(fmt::format("not modelled: {}\n", reason));
-  for (size_t at = 0; at < file.models.size(); ++at) {
-    if (file.models.size() > 1) sink(fmt::format("\nmodel {} of {}\n", at, file.models.size()));
-    AnswerText(file.models[at], options, sink).write();
+  const analysis::Survey survey = verify::survey_of(file, options.gear);
+  for (const std::string& reason : verify::beyond_judgement(file, survey))
+    sink(fmt::format("not modelled: {}\n", reason));
+  if (file.models.size() > 1) sink(fmt::format("\nmodel 0 of {}\n", file.models.size()));
+  bool first = true;
+  for (const analysis::Run& run : survey.runs) {
+    if (survey.paths && !options.ops.empty() && !has_any_op(run.analysis.model, options.ops)) continue;
+    if (!run.path.name.empty()) sink(fmt::format("{}== {}\n", first ? "" : "\n", run.path.name));
+    AnswerText(run.analysis, options, sink).write();
+    first = false;
+  }
+  if (first) sink("no gear or branch that is shown runs such an op\n");
+  for (size_t at = 1; at < file.models.size(); ++at) {
+    sink(fmt::format("\nmodel {} of {}\n", at, file.models.size()));
+    AnswerText(analysis::Analysis(file.models[at]), options, sink).write();
   }
 }
 

@@ -105,6 +105,8 @@ class TaskLister {
     listed.op_type = op.type;
     listed.module_path = op.module_path;
     listed.attrs = attrs_digest(op);
+    listed.labels = op.labels;
+    listed.started_streams = op.started_streams;
     if (op.declares_launches || analysis_.flow.actors_of(actor.op).size() > 1) listed.launch_index = actor.launch;
     if (const om::LaunchInfo* info = analysis::launch_info(model_, actor)) listed.launch = info->name;
     if (task.kernel) {
@@ -260,16 +262,16 @@ std::vector<ListedTensor> list_outputs(const om::Model& model) {
   return outputs;
 }
 
-std::vector<ListedStream> list_streams(const Analysis& analysis) {
+std::vector<ListedStream> list_streams(const om::Model& model, const std::vector<analysis::Lane>& lanes) {
   std::vector<ListedStream> streams;
-  if (analysis.model.notes) {
-    for (const om::StreamInfo& info : analysis.model.notes->streams) {
+  if (model.notes) {
+    for (const om::StreamInfo& info : model.notes->streams) {
       const om::StreamId id(streams.size());
       streams.push_back({id, info.role, info.name, info.continues < id ? info.continues : om::StreamId()});
     }
   }
   const size_t noted = streams.size();
-  for (const analysis::Lane& lane : analysis.order.lanes()) {
+  for (const analysis::Lane& lane : lanes) {
     if (lane.stream.index() >= noted) streams.push_back({lane.stream});
   }
   return streams;
@@ -291,27 +293,16 @@ std::vector<size_t> unsplit_streams(const std::vector<ListedStream>& streams) {
 
 Listing list_model(const Analysis& analysis, bool plain) {
   const om::Model& model = analysis.model;
-  Listing listing{model.name,          model.soc_version,     model.stream_num,  model.event_num,
-                  model.notify_num,    model.memory_size,     model.weight_size, list_inputs(model),
-                  list_outputs(model), list_streams(analysis)};
+  Listing listing{model.name,          model.soc_version,
+                  model.stream_num,    model.event_num,
+                  model.notify_num,    model.memory_size,
+                  model.weight_size,   list_inputs(model),
+                  list_outputs(model), list_streams(model, analysis.order.lanes())};
   TaskLister lister(analysis, plain);
   listing.tasks.reserve(model.tasks.size());
   for (const om::TaskId task : model.tasks.ids()) listing.tasks.push_back(lister.list(task));
   if (plain) lister.args().add_other_ports(listing.tasks);
   lister.args().locate_outputs(listing.outputs);
-  return listing;
-}
-
-Listing list_file(const om::File& file) {
-  const bool plain = verify::has_plain_layout(file);
-  Listing listing = list_model(Analysis(file.models.front()), plain);
-  for (size_t at = 1; at < file.models.size(); ++at)
-    listing.submodels.push_back(list_model(Analysis(file.models[at]), plain));
-  // Most of its sections are in formats that omc does not know.
-  for (const om::Partition& partition : file.partitions) {
-    if (file.mobile && file.models.front().foreign() && partition.name == "TASK_INFO")
-      listing.task_info = sha256(partition.data);
-  }
   return listing;
 }
 

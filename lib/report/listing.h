@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/analysis.h"
+#include "analysis/survey.h"
 #include "om/file.h"
 
 // A task list by name: what tasks.json holds, whether it was read from there or from an .om.
@@ -84,6 +84,10 @@ struct ListedTask {
   std::string attrs;                   // the digest of the op's own attributes
   std::string payload;                 // the digest of all else in another tool's task; a marker may have one too
 
+  // For a label, a goto or a switch, and for an activation. Not read back from a dump.
+  RareList<uint32_t> labels;
+  RareList<om::StreamId> started_streams;
+
   // For a CMO task. The range's kind is "memory", "weights", or "address" if it lies in neither.
   std::string action;
   std::unique_ptr<ListedArg> range;
@@ -110,6 +114,16 @@ struct ListedStream {
   om::StreamId continues;  // for a stream made by splitting, the full one before it, which is listed earlier
 };
 
+// Which gear and which branches a part of a report is about.
+struct ListedPath {
+  std::string name;
+  std::optional<uint32_t> gear;
+  std::vector<int64_t> gear_values;
+  std::vector<std::string> branches;
+};
+
+ListedPath list_path(const analysis::Survey& survey, const analysis::Run& run);
+
 // Which keys a tasks.json has. The earlier revisions lack what reduce_to_revision() removes.
 constexpr uint32_t kRevision = 3;
 
@@ -129,13 +143,19 @@ struct Listing {
   std::vector<Listing> submodels;     // the later models of a dynamic-shape file
   std::string task_info;              // the digest of that partition in another tool's Kirin file
   uint32_t revision = kRevision;
+  // A model with gears or branches has a listing for each run of its survey. Its own tasks are all that the file has.
+  std::vector<Listing> paths;
+  ListedPath path;  // of one of those
 };
 
 // Takes an .om or a whole tasks.json, told apart by content. Throws an Error that names the file.
 Listing read_listing(const Path& path);
 bool is_tasks_json(const Path& path);
 
-Listing list_file(const om::File& file);
+// `survey` is of the first model.
+Listing list_file(const om::File& file, const analysis::Survey& survey);
+// The first model and its paths. `whole` is the analysis of all its tasks.
+Listing list_survey(const analysis::Survey& survey, const analysis::Analysis& whole, bool plain);
 // One model. `plain` is verify::has_plain_layout(); without it there are no args.
 Listing list_model(const analysis::Analysis& analysis, bool plain);
 
@@ -147,7 +167,7 @@ std::string lacked_by_revision(uint32_t revision);
 // Parts of list_model().
 std::vector<ListedTensor> list_inputs(const om::Model& model);
 std::vector<ListedTensor> list_outputs(const om::Model& model);
-std::vector<ListedStream> list_streams(const analysis::Analysis& analysis);
+std::vector<ListedStream> list_streams(const om::Model& model, const std::vector<analysis::Lane>& lanes);
 // The nearest work task before an event's record and after its wait; none where there is none.
 struct OrderedPair {
   om::TaskId from;

@@ -6,6 +6,7 @@
 #include "support/error.h"
 #include "support/json.h"
 #include "support/text.h"
+#include "verify/verify.h"
 
 namespace omc::report {
 namespace {
@@ -49,6 +50,7 @@ om::TaskType read_type(Value value) {
   constexpr std::string_view kUnknown = "UNKNOWN_";
   const std::string_view name = value.as_string();
   if (const auto type = named(name, om::TaskType::CustomKernel)) return *type;
+  if (name == om::name_of(om::TaskType::StartWait)) return om::TaskType::StartWait;
   const auto code = name.starts_with(kUnknown) ? parse_unsigned(name.substr(kUnknown.size())) : std::nullopt;
   if (!code || *code > UINT32_MAX) value.fail_expecting("a task type, such as KERNEL or EVENT_WAIT");
   return static_cast<om::TaskType>(*code);
@@ -83,6 +85,7 @@ ListedArg read_arg(Value value) {
 
 ListedTask read_task(Value value) {
   ListedTask task{read_type(value.at("type")), om::StreamId(as_u32(value.at("stream")))};
+  if (task.type == om::TaskType::StreamActive && value.find("event")) task.type = om::TaskType::StartRecord;
   if (const analysis::Role role = analysis::role_of(task.type);
       role == analysis::Role::Record || role == analysis::Role::Wait) {
     task.event = om::EventId(as_u32(value.at("event")));
@@ -160,6 +163,13 @@ Listing read_model(Value value) {
   return listing;
 }
 
+Listing read_path(Value value) {
+  Listing listing = read_model(value);
+  listing.path = {text_at(value, "path"), number_at(value, "gear", UINT32_MAX),
+                  list_at(value, "gear_values", [](Value number) { return number.as_int(); })};
+  return listing;
+}
+
 Listing read_tasks_json(const Path& path) {
   const json::Document document(path);
   const Value root = document.root();
@@ -174,10 +184,12 @@ Listing read_tasks_json(const Path& path) {
     version->fail_expecting(fmt::format("{}, the only version of the format that this omc reads", kFormatVersion));
   }
   if (const std::optional<Value> filtered = root.find("filtered"); filtered && filtered->as_bool()) {
-    filtered->fail("this dump lacks some of its tasks; dump the model again without --stream, --op and --events");
+    filtered->fail(
+        "this dump lacks some of its tasks; dump the model again without --stream, --op, --events and --gear");
   }
   Listing listing = read_model(root);
   listing.submodels = list_at(root, "submodels", read_model);
+  listing.paths = list_at(root, "paths", read_path);
   listing.task_info = text_at(root, "task_info");
   listing.revision = static_cast<uint32_t>(number_at(root, "revision", UINT32_MAX).value_or(1));
   return listing;
@@ -198,7 +210,7 @@ Listing read_listing(const Path& path) {
   if (is_tasks_json(path)) return read_tasks_json(path);
   const om::File file = om::read_om(path);
   try {
-    return list_file(file);
+    return list_file(file, verify::survey_of(file));
   } catch (const Error& error) {
     throw error.within(printable(path.native()));
   }

@@ -35,13 +35,7 @@ void write_buffer(json::Writer& out, const Analysis& analysis, const Buffer& buf
   out.end();
 }
 
-}  // namespace
-
-void write_memory_json(const Analysis& analysis, const Sink& sink) {
-  const om::Model& model = analysis.model;
-  json::Writer out;
-  out.begin_object().field("omc_memory", kFormatVersion).field("memory_size", model.memory_size);
-  out.field("zero_copy_size", model.zero_copy_size).field("weight_size", model.weight_size);
+void write_buffers(json::Writer& out, const Analysis& analysis, const Sink& sink) {
   for (const bool constants : {false, true}) {
     out.key(constants ? "constants" : "buffers").begin_array();
     for (const Buffer& buffer : analysis.flow.buffers) {
@@ -51,20 +45,39 @@ void write_memory_json(const Analysis& analysis, const Sink& sink) {
     }
     out.end();
   }
-  sink(out.end().take());
 }
 
-void write_reports(const om::File& file, const Analysis& analysis, const Path& folder, Outputs& outputs) {
-  const auto into = [&](std::string_view name) -> Sink {
-    return [&output = outputs.open(folder / name)](std::string_view text) { output.write(text); };
-  };
-  write_summary_json(analysis, into("summary.json"));
-  write_tasks_json(list_model(analysis, verify::has_plain_layout(file)), into("tasks.json"));
-  write_memory_json(analysis, into("memory.json"));
-  write_super_kernels_json(analysis, into("super_kernels.json"));
+void write_graph_files(const Analysis& analysis, const Path& folder, Outputs& outputs) {
   const TaskGraph graph = task_graph(analysis);
   write_deps(analysis, graph, outputs.open(folder / "deps.json"));
   write_name_map(analysis.model, graph, outputs.open(folder / "name_map.json"));
+}
+
+}  // namespace
+
+void write_memory_json(const analysis::Survey& survey, const Analysis& whole, const Sink& sink) {
+  const om::Model& model = survey.model;
+  json::Writer out;
+  out.begin_object().field("omc_memory", kFormatVersion).field("memory_size", model.memory_size);
+  out.field("zero_copy_size", model.zero_copy_size).field("weight_size", model.weight_size);
+  write_buffers(out, whole, sink);
+  write_paths(out, survey, [&](const analysis::Run& run) { write_buffers(out, run.analysis, sink); });
+  sink(out.end().take());
+}
+
+void write_reports(const om::File& file, const analysis::Survey& survey, const Path& folder, Outputs& outputs) {
+  const auto into = [&](std::string_view name) -> Sink {
+    return [&output = outputs.open(folder / name)](std::string_view text) { output.write(text); };
+  };
+  const std::shared_ptr<const Analysis> whole = survey.whole();
+  write_summary_json(survey, into("summary.json"));
+  write_tasks_json(list_survey(survey, *whole, verify::has_plain_layout(file)), into("tasks.json"));
+  write_memory_json(survey, *whole, into("memory.json"));
+  write_super_kernels_json(*whole, into("super_kernels.json"));
+  write_graph_files(survey.slowest().analysis, folder, outputs);
+  for (size_t at = 0; survey.paths && at < survey.runs.size(); ++at) {
+    write_graph_files(survey.runs[at].analysis, folder / fmt::format("path_{}", at), outputs);
+  }
 }
 
 }  // namespace omc::report

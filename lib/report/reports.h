@@ -2,19 +2,19 @@
 
 #include <string>
 
-#include "analysis/analysis.h"
+#include "analysis/survey.h"
 #include "om/file.h"
 #include "support/output.h"
 
 // Everything here reads the file alone, so it shows what was written. docs/reports.md describes the formats.
 namespace omc::report {
 
-// summary.json, tasks.json, memory.json, super_kernels.json, deps.json and name_map.json, from the analysis of
-// the file's first model.
-void write_reports(const om::File& file, const analysis::Analysis& analysis, const Path& folder, Outputs& outputs);
+// summary.json, tasks.json, memory.json, super_kernels.json, deps.json and name_map.json, from the survey of
+// the file's first model. Each path also gets a folder with the last two.
+void write_reports(const om::File& file, const analysis::Survey& survey, const Path& folder, Outputs& outputs);
 
 // The few lines that a compile prints.
 std::string compile_summary(const om::File& file);
-std::string compile_summary(const analysis::Analysis& analysis);
+std::string compile_summary(const analysis::Survey& survey);
 
 }  // namespace omc::report

@@ -4,6 +4,7 @@
 
 #include "support/error.h"
 #include "support/text.h"
+#include "verify/verify.h"
 
 namespace omc::report {
 namespace {
@@ -19,6 +20,15 @@ bool contains(const std::vector<T>& list, const Item& item) {
 bool has_stream(const om::Model& model, uint32_t stream) {
   return stream < model.stream_num || std::any_of(model.tasks.begin(), model.tasks.end(),
                                                   [&](const om::Task& task) { return task.stream.index() == stream; });
+}
+
+void keep_selected(const Analysis& analysis, const DumpOptions& options, Listing& listing) {
+  const IdVector<om::TaskId, bool> selected = select_tasks(analysis, options);
+  std::vector<ListedTask> kept;
+  for (const om::TaskId id : selected.ids()) {
+    if (selected[id]) kept.push_back(std::move(listing.tasks[id.index()]));
+  }
+  listing.tasks = std::move(kept);
 }
 
 }  // namespace
@@ -61,16 +71,17 @@ IdVector<om::TaskId, bool> select_tasks(const Analysis& analysis, const DumpOpti
 
 void dump_json(const om::File& file, const DumpOptions& options, const Sink& sink) {
   check_filters(file, options);
-  Listing listing = list_file(file);
-  listing.filtered = options.filters();
-  for (size_t at = 0; listing.filtered && at < file.models.size(); ++at) {
-    const IdVector<om::TaskId, bool> selected = select_tasks(Analysis(file.models[at]), options);
-    std::vector<ListedTask>& tasks = at == 0 ? listing.tasks : listing.submodels[at - 1].tasks;
-    std::vector<ListedTask> kept;
-    for (const om::TaskId id : selected.ids()) {
-      if (selected[id]) kept.push_back(std::move(tasks[id.index()]));
+  const analysis::Survey survey = verify::survey_of(file, options.gear);
+  Listing listing = list_file(file, survey);
+  listing.filtered = options.filters() || options.gear;
+  if (options.filters()) {
+    keep_selected(*survey.whole(), options, listing);
+    for (size_t at = 1; at < file.models.size(); ++at)
+      keep_selected(Analysis(file.models[at]), options, listing.submodels[at - 1]);
+    auto path = listing.paths.begin();
+    for (const analysis::Run& run : survey.runs) {
+      if (survey.paths && !run.repeats) keep_selected(run.analysis, options, *path++);
     }
-    tasks = std::move(kept);
   }
   write_tasks_json(listing, sink);
 }

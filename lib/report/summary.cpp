@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 #include "om/cann_needs.h"
@@ -9,6 +10,7 @@
 #include "support/error.h"
 #include "support/text.h"
 #include "target/soc.h"
+#include "verify/verify.h"
 
 namespace omc::report {
 namespace {
@@ -19,43 +21,102 @@ using timing::to_us;
 
 constexpr size_t kNamesShown = 4;
 constexpr size_t kReasonsShown = 10;
+constexpr size_t kPathsShown = 12;
 constexpr size_t kReasons = static_cast<size_t>(om::Reason::Memory) + 1;
 
-struct Summary {
-  explicit Summary(const Analysis& analysis)
-      : timeline(analysis::model_timeline(analysis)), bounds(analysis::lower_bounds(analysis, timeline)) {
-    for (const om::Task& task : analysis.model.tasks) {
+// What a task list holds. Labels, gotos and activations are no work, and an activation needs no event.
+struct Counts {
+  explicit Counts(const om::Model& model) {
+    for (const om::Task& task : model.tasks) {
       const Role role = analysis::role_of(task.type);
-      work_tasks += role == Role::Work ? 1 : 0;
-      if (role != Role::Wait) continue;
+      work_tasks += role == Role::Work && !analysis::is_control(task.type) ? 1 : 0;
+      if (role != Role::Wait || task.type == om::TaskType::StartWait) continue;
       ++event_pairs;
       ++pairs_by_reason.at(static_cast<size_t>(task.reason));
     }
   }
 
-  analysis::Timeline timeline;
-  analysis::Bounds bounds;
   size_t work_tasks = 0;
   size_t event_pairs = 0;
   std::array<size_t, kReasons> pairs_by_reason{};
 };
 
-void write_streams(json::Writer& out, const Analysis& analysis, const analysis::Timeline& timeline) {
-  auto lane = analysis.order.lanes().begin();
-  out.key("streams").begin_array();
-  for (const ListedStream& stream : list_streams(analysis)) {
-    std::span<const om::TaskId> tasks;
-    if (lane != analysis.order.lanes().end() && lane->stream == stream.id) tasks = (lane++)->tasks;
-    uint64_t entries = 0;
-    timing::Time busy = 0;
-    for (const om::TaskId task : tasks) {
-      entries += om::queue_entries(om::stored_type(analysis.model, analysis.model.tasks[task]));
-      if (analysis.flow.actor_of[task]) busy += timeline.tasks[task].end - timeline.tasks[task].start;
+struct RunFigures {
+  explicit RunFigures(const analysis::Run& of)
+      : run(&of),
+        timeline(analysis::model_timeline(of.analysis)),
+        bounds(analysis::lower_bounds(of.analysis, timeline)) {}
+
+  const analysis::Run* run;
+  analysis::Timeline timeline;
+  analysis::Bounds bounds;
+};
+
+// A model with gears or branches has the times of its slowest run, and the memory bound of its largest.
+struct Summary {
+  explicit Summary(const analysis::Survey& survey) : counts(survey.model) {
+    for (const analysis::Run& run : survey.runs) {
+      const RunFigures& figures = runs.emplace_back(run);
+      memory_bound = std::max(memory_bound, figures.bounds.memory);
+      estimated |= figures.timeline.estimated;
     }
+  }
+
+  const RunFigures& slowest() const {
+    return *std::max_element(runs.begin(), runs.end(),
+                             [](const RunFigures& a, const RunFigures& b) { return a.timeline.end < b.timeline.end; });
+  }
+
+  Counts counts;
+  std::vector<RunFigures> runs;
+  uint64_t memory_bound = 0;
+  bool estimated = false;
+};
+
+void write_streams(json::Writer& out, const analysis::Survey& survey, const RunFigures& figures) {
+  const Analysis& analysis = figures.run->analysis;
+  std::map<om::StreamId, timing::Time> busy;
+  for (const analysis::Lane& lane : analysis.order.lanes()) {
+    timing::Time& time = busy[lane.stream];
+    for (const om::TaskId task : lane.tasks) {
+      if (analysis.flow.actor_of[task]) time += figures.timeline.tasks[task].end - figures.timeline.tasks[task].start;
+    }
+  }
+  const om::Model& model = survey.model;
+  const std::vector<analysis::Lane>& lanes = survey.paths ? survey.paths->jumps().lanes() : analysis.order.lanes();
+  auto lane = lanes.begin();
+  out.key("streams").begin_array();
+  for (const ListedStream& stream : list_streams(model, lanes)) {
+    std::span<const om::TaskId> tasks;
+    if (lane != lanes.end() && lane->stream == stream.id) tasks = (lane++)->tasks;
+    uint64_t entries = 0;
+    for (const om::TaskId task : tasks) entries += om::queue_entries(om::stored_type(model, model.tasks[task]));
     write_stream_fields(out.begin_object(), stream);
-    out.field("tasks", tasks.size()).field("queue_entries", entries).field("busy_us", to_us(busy)).end();
+    out.field("tasks", tasks.size()).field("queue_entries", entries).field("busy_us", to_us(busy[stream.id])).end();
   }
   out.end();
+}
+
+void write_times(json::Writer& out, const RunFigures& figures, bool estimated) {
+  out.field("modelled_us", to_us(figures.timeline.end)).field("lower_bound_us", to_us(figures.bounds.time()));
+  out.field("costs_estimated", estimated);
+  out.field("dependency_bound_us", to_us(figures.bounds.dependency_time));
+  out.field("core_bound_us", to_us(figures.bounds.core_time));
+  out.field("one_stream_us", to_us(figures.bounds.one_stream_time));
+}
+
+// A line for each gear and branch.
+std::vector<std::string> path_lines(const Summary& summary) {
+  std::vector<std::string> lines;
+  for (const RunFigures& figures : summary.runs) {
+    if (figures.run->path.name.empty()) continue;
+    lines.push_back(fmt::format("{}: {:.1f} us, {}, {} live", figures.run->path.name, to_us(figures.timeline.end),
+                                count_of(Counts(figures.run->analysis.model).work_tasks, "launch"),
+                                byte_size(figures.bounds.memory)));
+  }
+  lines = shortened(std::move(lines), kPathsShown);
+  if (lines.size() > kPathsShown) lines.back() += "; summary.json, from --dump, has every one";
+  return lines;
 }
 
 // "scope 'mlp' was split: ...", once for each scope and reason.
@@ -110,9 +171,10 @@ std::string oldest_cann_text(const om::Model& model) {
 
 }  // namespace
 
-void write_summary_fields(json::Writer& out, const Analysis& analysis) {
-  const om::Model& model = analysis.model;
-  const Summary summary(analysis);
+void write_summary_fields(json::Writer& out, const analysis::Survey& survey) {
+  const om::Model& model = survey.model;
+  const Summary summary(survey);
+  const RunFigures& slowest = summary.slowest();
   out.field("omc_summary", kFormatVersion).field("name", model.name).field("soc_version", model.soc_version);
   if (is_loaded_by_cann(model)) {
     const std::optional<om::CannNeed> need = om::greatest_need(model);
@@ -120,56 +182,65 @@ void write_summary_fields(json::Writer& out, const Analysis& analysis) {
   }
   out.field("stream_num", model.stream_num).field("event_num", model.event_num).field("notify_num", model.notify_num);
   out.field("tasks", model.tasks.size())
-      .field("work_tasks", summary.work_tasks)
-      .field("event_pairs", summary.event_pairs);
+      .field("work_tasks", summary.counts.work_tasks)
+      .field("event_pairs", summary.counts.event_pairs);
   out.key("event_pairs_by_reason").begin_object(json::Layout::Inline);
   for (size_t reason = 0; reason < kReasons; ++reason) {
-    const size_t pairs = summary.pairs_by_reason[reason];
+    const size_t pairs = summary.counts.pairs_by_reason[reason];
     if (pairs > 0) out.field(name_of(static_cast<om::Reason>(reason)), pairs);
   }
-  out.end().field("memory_size", model.memory_size).field("memory_lower_bound", summary.bounds.memory);
+  out.end().field("memory_size", model.memory_size).field("memory_lower_bound", summary.memory_bound);
   out.field("zero_copy_size", model.zero_copy_size).field("weight_size", model.weight_size);
-  out.field("modelled_us", to_us(summary.timeline.end)).field("lower_bound_us", to_us(summary.bounds.time()));
-  out.field("costs_estimated", summary.timeline.estimated);
-  out.field("dependency_bound_us", to_us(summary.bounds.dependency_time));
-  out.field("core_bound_us", to_us(summary.bounds.core_time));
-  out.field("one_stream_us", to_us(summary.bounds.one_stream_time));
-  out.field("launch_us", to_us(summary.timeline.machine.launch))
-      .field("event_us", to_us(summary.timeline.machine.event));
+  write_times(out, slowest, summary.estimated);
+  out.field("launch_us", to_us(slowest.timeline.machine.launch))
+      .field("event_us", to_us(slowest.timeline.machine.event));
   out.key("unlinked_kernels").begin_array();
   if (model.notes) {
     for (const std::string& kernel : model.notes->unlinked_kernels) out.value(kernel);
   }
-  write_streams(out.end(), analysis, summary.timeline);
+  write_streams(out.end(), survey, slowest);
+  auto figures = summary.runs.begin();
+  write_paths(out, survey, [&](const analysis::Run& run) {
+    const Counts counts(run.analysis.model);
+    out.field("work_tasks", counts.work_tasks).field("event_pairs", counts.event_pairs);
+    out.field("memory_lower_bound", figures->bounds.memory);
+    write_times(out, *figures, figures->timeline.estimated);
+    ++figures;
+  });
 }
 
-void write_summary_json(const Analysis& analysis, const Sink& sink) {
+void write_summary_json(const analysis::Survey& survey, const Sink& sink) {
   json::Writer out;
-  write_summary_fields(out.begin_object(), analysis);
+  write_summary_fields(out.begin_object(), survey);
   sink(out.end().take());
 }
 
-std::string compile_summary(const om::File& file) { return compile_summary(Analysis(file.models.front())); }
+std::string compile_summary(const om::File& file) { return compile_summary(verify::survey_of(file)); }
 
-std::string compile_summary(const Analysis& analysis) {
-  const om::Model& model = analysis.model;
-  const Summary summary(analysis);
+std::string compile_summary(const analysis::Survey& survey) {
+  const om::Model& model = survey.model;
+  const Summary summary(survey);
+  const RunFigures& slowest = summary.slowest();
   std::string text;
-  const auto line = [&](std::string_view label, std::string_view content) {
-    text += fmt::format("  {:<15}{}\n", label, content);
+  const auto line = [&](std::string_view title, std::string_view content) {
+    text += fmt::format("  {:<15}{}\n", title, content);
   };
   line("chip", printable(model.soc_version));
   line("oldest CANN", oldest_cann_text(model));
   line("schedule",
-       fmt::format("{} on {}{}, {}{}", count_of(summary.work_tasks, "launch"), count_of(model.stream_num, "stream"),
-                   stream_kinds(model), count_of(summary.event_pairs, "event pair"),
-                   summary.event_pairs > model.event_num ? " on " + count_of(model.event_num, "id") : ""));
+       fmt::format("{} on {}{}, {}{}", count_of(summary.counts.work_tasks, "launch"),
+                   count_of(model.stream_num, "stream"), stream_kinds(model),
+                   count_of(summary.counts.event_pairs, "event pair"),
+                   summary.counts.event_pairs > model.event_num ? " on " + count_of(model.event_num, "id") : ""));
   line("memory", fmt::format("{} (lower bound {}), weights {}", byte_size(model.memory_size),
-                             byte_size(summary.bounds.memory), byte_size(model.weight_size)));
+                             byte_size(summary.memory_bound), byte_size(model.weight_size)));
   line("modelled time",
-       fmt::format("{:.1f} us (lower bound {:.1f} us, one stream {:.1f} us)", to_us(summary.timeline.end),
-                   to_us(summary.bounds.time()), to_us(summary.bounds.one_stream_time)));
-  if (summary.timeline.estimated) line("", "from estimated costs; --profile gives measured ones");
+       fmt::format("{:.1f} us (lower bound {:.1f} us, one stream {:.1f} us){}", to_us(slowest.timeline.end),
+                   to_us(slowest.bounds.time()), to_us(slowest.bounds.one_stream_time),
+                   survey.runs.size() > 1 ? " on the slowest path" : ""));
+  if (summary.estimated) line("", "from estimated costs; --profile gives measured ones");
+  std::string_view label = "paths";
+  for (const std::string& path : path_lines(summary)) line(std::exchange(label, ""), path);
   if (!model.super_kernels.empty()) {
     line("SuperKernels",
          fmt::format("{} with {}", model.super_kernels.size(), count_of(model.members.size(), "member")));

@@ -81,6 +81,12 @@ void write_task(Writer& out, const ListedTask& task) {
   write_args(out, "args", task.args);
   write_args(out, "other_ports", task.other_ports);
   optional_field(out, "extra_args", task.extra_args);
+  if (!task.labels.empty()) out.field("labels", task.labels.get());
+  if (!task.started_streams.empty()) {
+    out.key("started_streams").begin_array();
+    for (const om::StreamId stream : task.started_streams) out.value(stream.index());
+    out.end();
+  }
   optional_field(out, "action", task.action);
   if (task.range) write_arg(out.key("range"), *task.range);
   optional_field(out, "payload", task.payload);
@@ -124,12 +130,27 @@ void write_stream_fields(Writer& out, const ListedStream& stream) {
   if (stream.continues) out.field("continues", stream.continues.index());
 }
 
+void write_path_fields(Writer& out, const ListedPath& path) {
+  out.field("path", path.name);
+  if (path.gear) out.field("gear", *path.gear).field("gear_values", path.gear_values);
+  out.field("branches", path.branches);
+}
+
 void write_tasks_json(const Listing& listing, const Sink& sink) {
   Writer out;
   out.begin_object().field("omc_tasks", kFormatVersion).field("revision", listing.revision);
   if (listing.filtered) out.field("filtered", true);
   optional_field(out, "task_info", listing.task_info);
   write_model_fields(out, listing, sink);
+  if (!listing.paths.empty()) {
+    out.key("paths").begin_array();
+    for (const Listing& path : listing.paths) {
+      write_path_fields(out.begin_object(Layout::Lines), path.path);
+      write_model_fields(out, path, sink);
+      out.end();
+    }
+    out.end();
+  }
   if (!listing.submodels.empty()) {
     out.key("submodels").begin_array();
     for (const Listing& submodel : listing.submodels) {

@@ -137,7 +137,8 @@ class TraceWriter {
     const analysis::Span span = launch_->swimlane->timeline.actors[id];
     const Bar bar = begin_bar(Process::Streams, stream_lane(analysis, actor.task, label), to_nanos(span.start),
                               to_nanos(span.end), analysis::name_of(analysis.model, analysis.flow, actor));
-    json_.field("task", actor.task.index()).field("kernel", kernel_name(analysis.model, actor));
+    json_.field("task", analysis::number_of(analysis.model, actor.task))
+        .field("kernel", kernel_name(analysis.model, actor));
     if (actor.is_member) json_.field("early_start_overlaps", member_info(analysis.model, actor).overlaps);
     json_.end().end();
     if (const UnitId unit = launch_->swimlane->graph.unit_of[id]) anchors_[unit] = bar;
@@ -163,7 +164,7 @@ class TraceWriter {
         records[id] =
             begin_bar(Process::Streams, stream_lane(analysis, id, 0), to_nanos(span.start), to_nanos(span.end),
                       (role == Role::Wait ? "wait for " : "record ") + analysis::event_name(task));
-        json_.field("task", id.index()).field("reason", name_of(task.reason)).end().end();
+        json_.field("task", analysis::number_of(analysis.model, id)).field("reason", name_of(task.reason)).end().end();
         if (role == Role::Wait) write_arrow("event", records[order.partner(id)], records[id]);
       }
     }

@@ -22,14 +22,20 @@ std::string closing_line(const Verdict& verdict, const om::Model& model) {
   if (!verdict.unchecked.empty()) return "not verified: no problem was found, but the file could not be judged in full";
   const auto waits = std::count_if(model.tasks.begin(), model.tasks.end(),
                                    [](const om::Task& task) { return analysis::role_of(task.type) == Role::Wait; });
-  return fmt::format("verified: {} on {} with {}; no deadlock, lost dependency or memory race",
+  std::vector<std::string> paths;
+  if (verdict.gears > 0) paths.push_back(fmt::format("each of {}", count_of(verdict.gears, "gear")));
+  if (verdict.conditions > 0)
+    paths.push_back(fmt::format("every branch of {}", count_of(verdict.conditions, "run-time condition")));
+  return fmt::format("verified: {} on {} with {}; no deadlock, lost dependency or memory race{}",
                      count_of(model.tasks.size(), "task"), count_of(model.stream_num, "stream"),
-                     count_of(static_cast<uint64_t>(waits), "event pair"));
+                     count_of(static_cast<uint64_t>(waits), "event pair"),
+                     paths.empty() ? "" : " in " + join(paths, " and "));
 }
 
 void write_finding(json::Writer& out, const Finding& finding, const om::Model& model) {
   out.begin_object().field("check", name_of(finding.check)).field("message", finding.message);
   optional_field(out, "fix", finding.fix);
+  optional_field(out, "path", finding.path);
   out.key("tasks").begin_array();
   for (const om::TaskId id : finding.tasks) {
     const om::Task& task = model.tasks[id];

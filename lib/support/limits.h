@@ -23,6 +23,9 @@ constexpr uint64_t kTensorBytes = uint64_t{1} << 40;  // with kNodes, keeps any 
 constexpr double kCostUs = 1e6;                       // with kNodes, keeps any modelled time within 64 bits
 constexpr size_t kClockEntries = size_t{1} << 28;     // waits times streams that run side by side, in analysis
 constexpr size_t kDataflowEntries = size_t{1} << 26;  // dependencies and tensor uses, in analysis
+constexpr size_t kPaths = 4096;                       // that it takes to see each gear and each branch once
+constexpr size_t kPathEntries = 6 * kNodes;           // ops and tasks of all those paths
+constexpr size_t kPathCombinations = 256;             // of one gear, where its branches depend on one another
 
 constexpr uint64_t kMessageBytes = INT32_MAX;  // an .om's graph or task list; protobuf's own limit
 constexpr size_t kOmItems = 4 * kNodes;        // ops, tasks or stored kernels in an .om

@@ -15,7 +15,8 @@ struct Budget {
   std::optional<uint64_t> memory;
 };
 
-// Adds a finding for each figure that is over the budget. `analysis` is of the file's first model.
-void check_budget(const om::File& file, const analysis::Analysis& analysis, const Budget& budget, Verdict& verdict);
+// Adds a finding for each figure that is over the budget. `survey` is of the file's first model. The budget
+// for time holds for each of its gears, with the slowest branches.
+void check_budget(const om::File& file, const analysis::Survey& survey, const Budget& budget, Verdict& verdict);
 
 }  // namespace omc::verify

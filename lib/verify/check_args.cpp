@@ -2,6 +2,7 @@
 // means that one of the two was edited alone; a copy's are used as they stand.
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "analysis/names.h"
 #include "om/args_table.h"
@@ -44,7 +45,8 @@ class ArgsCheck {
     if (!task_.foreign() && task_.type == om::TaskType::SuperKernel) check_event_slots(table);
   }
 
-  void check_copy() {
+  // The copies that make a switch's index may clear it from any zeros in the weights. analysis::Cells reads those.
+  void check_copy(bool makes_index) {
     const om::Op& op = model_.ops[task_.op];
     const om::CopyTask& copy = *task_.copy;
     const auto holds = [&](uint64_t start, const om::TensorDesc& desc, uint64_t address) {
@@ -56,7 +58,10 @@ class ArgsCheck {
     const auto is_target = [&](const om::Output& out) {
       return holds(model_.base_addr + out.offset, out.desc, copy.dst);
     };
-    if (std::none_of(op.inputs.begin(), op.inputs.end(), is_source)) {
+    const bool clears =
+        makes_index &&
+        ByteRange::at(model_.weight_addr, model_.weight_size).contains(ByteRange::at(copy.src, copy.count));
+    if (!clears && std::none_of(op.inputs.begin(), op.inputs.end(), is_source)) {
       reject(
           fmt::format("it copies {} bytes from {:#x}, which is not within an input of its op", copy.count, copy.src));
     }
@@ -120,11 +125,16 @@ class ArgsCheck {
 }  // namespace
 
 void check_args(const om::Model& model, const Dataflow& flow, Findings& findings) {
+  std::set<OpId> indices;
+  for (const om::Op& op : model.ops) {
+    if (!op.labels.empty() && op.type == om::op_type::kSwitch && !op.inputs.empty())
+      indices.insert(op.inputs[0].source);
+  }
   for (const TaskId id : model.tasks.ids()) {
     const om::Task& task = model.tasks[id];
     if (!flow.actor_of[id]) continue;
     if (om::has_args_table(task)) ArgsCheck(model, flow, id, findings).check_kernel();
-    if (task.copy) ArgsCheck(model, flow, id, findings).check_copy();
+    if (task.copy) ArgsCheck(model, flow, id, findings).check_copy(indices.contains(task.op));
   }
 }
 

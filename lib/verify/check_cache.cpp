@@ -130,7 +130,7 @@ class InvalidationCheck {
   void report_early(const Invalidation& invalidation, BufferId id, ByteRange part, TaskId writer) {
     findings_.add(Check::Memory, [&] {
       Finding finding{.fix = fmt::format("wait for it with a BARRIER on stream {} that ends before task {} starts",
-                                         model_.tasks[invalidation.task].stream.index(), writer.index()),
+                                         model_.tasks[invalidation.task].stream.index(), number_of(model_, writer)),
                       .tasks = {invalidation.task, writer},
                       .tensors = {name_of(model_, flow_.buffers[id])},
                       .bytes = part};

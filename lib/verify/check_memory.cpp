@@ -202,7 +202,8 @@ void check_placement(const Analysis& analysis, Findings& findings) {
   for (const BufferId id : analysis.flow.buffers.ids()) {
     const Buffer& buffer = analysis.flow.buffers[id];
     const bool unused = buffer.writers.empty() && buffer.readers.empty() && !is_interface[id];
-    if (buffer.kind == BufferKind::Constant || unused) continue;
+    if (buffer.kind == BufferKind::Constant || unused || is_in_scheduler_memory(model.ops[buffer.op], buffer.port))
+      continue;
     const auto reject = [&](const std::string& why) {
       findings.add(Check::Memory, [&] {
         Finding finding{.tensors = {name_of(model, buffer)}, .bytes = buffer.bytes};

@@ -35,7 +35,7 @@ Finding deadlock_finding(const Analysis& analysis, const std::vector<Stall>& sta
     finding.message += fmt::format("{}{} needs {}, which comes after ", describe(analysis, stalls[at].wait),
                                    at == 0 ? "" : ", which", describe(analysis, stalls[at].record));
   }
-  finding.message += fmt::format("that first wait (task {})", stalls.front().wait.index());
+  finding.message += fmt::format("that first wait (task {})", number_of(analysis.model, stalls.front().wait));
   finding.fix = "move one of these records ahead of the wait on its stream";
   return finding;
 }
@@ -82,25 +82,27 @@ std::string ordering_fix(const Analysis& analysis, TaskId first, TaskId second) 
   if (first == second) return "order the members with a memory event, or keep them from overlapping";
   const uint32_t from = analysis.model.tasks[first].stream.index();
   const uint32_t to = analysis.model.tasks[second].stream.index();
-  if (analysis.order.before(second, first))
-    return fmt::format("run task {} after task {}", second.index(), first.index());
+  const uint32_t earlier = number_of(analysis.model, first);
+  const uint32_t later = number_of(analysis.model, second);
+  if (analysis.order.before(second, first)) return fmt::format("run task {} after task {}", later, earlier);
   return fmt::format("record an event on stream {} after task {}, and wait for it on stream {} before task {}", from,
-                     first.index(), to, second.index());
+                     earlier, to, later);
 }
 
 void check_graph(const Analysis& analysis, Findings& findings) {
   const om::Model& model = analysis.model;
   for (const std::string& problem : analysis.flow.problems) findings.add_text(Check::Graph, problem);
   for (const std::string& problem : analysis.members.problems()) findings.add_text(Check::Events, problem);
-  if (!model.notes) return;
   for (const OpId id : model.ops.ids()) {
-    const om::Op& op = model.ops[id];
-    const size_t tasks = analysis.flow.actors_of(id).size();
-    if (!op.parent && !op.launches.empty() && tasks != op.launches.size()) {
-      findings.add_text(Check::Graph, fmt::format("op {} has {}, but was compiled with {}", quote(op.name),
-                                                  count_of(tasks, "task"), op.launches.size()));
-    }
+    const std::string fault = launch_count_fault(model, model.ops[id], analysis.flow.actors_of(id).size());
+    if (!fault.empty()) findings.add_text(Check::Graph, fault);
   }
+}
+
+std::string launch_count_fault(const om::Model& model, const om::Op& op, size_t tasks) {
+  if (!model.notes || op.parent || op.launches.empty() || tasks == op.launches.size()) return {};
+  return fmt::format("op {} has {}, but was compiled with {}", quote(op.name), count_of(tasks, "task"),
+                     op.launches.size());
 }
 
 void check_events(const Analysis& analysis, Findings& findings) {
@@ -171,7 +173,8 @@ void note_redundant_events(const Analysis& analysis, Findings& findings) {
   std::vector<std::string> named;
   for (const TaskId task : find_redundant_waits(analysis)) {
     named.push_back(fmt::format("{} (tasks {} and {})", event_name(analysis.model.tasks[task]),
-                                analysis.order.partner(task).index(), task.index()));
+                                number_of(analysis.model, analysis.order.partner(task)),
+                                number_of(analysis.model, task)));
   }
   if (named.empty()) return;
   findings.verdict.notes.push_back(fmt::format("{}, implied by stream order or by other pairs: {}",

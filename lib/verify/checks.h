@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "analysis/analysis.h"
+#include "analysis/survey.h"
 #include "verify/verify.h"
 
 // The parts of verify().
@@ -39,7 +39,12 @@ void check_ids(const om::Model& model, const Dataflow& flow, Findings& findings)
 void check_offsets(const om::Model& model, Findings& findings);
 void check_kernels(const om::Model& model, const Dataflow& flow, VerifyOptions options, Findings& findings);
 void check_args(const om::Model& model, const Dataflow& flow, Findings& findings);
+void check_labels(const om::Model& model, const Dataflow& flow, Findings& findings);
 void check_version(const om::File& file, Cann version, Findings& findings);
+
+// All the checks below, for a model without paths, and for each path of one that has them.
+void check_schedule(const om::File& file, const Analysis& analysis, Findings& findings);
+void check_paths(const om::File& file, const Survey& survey, Findings& findings);
 
 void check_graph(const Analysis& analysis, Findings& findings);
 void check_events(const Analysis& analysis, Findings& findings);
@@ -52,6 +57,8 @@ void check_cores(const Analysis& analysis, Findings& findings);
 void check_cache_tasks(const Analysis& analysis, Findings& findings);
 void note_redundant_events(const Analysis& analysis, Findings& findings);
 
+// Empty unless omc compiled the op with another number of tasks.
+std::string launch_count_fault(const om::Model& model, const om::Op& op, size_t tasks);
 // How to make `first` end before `second` starts, or nothing if no event can.
 std::string ordering_fix(const Analysis& analysis, TaskId first, TaskId second);
 

@@ -5,9 +5,12 @@ lib_sources += files(
   'check_cache.cpp',
   'check_cores.cpp',
   'check_fills.cpp',
+  'check_labels.cpp',
   'check_loader.cpp',
   'check_memory.cpp',
   'check_order.cpp',
+  'check_paths.cpp',
   'check_version.cpp',
+  'independence.cpp',
   'verify.cpp',
 )

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/actors.h"
 #include "support/error.h"
 #include "support/parallel.h"
 #include "support/text.h"
@@ -22,27 +23,47 @@ bool predates_atc(const om::Model& model) {
 }
 
 // Offsets of on-chip buffers count from another base than memory_size.
-bool uses_other_memory(const om::Op& op) {
+bool uses_other_memory(const om::Op& op, const Survey& survey) {
   constexpr int64_t kHbm = 2;
   const auto* types = find_attr<std::vector<int64_t>>(op.attrs, "_output_memory_type");
-  return types != nullptr && std::any_of(types->begin(), types->end(), [](int64_t type) { return type > kHbm; });
+  return types != nullptr && std::any_of(types->begin(), types->end(), [&](int64_t type) {
+           return type > kHbm && !(type == kSchedulerMemory && survey.paths);
+         });
 }
 
-void add_unjudged_ops(const om::Model& model, std::set<std::string>& reasons) {
-  for (const om::Op& op : model.ops) {
-    if (op.graph != 0 && !op.parent) {
-      reasons.insert("control flow: the model has subgraphs, and which of them run is decided on the device");
-    } else if (op.kind() == om::OpKind::Variable) {
+void add_unjudged_ops(const Survey& survey, std::set<std::string>& reasons) {
+  for (const om::Op& op : survey.model.ops) {
+    if (op.kind() == om::OpKind::Variable) {
       reasons.insert("variables: they lie outside the model's memory and keep their values between runs");
     } else if (!op.foreign()) {
       continue;
     } else if (op.parent && op.kind() == om::OpKind::MemoryEvent) {
       reasons.insert("memory events inside a SuperKernel that omc did not write");
-    } else if (uses_other_memory(op)) {
+    } else if (uses_other_memory(op, survey)) {
       reasons.insert("tensors in on-chip or peer memory");
     }
   }
 }
+
+// The loader takes in every task, whichever of them run.
+void check_loading(const Survey& survey, VerifyOptions options, bool judged, Findings& findings) {
+  const om::Model& model = survey.model;
+  const Dataflow actors = survey.paths ? find_actors(model) : Dataflow();
+  const Dataflow& flow = survey.paths ? actors : survey.runs.front().analysis.flow;
+  check_ids(model, flow, findings);
+  check_kernels(model, flow, options, findings);
+  if (survey.paths || !survey.obstacle.empty()) check_labels(model, flow, findings);
+  if (!judged) return;
+  check_offsets(model, findings);
+  check_args(model, flow, findings);
+}
+
+template <typename T>
+void append(std::vector<T>& into, std::vector<T>& more) {
+  into.insert(into.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
+}  // namespace
 
 void check_schedule(const om::File& file, const Analysis& analysis, Findings& findings) {
   check_graph(analysis, findings);
@@ -60,21 +81,6 @@ void check_schedule(const om::File& file, const Analysis& analysis, Findings& fi
   note_redundant_events(analysis, findings);
 }
 
-void check_loading(const Analysis& analysis, VerifyOptions options, bool judged, Findings& findings) {
-  check_ids(analysis.model, analysis.flow, findings);
-  check_kernels(analysis.model, analysis.flow, options, findings);
-  if (!judged) return;
-  check_offsets(analysis.model, findings);
-  check_args(analysis.model, analysis.flow, findings);
-}
-
-template <typename T>
-void append(std::vector<T>& into, std::vector<T>& more) {
-  into.insert(into.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
-}
-
-}  // namespace
-
 std::string_view name_of(Check check) {
   constexpr std::array kNames{"loader", "kernels", "args",       "graph",  "events", "deadlock",
                               "cores",  "join",    "dependency", "memory", "budget"};
@@ -91,7 +97,11 @@ bool has_plain_layout(const om::File& file) {
   return file.models.size() == 1 && !(file.mobile && model.foreign()) && !predates_atc(model);
 }
 
-std::vector<std::string> beyond_judgement(const om::File& file) {
+Survey survey_of(const om::File& file, std::optional<uint32_t> only_gear) {
+  return Survey(file.models.front(), {only_gear, has_plain_layout(file)});
+}
+
+std::vector<std::string> beyond_judgement(const om::File& file, const Survey& survey) {
   const om::Model& model = file.models.front();
   if (file.models.size() > 1) {
     return {fmt::format("dynamic shapes: the file holds {} models, which the host schedules as it runs them",
@@ -108,23 +118,23 @@ std::vector<std::string> beyond_judgement(const om::File& file) {
     reasons.insert(
         fmt::format("{} tasks: what they do is not given by streams, events and tensors", om::name_of(type)));
   }
-  add_unjudged_ops(model, reasons);
+  if (!survey.obstacle.empty()) reasons.insert(survey.obstacle);
+  add_unjudged_ops(survey, reasons);
   return {reasons.begin(), reasons.end()};
 }
 
-Verdict verify(const om::File& file, VerifyOptions options) {
-  return verify(file, Analysis(file.models.front()), options);
-}
+Verdict verify(const om::File& file, VerifyOptions options) { return verify(file, survey_of(file), options); }
 
-Verdict verify(const om::File& file, const Analysis& analysis, VerifyOptions options) {
+Verdict verify(const om::File& file, const Survey& survey, VerifyOptions options) {
   Findings loading;
   Findings schedule;
-  loading.verdict.unchecked = beyond_judgement(file);
+  loading.verdict.unchecked = beyond_judgement(file, survey);
   const bool judged = loading.verdict.unchecked.empty();
   if (has_plain_layout(file)) {
-    run_both([&] { check_loading(analysis, options, judged, loading); },
+    run_both([&] { check_loading(survey, options, judged, loading); },
              [&] {
-               if (judged) check_schedule(file, analysis, schedule);
+               if (judged && survey.paths) check_paths(file, survey, schedule);
+               if (judged && !survey.paths) check_schedule(file, survey.runs.front().analysis, schedule);
              });
   }
   if (options.cann_version) check_version(file, *options.cann_version, loading);
@@ -132,6 +142,8 @@ Verdict verify(const om::File& file, const Analysis& analysis, VerifyOptions opt
   append(verdict.findings, schedule.verdict.findings);
   append(verdict.notes, schedule.verdict.notes);
   append(verdict.unchecked, schedule.verdict.unchecked);
+  verdict.gears = survey.model.gears ? survey.model.gears->values.size() : 0;
+  verdict.conditions = schedule.verdict.conditions;
   verdict.omitted += schedule.verdict.omitted;
   std::stable_sort(verdict.findings.begin(), verdict.findings.end(),
                    [](const Finding& a, const Finding& b) { return a.check < b.check; });

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/analysis.h"
+#include "analysis/survey.h"
 #include "om/file.h"
 #include "target/cann.h"
 
@@ -37,6 +37,7 @@ struct Finding {
   std::vector<om::TaskId> tasks;
   std::vector<std::string> tensors;
   std::optional<analysis::ByteRange> bytes;
+  std::string path;  // the gear and the branches in which it was found, if the model has any. `message` names them too
 };
 
 struct Verdict {
@@ -44,6 +45,8 @@ struct Verdict {
   size_t omitted = 0;             // findings beyond those
   std::vector<std::string> notes;
   std::vector<std::string> unchecked;  // what the file holds that could not be judged
+  size_t gears = 0;
+  size_t conditions = 0;  // that pick a branch at run time, over all gears
 
   static constexpr size_t kFindingsPerCheck = 20;
   // Whether the file is proven, or its only fault is one that compiling it again mends. omc 0.1.0 wrote such files.
@@ -56,14 +59,17 @@ struct VerifyOptions {
   std::optional<Cann> cann_version;  // a form that this version lacks is a finding
 };
 
-// Proves that the first model loads and that no run of its task list can deadlock or race, or says why not.
-// Near-linear in the file. Throws an Error only beyond the limits.
+// Proves that the first model loads and that no run of its task list, in any gear and through any branches, can
+// deadlock or race, or says why not. Near-linear in the file. Throws an Error only beyond the limits.
 Verdict verify(const om::File& file, VerifyOptions options = {});
 // The same, for a caller that has analysed that model already.
-Verdict verify(const om::File& file, const analysis::Analysis& analysis, VerifyOptions options = {});
+Verdict verify(const om::File& file, const analysis::Survey& survey, VerifyOptions options = {});
 
-// What keeps the whole schedule from being judged, such as control flow.
-std::vector<std::string> beyond_judgement(const om::File& file);
+// Of the file's first model.
+analysis::Survey survey_of(const om::File& file, std::optional<uint32_t> only_gear = {});
+
+// What keeps the whole schedule from being judged, such as a loop. `survey` is of the file's first model.
+std::vector<std::string> beyond_judgement(const om::File& file, const analysis::Survey& survey);
 
 // Whether the file is one static model whose tasks name their ops, and its ops their offsets. Not so for dynamic
 // shapes, for other tools' Kirin files and for files older than atc.

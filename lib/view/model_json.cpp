@@ -36,9 +36,9 @@ std::string content_of(const om::Model& model, const om::Slot& slot) {
 
 class ModelWriter {
  public:
-  ModelWriter(const om::Model& model, json::Writer& out)
-      : model_(model),
-        answers_(model),
+  ModelWriter(const Analysis& analysis, json::Writer& out)
+      : model_(analysis.model),
+        answers_(analysis),
         analysis_(answers_.analysis),
         flow_(analysis_.flow),
         timeline_(answers_.timeline),
@@ -55,8 +55,9 @@ class ModelWriter {
                }};
   }
 
-  void write() {
+  void write(std::string_view path) {
     out_.begin_object(Layout::Lines);
+    if (!path.empty()) out_.field("path", path);
     write_totals();
     write_answers(answers_, out_);
     out_.key("rows").begin_array(Layout::Lines);
@@ -127,6 +128,7 @@ class ModelWriter {
     const Role role = analysis::role_of(task.type);
     out_.begin_object().field("role", name_of(role)).field("type", om::name_of(om::stored_type(model_, task)));
     out_.field("stream", task.stream.index());
+    if (task.stored) out_.field("number", task.stored.index());
     write_span(timeline_.tasks[id]);
     if (role == Role::Record || role == Role::Wait) out_.field("event", analysis::event_name(task));
     if (const timing::Time delay = explain::delay_of(analysis_, timeline_, id); delay > 0) write_time("delay", delay);
@@ -230,6 +232,8 @@ class ModelWriter {
 
 }  // namespace
 
-void write_model(const om::Model& model, json::Writer& out) { ModelWriter(model, out).write(); }
+void write_model(const Analysis& analysis, std::string_view path, json::Writer& out) {
+  ModelWriter(analysis, out).write(path);
+}
 
 }  // namespace omc::view

@@ -14,6 +14,7 @@ void write_verdict(const verify::Verdict& verdict, json::Writer& out) {
   out.begin_object().key("findings").begin_array(Layout::Lines);
   for (const verify::Finding& finding : verdict.findings) {
     out.begin_object().field("check", name_of(finding.check)).field("message", finding.message);
+    if (!finding.path.empty()) out.field("path", finding.path);
     out.field("fix", finding.fix).key("tasks").begin_array();
     for (const om::TaskId task : finding.tasks) out.value(task.index());
     out.end().key("tensors").begin_array();
@@ -40,7 +41,9 @@ void write_page(const om::File& file, const verify::Verdict& verdict, OutputFile
   out.begin_object().key("verdict");
   write_verdict(verdict, out);
   out.key("models").begin_array();
-  for (const om::Model& model : file.models) write_model(model, out);
+  const analysis::Survey survey = verify::survey_of(file);
+  for (const analysis::Run& run : survey.runs) write_model(run.analysis, run.path.name, out);
+  for (size_t at = 1; at < file.models.size(); ++at) write_model(analysis::Analysis(file.models[at]), "", out);
   out.end().end();
 
   output.write(kBeforeData);

@@ -50,11 +50,11 @@ class Verify(InspectTest):
         self.assertIn("event 0, which never ends", self.omc("dump", path).stdout)
         self.assertIn("a deadlock keeps from running 0 -> ", self.omc("diff", "model.om", path, status=1).stdout)
 
-    def test_control_flow_exits_3(self):
+    def test_control_flow_that_omc_cannot_follow_exits_3(self):
         self.compile(FORK)
-        verdict = self.verdict(self.edited(lambda tasks: [{TYPE: 8}] + tasks), status=3)
+        verdict = self.verdict(self.edited(lambda tasks: [{TYPE: 7}] + tasks), status=3)
         self.assertEqual((verdict["result"], verdict["findings"]), ("unchecked", []))
-        self.assertIn("STREAM_ACTIVE", verdict["unchecked"][0])
+        self.assertIn("STREAM_SWITCH", verdict["unchecked"][0])
 
     def test_many_findings_are_counted(self):
         self.compile(graph([node(f"n{at}", [f"n{at - 1}" if at else "x"]) for at in range(50)]))

@@ -311,9 +311,9 @@ TEST_CASE("what atc's atomic clean zeroes must stay zero until its op adds into 
   CHECK_THAT(subject.findings(), Contains("'a' has replaced the value that it must start with"));
 }
 
-TEST_CASE("control flow is never a pass") {
+TEST_CASE("control flow that omc cannot follow is never a pass") {
   Subject subject(kFork);
-  SECTION("a task") { subject.model.tasks.push_back({.type = TaskType{8}, .stream = StreamId(0)}); }
+  SECTION("a task") { subject.model.tasks.push_back({.type = TaskType::StreamSwitch, .stream = StreamId(0)}); }
   SECTION("a subgraph") { subject.op("c").graph = 1; }
   const Verdict verdict = verify(subject.file);
   CHECK(verdict.findings.empty());

@@ -1,5 +1,5 @@
 // The page's address names the selection, so that a copied link opens the same thing: "#task=12", "#task=0&member=2",
-// "#buffer=7" or "#time=30.5", after "model=1&" in a file with several models.
+// "#buffer=7" or "#time=30.5", after "model=1&" in a file with several models, gears or branches.
 
 // Browsers ignore a page that rewrites its address too often, as a key that is held down would make it do.
 const ADDRESS_PAUSE_MS = 150;

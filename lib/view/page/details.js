@@ -89,7 +89,7 @@ function actorDetails(actor) {
   return [
     heading(actor, actor.op ?? task.type),
     facts([
-      [actor.parent ? 'Part of' : 'Place', `task ${task.id} on stream ${task.stream}`],
+      [actor.parent ? 'Part of' : 'Place', `task ${task.number} on stream ${task.stream}`],
       ['Stream name', task.key],
       ['Task type', actor.op !== undefined && task.type],
       ['Modelled time', timeSpan(actor)],

@@ -109,6 +109,7 @@ document.addEventListener('selection', showDetails);
 
 byId('models').hidden = file.models.length === 1;
 file.models.forEach((model, index) => byId('models').append(element('option', {},
-    `Model ${index}: ${model.name ?? 'unnamed'} (${countOf(model.tasks.length, 'task')})`)));
+    model.path ? `${model.path}: ${formatTime(model.end)}`
+               : `Model ${index}: ${model.name ?? 'unnamed'} (${countOf(model.tasks.length, 'task')})`)));
 byId('models').addEventListener('change', event => showModel(file.models[event.target.selectedIndex]));
 address.follow();

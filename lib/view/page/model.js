@@ -13,7 +13,9 @@ const taskOf = item => item.parent ?? item;
 function linkTasks(model) {
   model.tasks.forEach((task, id) => {
     task.id = id;
-    task.name ??= isEvent(task) ? `${task.role} ${task.event}` : task.kernel ?? `${task.type} ${id}`;
+    task.number ??= id;  // its position in the file, of which a gear or a branch runs only a part
+    task.model = model;
+    task.name ??= isEvent(task) ? `${task.role} ${task.event}` : task.kernel ?? `${task.type} ${task.number}`;
     task.stuck = task.start === undefined;
     task.members ??= [];
     task.labels = [...new Set(task.members.map(member => member.label))];
@@ -144,16 +146,23 @@ function aliveAt(model, time) {
   return model.mapped.filter(buffer => buffer.start <= time && time < buffer.end).sort((a, b) => b.size - a.size);
 }
 
-function linkFindings(model, findings) {
-  const named = new Set(findings.flatMap(finding => finding.tensors));
-  for (const buffer of model.buffers) buffer.faulty = named.has(buffer.name);
+// A finding leads to the gear and the branches that it names, or else to the first that run its tasks.
+function linkFindings(models, findings) {
+  const byNumber = models.map(model => new Map(model.tasks.filter(task => task.type !== 'STREAM_START')
+                                                   .map(task => [task.number, task])));
+  const named = new Map(models.map(model => [model, new Set()]));
   for (const finding of findings) {
-    finding.tasks = finding.tasks.map(id => model.tasks[id]).filter(Boolean);
+    const runsIt = tasks => finding.tasks.every(number => tasks.has(number));
+    const candidates = [models.findIndex(model => model.path === finding.path), byNumber.findIndex(runsIt), 0];
+    const at = candidates.find(index => index >= 0);
+    finding.tasks = finding.tasks.map(number => byNumber[at].get(number)).filter(Boolean);
     for (const task of finding.tasks) task.faulty = true;
+    for (const tensor of finding.tensors) named.get(models[at]).add(tensor);
   }
+  for (const model of models) model.buffers.forEach(buffer => (buffer.faulty = named.get(model).has(buffer.name)));
 }
 
-file.models.forEach((model, index) => {
+file.models.forEach(model => {
   linkTasks(model);
   model.actors = model.tasks.flatMap(task => [task, ...task.members]);
   placeStuckTasks(model);
@@ -163,8 +172,8 @@ file.models.forEach((model, index) => {
   linkCriticalPath(model);
   linkPairs(model);
   linkActors(model);
-  linkFindings(model, index === 0 ? file.verdict.findings : []);
 });
+linkFindings(file.models.filter((model, index) => index === 0 || model.path), file.verdict.findings);
 
 // The records and waits next to a task on its stream: those that it waits for, and those that announce its end.
 function eventsAround(model, task) {

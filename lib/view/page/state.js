@@ -43,6 +43,10 @@ function select(item) {
 // Selects the item and brings it into view, at least `share` of the width.
 function goTo(item, share = 0.03) {
   if (!item) return;
+  if (item.model && item.model !== state.model) {  // a problem may lie in another gear or branch
+    showModel(item.model);
+    paint();
+  }
   select(item);
   if (item.start === undefined) return;
   state.time.reveal(item.start, item.end, isEvent(item) ? share / 8 : share);
