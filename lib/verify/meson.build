@@ -12,5 +12,6 @@ lib_sources += files(
   'check_paths.cpp',
   'check_version.cpp',
   'independence.cpp',
+  'note_shared_writes.cpp',
   'verify.cpp',
 )

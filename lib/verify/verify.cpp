@@ -79,6 +79,7 @@ void check_schedule(const om::File& file, const Analysis& analysis, Findings& fi
   check_cores(analysis, findings);
   check_cache_tasks(analysis, findings);
   note_redundant_events(analysis, findings);
+  note_shared_writes(analysis, findings);
 }
 
 std::string_view name_of(Check check) {
