@@ -12,6 +12,7 @@
 #include "graph/opaque.h"
 #include "lower/lower.h"
 #include "om/cann_needs.h"
+#include "om/unlinked.h"
 #include "passes/kernel_library.h"
 #include "profile/apply.h"
 #include "report/reports.h"
@@ -61,7 +62,7 @@ void refuse_unlinked(const om::Model& model) {
       "--require_kernels is on, and there is no binary for {}: {}{}\nomc links kernels and does not compile them. "
       "With --require_kernels=false it writes a file that can be inspected but not run, and --dump=DIR then gives "
       "missing_kernels.json to fill in and pass as --kernel_library",
-      count_of(kernels.size(), "kernel"), list_names(kernels),
+      count_of(om::count_unlinked(model), "kernel"), list_names(kernels),
       nodes.empty() ? "" : fmt::format("\nunlinked, in {}: {}", count_of(nodes.size(), "node"), list_names(nodes)));
 }
 

@@ -28,6 +28,7 @@ lib_sources += files(
   'unfold.cpp',
   'unfold_super_kernel.cpp',
   'unknown_fields.cpp',
+  'unlinked.cpp',
   'wire.cpp',
   'write_om.cpp',
   'write_ops.cpp',

@@ -1,5 +1,6 @@
 // The lines that open a dump: what the model is, and what goes in and comes out.
 #include "om/unknown_fields.h"
+#include "om/unlinked.h"
 #include "report/dump_parts.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -55,7 +56,7 @@ class Overview {
     fact("contents", fmt::format("{}, {}, {}", count_of(model_.ops.size(), "op"), count_of(model_.tasks.size(), "task"),
                                  count_of(model_.kernels.size(), "stored kernel")));
     if (model_.notes && !model_.notes->unlinked_kernels.empty()) {
-      fact("unlinked", count_of(model_.notes->unlinked_kernels.size(), "kernel") + ": the file cannot run on a device");
+      fact("unlinked", count_of(om::count_unlinked(model_), "kernel") + ": the file cannot run on a device");
     }
     if (!survey_.obstacle.empty()) fact("not followed", survey_.obstacle);
     for (const std::string& defect : model_.defects) fact("defect", printable(defect));

@@ -5,6 +5,7 @@
 
 #include "om/cann_needs.h"
 #include "om/forms.h"
+#include "om/unlinked.h"
 #include "report/json_parts.h"
 #include "report/reports.h"
 #include "support/error.h"
@@ -148,10 +149,9 @@ std::string stream_kinds(const om::Model& model) {
   return parts.empty() ? "" : " (" + join(parts, ", ") + ")";
 }
 
-std::string unlinked_text(const std::vector<std::string>& kernels) {
-  return fmt::format("{} ({}): this file can be inspected, but not run on a device",
-                     count_of(kernels.size(), "unlinked kernel"),
-                     printable(join(shortened(kernels, kNamesShown), ", ")));
+std::string unlinked_text(const om::Model& model) {
+  return fmt::format("{} ({}): this file can be inspected, but not run on a device", om::unlinked_count_text(model),
+                     printable(join(shortened(model.notes->unlinked_kernels, kNamesShown), ", ")));
 }
 
 bool is_loaded_by_cann(const om::Model& model) {
@@ -194,6 +194,7 @@ void write_summary_fields(json::Writer& out, const analysis::Survey& survey) {
   write_times(out, slowest, summary.estimated);
   out.field("launch_us", to_us(slowest.timeline.machine.launch))
       .field("event_us", to_us(slowest.timeline.machine.event));
+  out.field("unlinked_count", om::count_unlinked(model));
   out.key("unlinked_kernels").begin_array();
   if (model.notes) {
     for (const std::string& kernel : model.notes->unlinked_kernels) out.value(kernel);
@@ -246,8 +247,7 @@ std::string compile_summary(const analysis::Survey& survey) {
          fmt::format("{} with {}", model.super_kernels.size(), count_of(model.members.size(), "member")));
     for (const std::string& reason : split_scopes(model)) line("", reason);
   }
-  if (model.notes && !model.notes->unlinked_kernels.empty())
-    line("kernels", unlinked_text(model.notes->unlinked_kernels));
+  if (model.notes && !model.notes->unlinked_kernels.empty()) line("kernels", unlinked_text(model));
   return text;
 }
 

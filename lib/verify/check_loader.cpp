@@ -4,6 +4,7 @@
 
 #include "analysis/names.h"
 #include "om/forms.h"
+#include "om/unlinked.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "target/soc.h"
@@ -155,9 +156,8 @@ void check_kernels(const om::Model& model, const Dataflow& flow, VerifyOptions o
     for (const std::string& fault : binary_faults(model)) findings.add_text(Check::Kernels, fault);
   }
   if (unlinked.empty()) return;
-  const std::string text =
-      fmt::format("{} ({}): the file can be inspected, but not run on a device",
-                  count_of(unlinked.size(), "unlinked kernel"), list_names(unlinked, kKernelsNamed));
+  const std::string text = fmt::format("{} ({}): the file can be inspected, but not run on a device",
+                                       om::unlinked_count_text(model), list_names(unlinked, kKernelsNamed));
   if (options.require_kernels) {
     findings.add(Check::Kernels, [&] {
       return Finding{.message = text,
