@@ -61,7 +61,8 @@ custom_target('omc.bash',
 
 import('pkgconfig').generate(
   name: 'omc',
-  description: 'The header for omc operator plugins',
+  description: 'The headers for omc operator plugins',
+  subdirs: ['.', 'omc/ge'],
   install_dir: get_option('datadir') / 'pkgconfig')
 
 if get_option('tests')

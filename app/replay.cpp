@@ -53,6 +53,8 @@ class Replay : public Command {
                  Flags::append(session.bindings.expects), Use::Repeated);
     flags.option("connect", "ID:OUTPUT=ID:INPUT", "feed an output to an input; may be repeated",
                  Flags::append(session.bindings.connects), Use::Repeated);
+    flags.option("save", "[ID:]NAME", "treat this intermediate tensor as an output too; may be repeated",
+                 Flags::append(session.bindings.saves), Use::Repeated);
     flags.option("rtol", "R", "relative tolerance of --expect; default: by dtype",
                  tolerance(session.tolerance.relative));
     flags.option("atol", "A", "absolute tolerance of --expect; default: by dtype",

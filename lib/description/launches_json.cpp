@@ -54,6 +54,7 @@ std::vector<graph::DeclaredLaunch> read_launches(FieldReader& reader, Value list
                  {"cost_estimated", call},
                  {"collective", call},
                  {"args", call, Field::Required},
+                 {"tiling", call},
                  {"ratio", call},
                  {"synchronises", call},
                  {"schedule_mode", call},

@@ -84,6 +84,8 @@ class Loader {
     if (options_.atc != nullptr && kind_ == SourceKind::Onnx) {
       graph = atc::with_compiled_pieces(std::move(graph), path_, *options_.atc, diagnostics_);
     }
+    custom_ops().warn_of_idle_plugins(graph);
+    custom_ops().warn_of_unclaimed_ops(graph, {});
     if (has_models(graph) && !options_.for_export) graph = sorted(models_.inlined(std::move(graph), diagnostics_));
     if (is_cut()) graph = sorted(passes::cut_to(std::move(graph), options_.interface.out_nodes));
     if (has_loose_ops(graph) && !options_.for_export) {
@@ -145,10 +147,7 @@ class Loader {
   }
 
   Graph from_onnx() {
-    onnx_import::CustomShapeRule infer = [&](const std::string& op, const std::vector<TensorType>& inputs,
-                                             const Attrs& attrs, size_t output_count) {
-      return custom_ops().infer({op, inputs, std::vector<TensorType>(output_count), attrs});
-    };
+    onnx_import::CustomShapeRule infer = [&](plugin::Query query) { return custom_ops().infer(std::move(query)); };
     if (custom_ops().idle()) infer = nullptr;
     try {
       return onnx_import::read_onnx(path_, options_.interface, infer, diagnostics_);

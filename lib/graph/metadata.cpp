@@ -52,7 +52,10 @@ class Use {
 
   void take_finished_tiling() {
     if (!metadata_.tiling) return;
-    if (launch_) refuse("'runInfo' holds a tiling, and a declared launch takes none; make the launch a plain node");
+    if (launch_)
+      refuse(
+          "'runInfo' marks a communication kernel, and a declared launch gets no context; make the launch a plain "
+          "node");
     if (!call_.args) {
       refuse(
           "'runInfo' marks a communication kernel, whose context slots the metadata leaves out; give the node `args`");

@@ -12,6 +12,7 @@
 #include "lift/choices.h"
 #include "lift/loose_ops.h"
 #include "om/builtin_cpu.h"
+#include "om/forms.h"
 #include "om/payloads.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -218,8 +219,8 @@ class Describer {
     call.traits = info.traits;
     const om::StreamInfo stream = info_of(task.stream);
     if (stream.role == om::StreamRole::Labelled) node.stream = stream.name;
+    if (const std::optional<uint32_t> tiling = om::tiling_of(op, task)) call.tiling = model_.tilings[*tiling].data;
     if (!op.declares_launches) {
-      if (op.tiling) call.tiling = model_.tilings[*op.tiling].data;
       if (task.type == om::TaskType::AllKernel) call.tiling_key = op.tiling ? model_.tilings[*op.tiling].key : 0;
       if (op.kernel) add_kernel(call.kernel, *op.kernel, actor.is_member);
       node.call = std::move(call);
@@ -229,9 +230,12 @@ class Describer {
     const auto on_ai_core = [](const graph::DeclaredLaunch& other) { return other.call.core != Core::AiCpu; };
     const bool has_magic =
         op.kernel && info.core != Core::AiCpu && std::none_of(node.launches.begin(), node.launches.end(), on_ai_core);
-    std::string magic = has_magic ? op.kernel->magic : "";
-    if (op.form == om::Form::Portable && task.kernel->binary) magic = task.kernel->binary->magic;
-    add_kernel(call.kernel, {call.kernel, call.kernel, std::move(magic)});
+    om::KernelRef ref{call.kernel, call.kernel, has_magic ? op.kernel->magic : ""};
+    if (op.form == om::Form::Portable && task.kernel->binary) {
+      ref.magic = task.kernel->binary->magic;
+      ref.max_tiling = task.kernel->binary->max_tiling;
+    }
+    add_kernel(call.kernel, ref);
     graph::DeclaredLaunch launch{.name = info.name,
                                  .call = std::move(call),
                                  .read_only_outputs = info.read_only_outputs,

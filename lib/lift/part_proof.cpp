@@ -9,6 +9,7 @@
 #include "analysis/actors.h"
 #include "analysis/ordering.h"
 #include "analysis/owners.h"
+#include "om/forms.h"
 #include "om/payloads.h"
 #include "support/digest.h"
 #include "support/error.h"
@@ -156,8 +157,8 @@ class Traced {
   std::string code(const Launch& launch) const {
     const om::Op& op = model.ops[launch.op];
     const om::KernelTask& kernel = *launch.task->kernel;
-    std::string text =
-        op.tiling ? fmt::format("{} {}", model.tilings[*op.tiling].key, model.tilings[*op.tiling].data) : "";
+    const std::optional<uint32_t> tiling = om::tiling_of(op, *launch.task);
+    std::string text = tiling ? fmt::format("{} {}", model.tilings[*tiling].key, model.tilings[*tiling].data) : "";
     if (op.foreign())
       text += fmt::format(" {} {} {} {}", name_of(launch.task->type), kernel.block_dim, kernel.args.size(),
                           kernel.args_format);

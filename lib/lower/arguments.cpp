@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "args/token.h"
 #include "om/hidden_inputs.h"
 #include "support/text.h"
 
@@ -101,21 +102,22 @@ LaunchArguments::LaunchArguments(const graph::Node& node) : node_(node) {
 
 Arguments LaunchArguments::of(const graph::KernelCall& call) const {
   const std::string format = call.args.value_or("");
-  Arguments tokens = args::parse_literal(format);
-  // This one makes the node take the portable form.
-  if (call.core == Core::Mix && !tokens.empty() && tokens[0].addr_type == AddrType::FftsAddr)
-    tokens.erase(tokens.begin());
-  for (const ArgDesc& desc : tokens) {
+  bool passes_tiling = false;
+  for (const ArgDesc& desc : args::parse_literal(format)) {
     const AddrType type = desc.addr_type;
-    const bool allowed = type == AddrType::InputInstance || type == AddrType::OutputInstance ||
-                         type == AddrType::Workspace || type == AddrType::CustomValue || type == AddrType::Placeholder;
+    const bool allowed = args::is_instance(type) || type == AddrType::Workspace || type == AddrType::CustomValue ||
+                         type == AddrType::Placeholder || type == AddrType::Tiling || type == AddrType::FftsAddr;
     if (!allowed || is_narrow(desc)) {
       fail(
-          "args has {}, but a declared launch takes only {{i_instanceK*}}, {{o_instanceK*}}, {{wsK*}}, {{#V}} and "
-          "{{}}, and a mix launch {{ffts_addr}} before those",
+          "args has {}, but a declared launch takes only {{i_instanceK*}}, {{o_instanceK*}}, {{wsK*}}, {{#V}}, {{}}, "
+          "{{t}} and {{ffts_addr}}",
           token_of(desc));
     }
+    passes_tiling |= type == AddrType::Tiling;
   }
+  if (passes_tiling && call.tiling.empty()) fail("args has {{t}}, but the launch has no `tiling`");
+  if (!passes_tiling && !call.tiling.empty())
+    fail("it has `tiling`, but its kernel would not get it; put {{t}} in args");
   Arguments descs = graph::parse_arguments(node_, signature_, format);
   if (descs.empty() || descs.size() > kMostLaunchArguments) {
     fail("args gives {}, but a declared launch takes 1 to {}", count_of(descs.size(), "argument"),

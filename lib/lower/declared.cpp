@@ -12,8 +12,20 @@
 namespace omc::lower {
 namespace {
 
-// Who declared the launches, which decides the words of advice.
-enum class Author : uint8_t { Description, Plugin };
+// Advice on launches, in the words of whoever declared them.
+struct Advice {
+  std::string_view order;      // how to order two launches
+  std::string_view read_only;  // how to say that a launch only reads a buffer
+  std::string_view rejoin;     // how a launch on the main stream waits for another
+
+  static Advice on(const graph::Node& node) {
+    if (node.launches_from_plugin) {
+      return {"give the later one the token of the earlier", "mark it ReadOnly where it is only read",
+              "must be given its token"};
+    }
+    return {"order the two with `after`", "list it under `reads` where it is only read", "must name it in `after`"};
+  }
+};
 
 bool contains(const std::vector<uint32_t>& list, uint32_t item) {
   return std::find(list.begin(), list.end(), item) != list.end();
@@ -103,9 +115,10 @@ std::vector<std::vector<Access>> list_accesses(const graph::Node& node, const La
 
 // A stream runs its launches in order, so only the last reader and the last writer on each need comparing.
 void check_races(const graph::Node& node, const LaunchOrder& order, const std::vector<Access>& accesses,
-                 const std::string& what, Author author, Diagnostics& diagnostics) {
+                 const std::string& what, Diagnostics& diagnostics) {
   std::vector<std::optional<uint32_t>> last_writer(order.streams());
   std::vector<std::optional<uint32_t>> last_reader(order.streams());
+  const Advice advice = Advice::on(node);
   bool warned = false;
   for (const auto [launch, writes] : accesses) {
     const auto unordered = [&order, later = launch](const std::vector<std::optional<uint32_t>>& lasts) {
@@ -116,14 +129,12 @@ void check_races(const graph::Node& node, const LaunchOrder& order, const std::v
     };
     if (const std::optional<uint32_t> other = unordered(writes ? last_reader : last_writer)) {
       fail("{} reads {} while {} may be writing it; {}", label_of(node, writes ? *other : launch), what,
-           label_of(node, writes ? launch : *other),
-           author == Author::Plugin ? "give the later one the token of the earlier" : "order the two with `after`");
+           label_of(node, writes ? launch : *other), advice.order);
     }
     if (const std::optional<uint32_t> other = unordered(last_writer); other && !warned) {
-      diagnostics.warn(
-          "node {}: {} and {} may write {} at the same time; unless they write different parts, order "
-          "them with `after` or list it under `reads`",
-          quote(node.name), label_of(node, *other), label_of(node, launch), what);
+      diagnostics.warn("node {}: {} and {} may write {} at the same time; unless they write different parts, {}, or {}",
+                       quote(node.name), label_of(node, *other), label_of(node, launch), what, advice.order,
+                       advice.read_only);
       warned = true;
     }
     (writes ? last_writer : last_reader)[order.stream_of(launch)] = launch;
@@ -131,7 +142,7 @@ void check_races(const graph::Node& node, const LaunchOrder& order, const std::v
 }
 
 void check_accesses(const graph::Node& node, const LaunchOrder& order, const std::vector<std::vector<Access>>& accesses,
-                    Author author, Diagnostics& diagnostics) {
+                    Diagnostics& diagnostics) {
   Diagnostics faults;
   for (size_t at = 0; at < accesses.size(); ++at) {
     const bool is_output = at < node.outputs.size();
@@ -140,12 +151,12 @@ void check_accesses(const graph::Node& node, const LaunchOrder& order, const std
     if (is_output && std::none_of(accesses[at].begin(), accesses[at].end(), [](Access use) { return use.writes; })) {
       faults.error(
           "no launch writes {}; {}", what,
-          author == Author::Plugin
+          node.launches_from_plugin
               ? fmt::format("pass Output({}) to one, without ReadOnly", at)
               : fmt::format("put {{o_instance{}*}} in the args of one that does not list it under `reads`", at));
     }
     try {
-      check_races(node, order, accesses[at], what, author, diagnostics);
+      check_races(node, order, accesses[at], what, diagnostics);
     } catch (const Error& error) {
       faults.add(error);
     }
@@ -173,8 +184,8 @@ void warn_of_loose_ends(const graph::Node& node, const LaunchOrder& order, Diagn
     if (!last || order.before(*last, *order.last_on(0))) continue;
     diagnostics.warn(
         "node {}: {} on attached stream {} never rejoins the main stream; the run still ends after it, "
-        "but a main-stream launch that needs its work must name it in `after`",
-        quote(node.name), label_of(node, *last), quote(*node.launches[*last].attached_stream));
+        "but a main-stream launch that needs its work {}",
+        quote(node.name), label_of(node, *last), quote(*node.launches[*last].attached_stream), Advice::on(node).rejoin);
   }
 }
 
@@ -184,7 +195,7 @@ LaunchPlan plan_launches(const graph::Node& node, const Layout& layout, const So
   check_size(node, soc);
   LaunchPlan plan = read_launches(node);
   const std::vector<std::vector<Access>> accesses = list_accesses(node, plan, layout);
-  check_accesses(node, plan.order, accesses, Author::Description, diagnostics);
+  check_accesses(node, plan.order, accesses, diagnostics);
   for (size_t output = 0; output < node.outputs.size(); ++output) {
     std::vector<uint32_t>& users = plan.output_users.emplace_back();
     for (const Access access : accesses[output]) users.push_back(access.launch);
@@ -198,7 +209,7 @@ void check_plugin_launches(const graph::Node& node, const Soc& soc) {
   check_size(node, soc);
   const LaunchPlan plan = read_launches(node);
   Diagnostics later;  // plan_launches() gives the warnings
-  check_accesses(node, plan.order, list_accesses(node, plan, Layout()), Author::Plugin, later);
+  check_accesses(node, plan.order, list_accesses(node, plan, Layout()), later);
 }
 
 }  // namespace omc::lower

@@ -28,44 +28,43 @@ struct Declared {
   uint32_t position;  // among its node's
 
   std::string label() const { return graph::launch_label(info.name, position); }
-  bool has_sync_address() const { return task.kernel->args_format.starts_with(kSyncAddress); }
+  bool has_sync_address() const { return task.kernel->args_format.find(kSyncAddress) != std::string::npos; }
 };
 
+// A CUSTOM_KERNEL task has no tiling and no sync address, and the loader registers all the kernels of its op as one
+// kind.
+bool needs_portable_form(const std::vector<Declared>& launches, const Soc& soc) {
+  const auto kind_of = [&](const Declared& one) {
+    return soc.vector_cores == 0 && one.info.core != Core::AiCpu ? Core::Aic : one.info.core;
+  };
+  return std::any_of(launches.begin(), launches.end(), [&](const Declared& one) {
+    return one.task.kernel->tiling || one.has_sync_address() || kind_of(one) != kind_of(launches.front());
+  });
+}
+
+// The launches are all for one kind of core.
 void warn_of_custom_kernel_limits(const om::Op& op, const std::vector<Declared>& launches, const Soc& soc,
                                   Diagnostics& diagnostics) {
-  const auto first_with = [&](auto matches) -> const Declared* {
-    const auto found =
-        std::find_if(launches.begin(), launches.end(), [&](const Declared& one) { return matches(one.info.core); });
-    return found == launches.end() ? nullptr : &*found;
-  };
-  const std::string_view way_out = soc.family.mobile ? "" : "; --cann_version=8.5 writes a form without this limit";
-  const Declared* on_ai_core = first_with([](Core core) { return core != Core::AiCpu; });
-  const Core kind = on_ai_core != nullptr ? on_ai_core->info.core : Core::AiCpu;
-  const Declared* other = first_with([&](Core core) { return core != Core::AiCpu && core != kind; });
-  if (other != nullptr && soc.vector_cores > 0) {
-    diagnostics.warn(
-        "node {}: {} is {} and {} is {}, but the known loader registers all of a node's kernels as one kind of core{}",
-        quote(op.name), on_ai_core->label(), name_of(kind), other->label(), name_of(other->info.core), way_out);
-  }
-  if (const Declared* cpu = first_with([](Core core) { return core == Core::AiCpu; })) {
+  const Declared& first = launches.front();
+  if (first.info.core == Core::AiCpu) {
     diagnostics.warn("node {}: {} is aicpu, but the known loader starts every declared launch on the AI cores",
-                     quote(op.name), cpu->label());
-  }
-  if (const Declared* mix = first_with([](Core core) { return core == Core::Mix; }); mix && soc.family.ffts_plus) {
-    diagnostics.warn("node {}: {} is mix, but the known loader gives a declared launch no sync address (ffts_addr){}",
-                     quote(op.name), mix->label(), way_out);
+                     quote(op.name), first.label());
+  } else if (first.info.core == Core::Mix && soc.family.ffts_plus) {
+    diagnostics.warn(
+        "node {}: {} is mix, but the known loader gives a declared launch no sync address; if its kernel takes one, "
+        "make that its first argument: SyncAddress() in a plugin, {} in a description",
+        quote(op.name), first.label(), kSyncAddress);
   }
 }
 
 void choose_for_launches(om::Op& op, const std::vector<Declared>& launches, Cann target, const Soc& soc,
                          Diagnostics& diagnostics) {
-  // A CUSTOM_KERNEL task has no sync address, so a node that names one is portable whatever the target.
   const auto asks = std::find_if(launches.begin(), launches.end(), std::mem_fn(&Declared::has_sync_address));
   if (asks != launches.end() && !soc.family.ffts_plus) {
     diagnostics.error("node {}: {}: args has {}, which kernels for the {} do not take", quote(op.name), asks->label(),
                       kSyncAddress, soc.name);
   }
-  if (target >= om::kFirstWithCustomKernel && asks == launches.end()) {
+  if (target >= om::kFirstWithCustomKernel && !needs_portable_form(launches, soc)) {
     return warn_of_custom_kernel_limits(op, launches, soc, diagnostics);
   }
   op.form = om::Form::Portable;

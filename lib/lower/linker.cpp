@@ -28,13 +28,12 @@ om::KernelRef Linker::describe(const std::string& kernel, Core core) const {
 
 om::KernelRef Linker::link(const std::string& kernel, Core core) { return store(describe(kernel, core), kernel, core); }
 
-om::KernelRef Linker::link_by_symbol(const std::string& kernel, Core core) {
-  om::KernelRef ref = describe(kernel, core);
+om::KernelRef Linker::link_by_symbol(const graph::KernelCall& call) {
+  om::KernelRef ref = describe(call.kernel, *call.core);
   ref.name = ref.symbol;
-  // A declared launch takes neither a key nor tiling.
-  ref.first_entry.clear();
-  ref.max_tiling = 0;
-  return store(std::move(ref), kernel, core);
+  ref.first_entry.clear();  // a declared launch takes no key
+  if (call.tiling.empty()) ref.max_tiling = 0;
+  return store(std::move(ref), call.kernel, *call.core);
 }
 
 om::SharedKernel Linker::shared(om::KernelRef ref) {

@@ -24,7 +24,7 @@ class Linker {
   om::KernelRef describe(const std::string& kernel, Core core) const;
   om::KernelRef link(const std::string& kernel, Core core);
   // The loader looks a declared launch's binary up by its entry symbol, so that is its name in the store.
-  om::KernelRef link_by_symbol(const std::string& kernel, Core core);
+  om::KernelRef link_by_symbol(const graph::KernelCall& call);
   // Gives one copy for all that are equal.
   om::SharedKernel shared(om::KernelRef ref);
 

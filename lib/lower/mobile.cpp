@@ -52,8 +52,12 @@ void check_mobile(const graph::Graph& graph, const Layout& layout, const Soc& so
     if (node.call.traits.schedule_mode != 0 || std::any_of(node.launches.begin(), node.launches.end(), has_mode)) {
       refuse("a schedule_mode", "has no place for one");
     }
-    if (!node.call.tiling.empty() || node.call.tiling_key) {
-      refuse("tiling", "has no place for it; pass the values as {#V} in args, or as a constant");
+    const auto has_tiling = [](const graph::DeclaredLaunch& launch) { return !launch.call.tiling.empty(); };
+    if (!node.call.tiling.empty() || node.call.tiling_key ||
+        std::any_of(node.launches.begin(), node.launches.end(), has_tiling)) {
+      refuse("tiling", node.launches_from_plugin
+                           ? "has no place for it; pass each value as an argument"
+                           : "has no place for it; pass the values as {#V} in args, or as a constant");
     }
   }
   for (size_t at = 0; at < graph.outputs.size(); ++at) {

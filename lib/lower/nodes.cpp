@@ -55,7 +55,7 @@ LaunchId add_custom_task(Context& context, om::OpId op, const graph::DeclaredLau
                          const PlannedLaunch& planned) {
   const graph::KernelCall& call = declared.call;
   check_all_blocks_fit(call, context.soc);
-  const om::KernelRef ref = context.linker.link_by_symbol(call.kernel, *call.core);
+  const om::KernelRef ref = context.linker.link_by_symbol(call);
   // The loader reads one magic per op. That of its first AI Core launch is the best there is.
   if (!context.ops[op].kernel && call.core != Core::AiCpu) context.ops[op].kernel = om::share({.magic = ref.magic});
   om::LaunchInfo info = launch_info(call);
@@ -65,6 +65,11 @@ LaunchId add_custom_task(Context& context, om::OpId op, const graph::DeclaredLau
   info.read_only_workspaces = declared.read_only_workspaces;
   om::KernelTask kernel{
       .block_dim = *call.block_dim, .name = ref.name, .args_format = planned.args_format, .binary = om::share(ref)};
+  if (!call.tiling.empty()) {
+    om::Tiling tiling{.data = call.tiling, .block_dim = *call.block_dim};
+    for (const om::Workspace& workspace : context.ops[op].workspaces) tiling.workspaces.push_back(workspace.size);
+    kernel.tiling = context.linker.add_tiling(std::move(tiling));
+  }
   return context.launches.add({.type = om::TaskType::CustomKernel, .op = op, .kernel = std::move(kernel)},
                               std::move(info));
 }

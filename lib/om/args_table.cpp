@@ -30,8 +30,8 @@ bool has_overflow_slot(const Op& op) {
 // Appends the slots of one op's tokens to a table.
 class SlotWriter {
  public:
-  SlotWriter(const Model& model, TaskType type, OpId owner, ArgsTable& table)
-      : model_(model), type_(type), owner_(owner), op_(model.ops[owner]), table_(table) {
+  SlotWriter(const Model& model, const Task& task, TaskType type, OpId owner, ArgsTable& table)
+      : model_(model), type_(type), owner_(owner), op_(model.ops[owner]), tiling_(tiling_of(op_, task)), table_(table) {
     const auto is_absent = [](const Input& input) { return !input.source; };
     has_absent_ = std::any_of(op_.inputs.begin(), op_.inputs.end(), is_absent);
     for (uint32_t at = 0; has_absent_ && at < op_.inputs.size(); ++at) {
@@ -160,8 +160,8 @@ class SlotWriter {
   }
 
   void add_tiling(const Token& token) {
-    if (op_.tiling && !model_.tilings.at(*op_.tiling).data.empty()) {
-      return put(slot(SlotKind::Tiling, *op_.tiling, op_.tiling_offset ? model_.weight_addr + *op_.tiling_offset : 0));
+    if (tiling_ && !model_.tilings.at(*tiling_).data.empty()) {
+      return put(slot(SlotKind::Tiling, *tiling_, op_.tiling_offset ? model_.weight_addr + *op_.tiling_offset : 0));
     }
     if (type_ == TaskType::SuperKernel) fail("args token {} needs tiling data, and there is none", quote(token.text));
     put(slot(SlotKind::Null));
@@ -171,6 +171,7 @@ class SlotWriter {
   TaskType type_;
   OpId owner_;
   const Op& op_;
+  std::optional<uint32_t> tiling_;
   ArgsTable& table_;
   ArgDesc desc_;  // of the slot being written
   bool has_absent_ = false;
@@ -224,7 +225,7 @@ void assemble_super_kernel(const Model& model, const Task& task, ArgsTable& tabl
   }
   for (const auto& [owner, tokens] : groups) {
     try {
-      SlotWriter writer(model, task.type, owner, table);
+      SlotWriter writer(model, task, task.type, owner, table);
       for (const Token& token : tokens) {
         if (owner != task.op) args::to_member(token.op_id, token.desc);  // its index must survive the conversion
         writer.add(token);
@@ -266,7 +267,7 @@ ArgsTable assemble_args(const Model& model, const Task& task) {
     format = cpu ? "{i_instance*}{o_instance*}" : "{i_instance*}{o_instance*}{ws*}";
   }
   table.slots.reserve(8);
-  SlotWriter writer(model, type, task.op, table);
+  SlotWriter writer(model, task, type, task.op, table);
   while (!format.empty()) {
     const Token token = args::take_token(format);
     if (token.op_id != args::kNoMember) fail("args token {} belongs only in a SUPER_KERNEL task", quote(token.text));

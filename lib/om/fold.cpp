@@ -130,6 +130,7 @@ Model folded(Model model) {
     if (notes[task.op].has_launches()) {
       task.type = TaskType::CustomKernel;
       task.kernel->binary = model.ops[stored].kernel;
+      task.kernel->tiling = std::exchange(model.ops[stored].tiling, std::nullopt);
       gathered[task.op].add(stored, model.ops[stored], *task.kernel);
     } else if (notes[task.op].has_super_kernel()) {
       task.type = TaskType::SuperKernel;

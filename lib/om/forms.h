@@ -20,6 +20,11 @@ TaskType stored_type(const Model& model, const Task& task);
 // How the loader finds the binary of a task that has a kernel and an op.
 const SharedKernel& binary_of(const Model& model, const Task& task);
 
+// The position in Model::tilings of what the task gives to `op`, which is its own op or a member of that.
+inline std::optional<uint32_t> tiling_of(const Op& op, const Task& task) {
+  return task.kernel && task.kernel->tiling ? task.kernel->tiling : op.tiling;
+}
+
 // The name of the op that a launch has in the portable form: "node/launch", or "node/#2" for one without a name.
 // The only launch of a node keeps the node's name.
 std::string launch_op_name(std::string_view node, std::string_view launch, size_t position, size_t launches);

@@ -17,13 +17,28 @@ constexpr uint16_t kAscendMachine = 0x1029;
 // A newer binary describes each function in a section of this name and the function's. It holds records, each with a
 // 16-bit type and a 16-bit length.
 constexpr std::string_view kFactsPrefix = ".ascend.meta.";
-enum RecordType : uint16_t { kCrossCoreSync = 2, kTilingKey = 14 };
+enum RecordType : uint16_t { kKind = 1, kCrossCoreSync = 2, kRatio = 3, kTilingKey = 14 };
+
+// Nothing for the kind 1, a whole AI core, which is what every kernel gets on a chip that has such cores.
+std::optional<Core> core_of_kind(uint32_t kind) {
+  if (kind == 2 || kind == 6) return Core::Aic;
+  if (kind == 3 || kind == 7) return Core::Aiv;
+  if (kind == 4 || kind == 5) return Core::Mix;
+  return std::nullopt;
+}
+
+Ratio read_ratio(ByteReader& value) {
+  const auto cube = value.number<uint16_t>();
+  return parse_ratio(fmt::format("{}:{}", cube, value.number<uint16_t>())).value_or(Ratio());
+}
 
 void read_facts(std::string_view bytes, BinaryEntry& entry) {
   constexpr size_t kHeadBytes = 4;
   for (ByteReader records(bytes, "a section .ascend.meta"); records.remaining() >= kHeadBytes;) {
     const auto type = records.number<uint16_t>();
     ByteReader value(records.take(records.number<uint16_t>()), "a record of .ascend.meta");
+    if (type == kKind) entry.core = core_of_kind(value.number<uint32_t>());
+    if (type == kRatio) entry.ratio = read_ratio(value);
     if (type == kCrossCoreSync) entry.synchronises = value.number<uint32_t>() != 0;
     // A flag byte, three spare bytes and the key, which counts only if the flag is 0.
     if (type == kTilingKey && value.take(4).front() == '\0') entry.key = value.number<uint64_t>();
@@ -91,6 +106,18 @@ std::vector<BinaryEntry> read_entries(const Blob& binary) {
   for (const std::string_view function : functions)
     read_facts(facts[function], entries.emplace_back(entry_named(function)));
   return entries;
+}
+
+std::optional<BinaryEntry> find_function(const Blob& binary, std::string_view symbol) try {
+  const std::string name = entry_named(symbol).name;
+  std::optional<BinaryEntry> found;
+  for (BinaryEntry& entry : read_entries(binary)) {
+    // Of the two halves of a mix kernel, one may have no facts.
+    if (entry.name == name && !(found && found->core)) found = std::move(entry);
+  }
+  return found;
+} catch (const Error&) {
+  return std::nullopt;  // verify::check_binaries() says what is wrong with it
 }
 
 }  // namespace omc::om

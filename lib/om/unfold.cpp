@@ -44,6 +44,7 @@ void unfold_launches(Model& model, OpId id, const std::vector<TaskId>& tasks, Ad
     if (tasks.size() > 1) op.name = added.unique_name(launch_op_name(shared.name, infos[at].name, at, tasks.size()));
     op.stream_id = task.stream.index();
     op.kernel = std::exchange(task.kernel->binary, nullptr);
+    op.tiling = std::exchange(task.kernel->tiling, std::nullopt);
     op.launches = {infos[at]};
     for (const uint32_t earlier : std::exchange(op.launches[0].after, {})) {
       op.control_inputs.push_back(model.tasks[tasks[earlier]].op);

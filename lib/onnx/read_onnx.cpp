@@ -20,6 +20,18 @@ namespace {
 
 using Kind = Value::Kind;
 
+plugin::Query query_of(const Step& step, const Call& call) {
+  plugin::Query query{.op = std::string(step.op),
+                      .outputs = Types(step.outputs.size()),
+                      .attrs = plain_attrs(call),
+                      .name = step.name.text};
+  for (const Operand* input : call.inputs) {
+    query.inputs.push_back(input != nullptr ? input->type : TensorType());
+    query.constants.push_back(input != nullptr ? input->data : std::nullopt);
+  }
+  return query;
+}
+
 class Importer {
  public:
   Importer(const Model& model, const InterfaceFlags& flags, const CustomShapeRule& custom, graph::Problems& problems)
@@ -164,10 +176,7 @@ class Importer {
       return {};
     }
     const Call call = builder_.call_of(step);
-    Types inputs;
-    for (const Operand* input : call.inputs) inputs.push_back(input != nullptr ? input->type : TensorType());
-    std::optional<Types> types =
-        custom_ ? custom_(node.op, inputs, plain_attrs(call), step.outputs.size()) : std::nullopt;
+    std::optional<Types> types = custom_ ? custom_(query_of(step, call)) : std::nullopt;
     const bool by_rule = !types && rule != nullptr;
     if (!types) types = by_rule ? rule(call) : stored_types(node, step, inlining);
     if (types) return builder_.add_task(step, std::move(*types), plain_attrs(call), by_rule);

@@ -6,14 +6,14 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "plugin/plugins.h"
 #include "support/error.h"
 
 namespace omc::onnx_import {
 
-// The output types of an operator outside the standard, or nothing if no plugin has it. Absent inputs have the dtype
-// Undefined. Throws an Error that names the plugin. Empty if there are no plugins.
-using CustomShapeRule = std::function<std::optional<std::vector<TensorType>>(
-    const std::string& op, const std::vector<TensorType>& inputs, const Attrs& attrs, size_t output_count)>;
+// The output types of an operator outside the standard, or nothing if no plugin has it. Throws an Error that names the
+// plugin. Empty if there are no plugins.
+using CustomShapeRule = std::function<std::optional<std::vector<TensorType>>(plugin::Query)>;
 
 // The flags of the same names, as typed; empty if not given. All but `dims` are atc's.
 struct InterfaceFlags {

@@ -22,6 +22,44 @@ bool brings_own_kernel(const graph::Graph& graph, const Node& node) {
          description::is_linked(graph, node);
 }
 
+// Puts together what an operator may know of each node of a graph.
+class Queries {
+ public:
+  explicit Queries(const graph::Graph& graph) : graph_(graph), values_(graph.tensors.size()) {
+    for (const graph::Constant& constant : graph.constants) values_[constant.tensor] = &constant.data;
+  }
+
+  plugin::Query of(const Node& node) const {
+    plugin::Query query = description::signature_of(graph_, node);
+    query.name = node.name;
+    for (const graph::TensorId input : node.inputs) {
+      query.constants.push_back(input && values_[input] != nullptr ? std::optional(*values_[input]) : std::nullopt);
+    }
+    return query;
+  }
+
+ private:
+  const graph::Graph& graph_;
+  IdVector<graph::TensorId, const Blob*> values_;
+};
+
+void take_declaration(const plugin::Declaration& declared, Node& node) {
+  const std::string group = std::exchange(node.call, {}).collective;
+  node.launches = declared.launches;
+  node.launches_from_plugin = true;
+  // A collective must not lose its place among the others. Unless the plugin says which launch it is, any may be.
+  const auto is_marked = [](const graph::DeclaredLaunch& launch) { return !launch.call.collective.empty(); };
+  if (std::none_of(node.launches.begin(), node.launches.end(), is_marked)) {
+    for (graph::DeclaredLaunch& launch : node.launches) launch.call.collective = group;
+  }
+  node.workspaces = declared.workspaces;
+  node.attached_streams.insert(node.attached_streams.end(), declared.attached_streams.begin(),
+                               declared.attached_streams.end());
+  for (const graph::PortPair pair : declared.alias) {
+    if (std::find(node.alias.begin(), node.alias.end(), pair) == node.alias.end()) node.alias.push_back(pair);
+  }
+}
+
 template <typename Action>
 void attempt(const graph::Graph& graph, NodeId id, graph::Problems& problems, const Action& action) {
   if (problems.is_incomplete(id) || !all_typed(graph, graph.nodes[id].inputs)) return;
@@ -51,6 +89,7 @@ void check_declaration(const Node& node, const plugin::Declaration& declaration,
                                   .outputs = node.outputs,
                                   .workspaces = declaration.workspaces,
                                   .launches = declaration.launches,
+                                  .launches_from_plugin = true,
                                   .attached_streams = declaration.attached_streams},
                                  soc);
   } catch (const Error& error) {
@@ -63,7 +102,7 @@ void check_declaration(const Node& node, const plugin::Declaration& declaration,
 
 CustomOps::CustomOps(const std::vector<Path>& plugins, const std::optional<Path>& cache, const Soc& soc,
                      Diagnostics& diagnostics)
-    : paths_(plugins), plugins_(load_plugins(plugins, diagnostics)), soc_(soc) {
+    : paths_(plugins), plugins_(load_plugins(plugins, diagnostics)), soc_(soc), diagnostics_(diagnostics) {
   std::error_code ignored;
   if (cache && !std::filesystem::is_directory(*cache, ignored) &&
       (plugins.empty() || std::filesystem::exists(*cache, ignored))) {
@@ -99,27 +138,29 @@ const CustomOps::Op& CustomOps::find_op(const std::string& type) {
   return ops_.emplace(type, op).first->second;
 }
 
-std::optional<std::vector<TensorType>> CustomOps::infer(description::Signature signature) {
-  const Op& op = find_op(signature.op);
+std::optional<std::vector<TensorType>> CustomOps::infer(plugin::Query query) {
+  const Op& op = find_op(query.op);
   if (!op.provider.infers) return std::nullopt;
-  std::fill(signature.outputs.begin(), signature.outputs.end(), TensorType());
-  const std::string key = description::signature_text(signature, soc_.name);
-  if (const auto known = types_.find(key); known != types_.end()) return known->second;
-  if (op.loaded == nullptr) return types_[key] = cache_->restore_types(op.provider, signature);
-  const std::vector<TensorType> types = op.loaded->infer(signature, soc_);
-  if (cache_) cache_->keep(op.provider, signature, types);
-  return types_[key] = types;
+  std::fill(query.outputs.begin(), query.outputs.end(), TensorType());
+  return types_.find_or_ask(description::signature_text(query, soc_.name), query, [&] {
+    if (op.loaded == nullptr) return cache_->restore_types(op.provider, query);
+    serving_.insert(op.loaded->plugin);
+    plugin::Answer<std::vector<TensorType>> types = op.loaded->infer(query, soc_);
+    if (cache_) cache_->keep(op.provider, query, types);
+    return types;
+  });
 }
 
 void CustomOps::infer_types(graph::Graph& graph, const std::vector<NodeId>& order, graph::Problems& problems) {
   if (idle()) return;
+  const Queries queries(graph);
   for (const NodeId id : order) {
     const Node& node = graph.nodes[id];
     attempt(graph, id, problems, [&] {
       if (brings_own_kernel(graph, node) && all_typed(graph, node.outputs)) return;
       const plan_cache::Provider& provider = find_op(node.op).provider;
       if (!provider.infers) return;
-      const std::vector<TensorType> types = infer(description::signature_of(graph, node)).value();
+      const std::vector<TensorType> types = infer(queries.of(node)).value();
       for (size_t at = 0; at < types.size(); ++at) {
         graph::Tensor& output = graph.tensors[node.outputs[at]];
         if (output.type.dtype == DType::Undefined) output.type = types[at];
@@ -131,27 +172,27 @@ void CustomOps::infer_types(graph::Graph& graph, const std::vector<NodeId>& orde
   }
 }
 
-const plugin::Declaration& CustomOps::declare(const Node& node, graph::Graph& graph) {
-  const description::Signature signature = description::signature_of(graph, node);
-  const std::string key = description::signature_text(signature, soc_.name);
-  if (const auto known = declarations_.find(key); known != declarations_.end()) return known->second;
-  const Op& op = find_op(signature.op);
-  plugin::Declaration declaration =
-      op.loaded != nullptr ? op.loaded->declare(signature, soc_) : cache_->restore_declaration(op.provider, signature);
-  if (op.loaded != nullptr) {
-    check_declaration(node, declaration, op.loaded->plugin, soc_);
-    if (cache_) cache_->keep(op.provider, signature, declaration);
-  }
-  for (const auto& [name, binary] : std::exchange(declaration.binaries, {})) {
-    graph::Kernel& kernel = graph.kernels[name];
-    if (!kernel.binary) kernel.binary = binary;
-    if (*kernel.binary == binary) continue;
-    fail(
-        "the plugin {} gives the kernel {} a binary that differs from the one it has; one name is one binary in a "
-        "model",
-        quote(op.provider.file_name), quote(name));
-  }
-  return declarations_[key] = std::move(declaration);
+const plugin::Declaration& CustomOps::declare(const Node& node, const plugin::Query& query, graph::Graph& graph) {
+  return declarations_.find_or_ask(description::signature_text(query, soc_.name), query, [&] {
+    const Op& op = find_op(query.op);
+    plugin::Answer<plugin::Declaration> declared =
+        op.loaded != nullptr ? op.loaded->declare(query, soc_) : cache_->restore_declaration(op.provider, query);
+    if (op.loaded != nullptr) {
+      serving_.insert(op.loaded->plugin);
+      check_declaration(node, declared.value, op.loaded->plugin, soc_);
+      if (cache_) cache_->keep(op.provider, query, declared);
+    }
+    for (const auto& [name, binary] : std::exchange(declared.value.binaries, {})) {
+      graph::Kernel& kernel = graph.kernels[name];
+      if (!kernel.binary) kernel.binary = binary;
+      if (*kernel.binary == binary) continue;
+      fail(
+          "the plugin {} gives the kernel {} a binary that differs from the one it has; one name is one binary in a "
+          "model",
+          quote(op.provider.file_name), quote(name));
+    }
+    return declared;
+  });
 }
 
 void CustomOps::declare_launches(graph::Graph& graph, graph::Problems& problems) {
@@ -161,16 +202,11 @@ void CustomOps::declare_launches(graph::Graph& graph, graph::Problems& problems)
   for (const NodeId id : graph.nodes.ids()) {
     if (!brings_own_kernel(graph, graph.nodes[id]) && all_typed(graph, graph.nodes[id].outputs)) open.push_back(id);
   }
+  const Queries queries(graph);
   for (const NodeId id : open) {
     Node& node = graph.nodes[id];
     attempt(graph, id, problems, [&] {
-      if (!find_op(node.op).provider.declares) return;
-      const plugin::Declaration& declared = declare(node, graph);
-      node.call = {};
-      node.launches = declared.launches;
-      node.workspaces = declared.workspaces;
-      node.attached_streams.insert(node.attached_streams.end(), declared.attached_streams.begin(),
-                                   declared.attached_streams.end());
+      if (find_op(node.op).provider.declares) take_declaration(declare(node, queries.of(node), graph), node);
     });
   }
 }

@@ -1,4 +1,5 @@
 lib_sources += files(
+  'custom_op_mistakes.cpp',
   'custom_ops.cpp',
   'cut.cpp',
   'estimate.cpp',

@@ -1,5 +1,8 @@
 #include "plan_cache/plan_cache.h"
 
+#include <algorithm>
+
+#include "plan_cache/answer_key.h"
 #include "plan_cache/task_plan.h"
 #include "support/bytes.h"
 #include "support/digest.h"
@@ -42,6 +45,43 @@ void read_extras(ByteReader& reader, graph::DeclaredLaunch& launch) {
   launch.read_only_workspaces = read_numbers<uint32_t>(reader);
 }
 
+// The entries of 0.1.0 end with their binaries. What was added since follows those, after an empty kernel name.
+void append_additions(std::string& bytes, const plugin::Declaration& declaration) {
+  const auto has_any = [](const graph::DeclaredLaunch& launch) {
+    return !launch.call.tiling.empty() || !launch.call.collective.empty() || launch.call.traits != LaunchTraits();
+  };
+  if (declaration.alias.empty() && std::none_of(declaration.launches.begin(), declaration.launches.end(), has_any))
+    return;
+  append_sized(bytes, "");
+  for (const graph::DeclaredLaunch& launch : declaration.launches) {
+    append_sized(bytes, launch.call.tiling);
+    append_sized(bytes, launch.call.collective);
+    append_sized(bytes, name_of(launch.call.traits.ratio));
+    append_number(bytes, launch.call.traits.synchronises);
+  }
+  append_number(bytes, static_cast<uint32_t>(declaration.alias.size()));
+  for (const graph::PortPair pair : declaration.alias) {
+    append_number(bytes, pair.output);
+    append_number(bytes, pair.input);
+  }
+}
+
+void read_additions(ByteReader& reader, plugin::Declaration& declaration) {
+  for (graph::DeclaredLaunch& launch : declaration.launches) {
+    launch.call.tiling = read_sized(reader);
+    launch.call.collective = read_sized(reader);
+    launch.call.traits.ratio = parse_ratio(read_sized(reader)).value_or(Ratio());
+    launch.call.traits.synchronises = reader.number<uint8_t>() != 0;
+  }
+  for (auto left = reader.number<uint32_t>(); left > 0; --left) {
+    declaration.alias.push_back({reader.number<uint32_t>(), reader.number<uint32_t>()});
+  }
+  if (!reader.done()) fail("it is from a later omc; compile with --op_plugin to renew it");
+}
+
+// The kind of the entries that say which detail is read next, on the way to an answer of the kind `kind`.
+std::string reads_kind(std::string_view kind) { return fmt::format("{}_reads", kind); }
+
 }  // namespace
 
 std::optional<Provider> PlanCache::find_provider(const std::string& op) {
@@ -79,43 +119,58 @@ void PlanCache::save() {
   store_.save();
 }
 
-std::string PlanCache::key_of(const Provider& provider, const description::Signature& signature) const {
-  return provider.digest + description::signature_text(signature, soc_.name);
+std::string PlanCache::key_of(const Provider& provider, const plugin::Query& query) const {
+  return provider.digest + description::signature_text(query, soc_.name);
 }
 
-template <typename Decode>
-auto PlanCache::restore(std::string_view kind, const Provider& provider, const description::Signature& signature,
-                        const Decode& decode) {
-  const std::string key = key_of(provider, signature);
+void PlanCache::put(std::string_view kind, const Provider& provider, const plugin::Query& query,
+                    const plugin::Details& read, std::string_view content) {
+  const auto note = [&](const std::string& key, plugin::Detail detail) {
+    store_.put(reads_kind(kind), key, std::to_string(detail));
+  };
+  store_.put(kind, lay_key(key_of(provider, query), query, read, note), content);
+}
+
+template <typename T, typename Decode>
+plugin::Answer<T> PlanCache::restore(std::string_view kind, const Provider& provider, const plugin::Query& query,
+                                     const Decode& decode) {
+  plugin::Details read;
+  const std::string key = follow_key(key_of(provider, query), query, read, [&](const std::string& so_far) {
+    const std::optional<uint64_t> detail = parse_unsigned(store_.get(reads_kind(kind), so_far).value_or(""));
+    return detail ? std::optional(static_cast<plugin::Detail>(*detail)) : std::nullopt;
+  });
   const std::optional<std::string> content = store_.get(kind, key);
   if (!content) {
+    const std::string_view detail = read.empty()                       ? ""
+                                    : read.back() == plugin::kNodeName ? ", and this node name,"
+                                                                       : ", and these constant values,";
     fail(
-        "the plan cache {} has nothing for {} with these tensors and attributes on the {} from the latest build of its "
+        "the plan cache {} has nothing for {} with these tensors and attributes{} on the {} from the latest build of "
+        "its "
         "plugin; compile with --op_plugin={}",
-        quote(store_.folder().native()), quote(signature.op), soc_.name, printable(provider.file_name));
+        quote(store_.folder().native()), quote(query.op), detail, soc_.name, printable(provider.file_name));
   }
   try {
     ByteReader reader(*content, kEntry);
-    return decode(reader);
+    return {decode(reader), std::move(read)};
   } catch (const Error& error) {
     throw error.within("cannot restore the plan cache entry " + quote(store_.path_of(kind, key).native()));
   }
 }
 
-void PlanCache::keep(const Provider& provider, const description::Signature& signature,
-                     const std::vector<TensorType>& types) {
+void PlanCache::keep(const Provider& provider, const plugin::Query& query, const Types& types) {
   std::string bytes;
-  for (const TensorType& type : types) {
+  for (const TensorType& type : types.value) {
     append_sized(bytes, name_of(type.dtype));
     append_numbers(bytes, type.shape);
     append_sized(bytes, type.format);
   }
-  store_.put("shapes", key_of(provider, signature), bytes);
+  put("shapes", provider, query, types.read, bytes);
 }
 
-std::vector<TensorType> PlanCache::restore_types(const Provider& provider, const description::Signature& signature) {
-  return restore("shapes", provider, signature, [&](ByteReader& reader) {
-    std::vector<TensorType> types(signature.outputs.size());
+PlanCache::Types PlanCache::restore_types(const Provider& provider, const plugin::Query& query) {
+  return restore<std::vector<TensorType>>("shapes", provider, query, [&](ByteReader& reader) {
+    std::vector<TensorType> types(query.outputs.size());
     for (TensorType& type : types) {
       type = {dtype_named(read_sized(reader)), read_numbers<int64_t>(reader), read_sized(reader)};
       type.elements();
@@ -124,8 +179,8 @@ std::vector<TensorType> PlanCache::restore_types(const Provider& provider, const
   });
 }
 
-void PlanCache::keep(const Provider& provider, const description::Signature& signature,
-                     const plugin::Declaration& declaration) {
+void PlanCache::keep(const Provider& provider, const plugin::Query& query, const Declared& declared) {
+  const plugin::Declaration& declaration = declared.value;
   std::string bytes;
   append_sized(bytes, serialise(task_plan_of(declaration.launches, declaration.attached_streams)));
   for (const std::string& key : declaration.attached_streams) append_sized(bytes, key);
@@ -135,11 +190,12 @@ void PlanCache::keep(const Provider& provider, const description::Signature& sig
     append_sized(bytes, kernel);
     append_sized(bytes, keep_binary(kernel, binary));
   }
-  store_.put("plan", key_of(provider, signature), bytes);
+  append_additions(bytes, declaration);
+  put("plan", provider, query, declared.read, bytes);
 }
 
-plugin::Declaration PlanCache::restore_declaration(const Provider& provider, const description::Signature& signature) {
-  return restore("plan", provider, signature, [&](ByteReader& reader) {
+PlanCache::Declared PlanCache::restore_declaration(const Provider& provider, const plugin::Query& query) {
+  return restore<plugin::Declaration>("plan", provider, query, [&](ByteReader& reader) {
     const TaskPlan plan = parse_task_plan(read_sized(reader));
     plugin::Declaration declaration;
     declaration.attached_streams.resize(plan.attached_streams.size());
@@ -149,7 +205,11 @@ plugin::Declaration PlanCache::restore_declaration(const Provider& provider, con
     declaration.workspaces = read_numbers<uint64_t>(reader);
     while (!reader.done()) {
       const std::string kernel = read_sized(reader);
-      declaration.binaries.emplace(kernel, restore_binary(kernel, read_sized(reader)));
+      if (kernel.empty()) {
+        read_additions(reader, declaration);
+      } else {
+        declaration.binaries.emplace(kernel, restore_binary(kernel, read_sized(reader)));
+      }
     }
     return declaration;
   });

@@ -20,9 +20,9 @@ struct Provider {
 
 // What plugins answered, kept so that a later compile needs no plugin.
 //
-// An answer's key is the plugin's digest and the node's whole signature, each op type has one record of the build
-// that offered it last, and each plugin's file name has one of its latest build. So nothing is restored for another
-// signature, or from a build that has been replaced, even by one that lacks the op.
+// An answer's key is the plugin's digest, the node's whole signature and the details that were read, each op type has
+// one record of the build that offered it last, and each plugin's file name has one of its latest build. So nothing is
+// restored for another signature, or from a build that has been replaced, even by one that lacks the op.
 class PlanCache {
  public:
   PlanCache(const Path& folder, const Soc& soc, Diagnostics& diagnostics) : store_(folder, diagnostics), soc_(soc) {}
@@ -32,11 +32,14 @@ class PlanCache {
   void keep_build(const std::string& file_name, const std::string& digest) { builds_[file_name].insert(digest); }
   void keep_provider(const std::string& op, const Provider& provider) { providers_.emplace(op, provider); }
 
+  using Types = plugin::Answer<std::vector<TensorType>>;
+  using Declared = plugin::Answer<plugin::Declaration>;
+
   // Both fail if the answer is missing or damaged.
-  std::vector<TensorType> restore_types(const Provider& provider, const description::Signature& signature);
-  plugin::Declaration restore_declaration(const Provider& provider, const description::Signature& signature);
-  void keep(const Provider& provider, const description::Signature& signature, const std::vector<TensorType>& types);
-  void keep(const Provider& provider, const description::Signature& signature, const plugin::Declaration& declaration);
+  Types restore_types(const Provider& provider, const plugin::Query& query);
+  Declared restore_declaration(const Provider& provider, const plugin::Query& query);
+  void keep(const Provider& provider, const plugin::Query& query, const Types& types);
+  void keep(const Provider& provider, const plugin::Query& query, const Declared& declared);
 
   void save();
   const std::vector<Path>& files_read() const { return store_.files_read(); }
@@ -47,11 +50,13 @@ class PlanCache {
     std::string digest;
   };
 
-  std::string key_of(const Provider& provider, const description::Signature& signature) const;
+  std::string key_of(const Provider& provider, const plugin::Query& query) const;
+  void put(std::string_view kind, const Provider& provider, const plugin::Query& query, const plugin::Details& read,
+           std::string_view content);
   // Runs `decode` on an entry that must exist.
-  template <typename Decode>
-  auto restore(std::string_view kind, const Provider& provider, const description::Signature& signature,
-               const Decode& decode);
+  template <typename T, typename Decode>
+  plugin::Answer<T> restore(std::string_view kind, const Provider& provider, const plugin::Query& query,
+                            const Decode& decode);
   const std::string& keep_binary(const std::string& kernel, const Blob& bytes);
   Blob restore_binary(const std::string& kernel, const std::string& digest);
 

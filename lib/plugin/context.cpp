@@ -1,5 +1,8 @@
 #include "plugin/context.h"
 
+#include <algorithm>
+#include <cstring>
+
 #include "support/error.h"
 #include "support/text.h"
 
@@ -31,12 +34,19 @@ int status_of(OmcContext* context, const Action& action) {
   });
 }
 
-// A structure that a plugin filled in. Fields that a newer header added are ignored; once this header has added some,
-// a shorter structure is to be padded with zeros here.
+// The size that a structure had in the first header.
 template <typename T>
-const T& filled(const T* given, std::string_view name) {
-  if (given == nullptr || given->size < sizeof(T)) fail("an {} is null, or its `size` is not set", name);
-  return *given;
+constexpr size_t kFirstSize = sizeof(T);
+template <>
+constexpr size_t kFirstSize<OmcLaunch> = offsetof(OmcLaunch, tiling);
+
+// A structure that a plugin filled in. Fields that its header lacked are zero, and those of a newer header are ignored.
+template <typename T>
+T filled(const T* given, std::string_view name) {
+  if (given == nullptr || given->size < kFirstSize<T>) fail("an {} is null, or its `size` is not set", name);
+  T whole{};
+  std::memcpy(&whole, given, std::min(given->size, sizeof whole));
+  return whole;
 }
 
 template <typename T>
@@ -86,6 +96,21 @@ constexpr OmcApi kApi{
     .add_launch = add_launch,
     .kernel_run =
         [](OmcContext* c) { return guarded<const OmcKernelRun*>(c, nullptr, [&] { return c->kernel_run(); }); },
+    .add_op_host_kernel =
+        [](OmcContext* c, const char* type, OmcCallback run, void* user) {
+          return status_of(c, [&] { c->add_op_host_kernel(text_of(type), run, user); });
+        },
+    .node_name = [](OmcContext* c) { return guarded<const char*>(c, "", [&] { return c->node_name(); }); },
+    .input_data = [](OmcContext* c,
+                     uint32_t at) { return guarded<const void*>(c, nullptr, [&] { return c->input_data(at); }); },
+    .set_alias = [](OmcContext* c, uint32_t output,
+                    uint32_t input) { return status_of(c, [&] { c->set_alias(output, input); }); },
+    .output_data = [](OmcContext* c,
+                      uint32_t at) { return guarded<void*>(c, nullptr, [&] { return c->output_data(at); }); },
+    .arg_tensor =
+        [](OmcContext* c, size_t slot) {
+          return guarded<const OmcTensor*>(c, nullptr, [&] { return c->arg_tensor(slot); });
+        },
 };
 
 }  // namespace
@@ -95,7 +120,10 @@ using omc::plugin::refuse;
 
 void OmcContext::add_op(const OmcOp&) { refuse("add_op"); }
 void OmcContext::add_host_kernel(std::string_view, OmcCallback, void*) { refuse("add_host_kernel"); }
+void OmcContext::add_op_host_kernel(std::string_view, OmcCallback, void*) { refuse("add_op_host_kernel"); }
 const OmcNode* OmcContext::node() { refuse("node"); }
+const char* OmcContext::node_name() { refuse("node_name"); }
+const void* OmcContext::input_data(uint32_t) { refuse("input_data"); }
 const OmcTensor* OmcContext::input(uint32_t) { refuse("input"); }
 const OmcTensor* OmcContext::output(uint32_t) { return nullptr; }
 const OmcAttr* OmcContext::attr(std::string_view) { refuse("attr"); }
@@ -106,7 +134,10 @@ uint32_t OmcContext::request_attached_stream(std::string_view) { refuse("request
 uint32_t OmcContext::add_launch(const OmcLaunch&, std::span<const OmcArg>, std::span<const uint32_t>, bool) {
   refuse("add_launch");
 }
+void OmcContext::set_alias(uint32_t, uint32_t) { refuse("set_alias"); }
 const OmcKernelRun* OmcContext::kernel_run() { refuse("kernel_run"); }
+void* OmcContext::output_data(uint32_t) { refuse("output_data"); }
+const OmcTensor* OmcContext::arg_tensor(size_t) { refuse("arg_tensor"); }
 
 void OmcContext::call(const std::function<int(const OmcApi*)>& function) {
   int status = OMC_FAILURE;

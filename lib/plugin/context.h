@@ -16,7 +16,10 @@ struct OmcContext {
 
   virtual void add_op(const OmcOp& op);
   virtual void add_host_kernel(std::string_view kernel_name, OmcCallback run, void* user);
+  virtual void add_op_host_kernel(std::string_view op_type, OmcCallback run, void* user);
   virtual const OmcNode* node();
+  virtual const char* node_name();
+  virtual const void* input_data(uint32_t position);
   virtual const OmcTensor* input(uint32_t position);
   virtual const OmcTensor* output(uint32_t position);
   virtual const OmcAttr* attr(std::string_view name);
@@ -27,7 +30,10 @@ struct OmcContext {
   // Returns the launch's position.
   virtual uint32_t add_launch(const OmcLaunch& launch, std::span<const OmcArg> args,
                               std::span<const uint32_t> dependencies, bool has_token);
+  virtual void set_alias(uint32_t output, uint32_t input);
   virtual const OmcKernelRun* kernel_run();
+  virtual void* output_data(uint32_t position);
+  virtual const OmcTensor* arg_tensor(size_t slot);
 
   // Runs a function of the plugin. Throws the first failure that it caused or reported, else its status if that is bad.
   void call(const std::function<int(const OmcApi*)>& function);

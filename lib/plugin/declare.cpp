@@ -4,6 +4,7 @@
 
 #include "graph/names.h"
 #include "graph/problems.h"
+#include "om/kernel_binary.h"
 #include "plugin/node_context.h"
 #include "support/bytes.h"
 #include "support/limits.h"
@@ -23,9 +24,19 @@ std::optional<Core> core_of(uint32_t number) {
   return kCores.at(number);
 }
 
-class Declaring : public NodeContext {
+// Takes the kind of core, and what goes with it, from a binary that states them. What the plugin says comes first.
+void take_facts(const Blob& binary, graph::KernelCall& call) {
+  const std::optional<om::BinaryEntry> entry = om::find_function(binary, call.kernel);
+  if (!entry) return;
+  if (!call.core) call.core = entry->core;
+  if (call.core == Core::AiCpu) return;
+  call.traits.synchronises = entry->synchronises;
+  if (call.core == Core::Mix) call.traits.ratio = entry->ratio;
+}
+
+class Declaring : public OperatorContext {
  public:
-  using NodeContext::NodeContext;
+  using OperatorContext::OperatorContext;
 
   const OmcTensor* output(uint32_t position) override { return show(query_.outputs, position); }
   uint32_t stream_id() override { return kMainStream; }
@@ -58,7 +69,8 @@ class Declaring : public NodeContext {
       launch.attached_stream = key_of(info.stream_id);
       take_args(args, launch);
       take_dependencies(dependencies, launch);
-      take_binary(info);
+      take_tiling(info, args, launch.call);
+      take_binary(info, launch.call);
     } catch (const Error& error) {
       throw error.within(graph::launch_label(launch.name, position));
     }
@@ -66,6 +78,25 @@ class Declaring : public NodeContext {
     has_token_.push_back(has_token);
     result.launches.push_back(std::move(launch));
     return position;
+  }
+
+  void set_alias(uint32_t output, uint32_t input) override {
+    const std::string call = fmt::format("SetAlias({}, {})", output, input);
+    const OmcTensor* from = this->input(input);
+    const OmcTensor* to = this->output(output);
+    if (to == nullptr) fail("{}: the node has no output {}", call, output);
+    if (from == nullptr) fail("{}: the node has no input {}", call, input);
+    if (to->bytes > from->bytes) {
+      fail("{}: the output takes {} bytes, but the input has only {}", call, to->bytes, from->bytes);
+    }
+    for (const graph::PortPair pair : result.alias) {
+      if (pair == graph::PortPair{output, input}) return;
+      if (pair.output == output || pair.input == input) {
+        fail("{}: output {} is an alias of input {} already, and each can be in one pair only", call, pair.output,
+             pair.input);
+      }
+    }
+    result.alias.push_back({output, input});
   }
 
   Declaration result;
@@ -79,10 +110,13 @@ class Declaring : public NodeContext {
     if (!(info.cost_us >= 0 && info.cost_us <= limits::kCostUs)) {
       fail("cost_us: expected 0 to {}, found {}", limits::kCostUs, info.cost_us);
     }
+    const std::string_view group = text_of(info.collective);
+    if (const auto fault = graph::name_fault(group); fault && !group.empty()) fail("its collective {}", *fault);
     return {.kernel = info.kernel_name,
             .core = core_of(info.core),
             .block_dim = info.block_dim,
-            .cost_us = info.cost_us > 0 ? std::optional(info.cost_us) : std::nullopt};
+            .cost_us = info.cost_us > 0 ? std::optional(info.cost_us) : std::nullopt,
+            .collective = std::string(group)};
   }
 
   std::optional<std::string> key_of(uint32_t stream) const {
@@ -112,6 +146,10 @@ class Declaring : public NodeContext {
         require(result.workspaces.size(), "workspace");
         return fmt::format("{{ws{}*}}", arg.value);
       case OMC_ARG_VALUE: return fmt::format("{{#{}}}", arg.value);
+      case OMC_ARG_TILING: return "{t}";
+      case OMC_ARG_SYNC_ADDRESS:
+        if (soc_.family.ffts_plus) return "{ffts_addr}";
+        fail("it passes SyncAddress(), which kernels for the {} do not take; ask HasSyncAddress() first", soc_.name);
       default: fail("an argument has the kind {}, which this omc does not know", arg.kind);
     }
   }
@@ -144,7 +182,17 @@ class Declaring : public NodeContext {
     }
   }
 
-  void take_binary(const OmcLaunch& info) {
+  static void take_tiling(const OmcLaunch& info, std::span<const OmcArg> args, graph::KernelCall& call) {
+    const bool passed =
+        std::any_of(args.begin(), args.end(), [](const OmcArg& arg) { return arg.kind == OMC_ARG_TILING; });
+    const bool given = info.tiling != nullptr && info.tiling_size != 0;
+    if (passed && !given) fail("it passes Tiling(), but its tiling is empty");
+    if (given && !passed) fail("it has tiling, but its kernel would not get it; pass Tiling() as an argument");
+    if (info.tiling_size > limits::kTilingBytes) fail("its tiling is over {}", byte_size(limits::kTilingBytes));
+    if (given) call.tiling.assign(static_cast<const char*>(info.tiling), info.tiling_size);
+  }
+
+  void take_binary(const OmcLaunch& info, graph::KernelCall& call) {
     if (info.kernel_bin == nullptr && info.kernel_bin_size == 0) return;
     if (info.kernel_bin == nullptr || info.kernel_bin_size == 0) {
       fail("its binary is empty; give both kernel_bin and kernel_bin_size, or neither for an unlinked kernel");
@@ -154,6 +202,7 @@ class Declaring : public NodeContext {
     if (result.binaries.emplace(info.kernel_name, binary).first->second != binary) {
       fail("an earlier launch gave the kernel {} another binary; one name is one binary", quote(info.kernel_name));
     }
+    take_facts(binary, call);
   }
 
   void finish() override {
@@ -174,10 +223,10 @@ class Declaring : public NodeContext {
 
 }  // namespace
 
-Declaration Operator::declare(const Query& query, const Soc& soc) const {
+Answer<Declaration> Operator::declare(const Query& query, const Soc& soc) const {
   Declaring declaring(query, soc);
-  declaring.run(plugin, "DeclareLaunchArgs", declare_launch_args);
-  return std::move(declaring.result);
+  Details read = declaring.run(plugin, "DeclareLaunchArgs", declare_launch_args);
+  return {std::move(declaring.result), std::move(read)};
 }
 
 }  // namespace omc::plugin

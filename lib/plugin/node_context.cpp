@@ -9,11 +9,12 @@ namespace omc::plugin {
 namespace {
 
 template <typename T>
-constexpr uint32_t kAttrKind = std::is_same_v<T, int64_t>       ? OMC_ATTR_INTS
-                               : std::is_same_v<T, float>       ? OMC_ATTR_FLOATS
-                               : std::is_same_v<T, bool>        ? OMC_ATTR_BOOLS
-                               : std::is_same_v<T, std::string> ? OMC_ATTR_STRINGS
-                                                                : OMC_ATTR_OTHER;
+constexpr uint32_t kAttrKind = std::is_same_v<T, int64_t>                ? OMC_ATTR_INTS
+                               : std::is_same_v<T, float>                ? OMC_ATTR_FLOATS
+                               : std::is_same_v<T, bool>                 ? OMC_ATTR_BOOLS
+                               : std::is_same_v<T, std::string>          ? OMC_ATTR_STRINGS
+                               : std::is_same_v<T, std::vector<int64_t>> ? OMC_ATTR_INT_LISTS
+                                                                         : OMC_ATTR_OTHER;
 
 template <typename Shown, typename T>
 void add_item(Shown& shown, const T& item) {
@@ -21,7 +22,11 @@ void add_item(Shown& shown, const T& item) {
   if constexpr (std::is_arithmetic_v<T>) shown.floats.push_back(static_cast<float>(item));
   if constexpr (std::is_same_v<T, std::string>) {
     shown.strings.push_back(item.c_str());
-    shown.string_sizes.push_back(item.size());
+    shown.sizes.push_back(item.size());
+  }
+  if constexpr (std::is_same_v<T, std::vector<int64_t>>) {
+    shown.int_lists.push_back(item.data());
+    shown.sizes.push_back(item.size());
   }
 }
 
@@ -42,9 +47,9 @@ const T* data_or_null(const std::vector<T>& items) {
   return items.empty() ? nullptr : items.data();
 }
 
-class Inference : public NodeContext {
+class Inference : public OperatorContext {
  public:
-  Inference(const Query& query, const Soc& soc) : NodeContext(query, soc), outputs(query.outputs.size()) {}
+  Inference(const Query& query, const Soc& soc) : OperatorContext(query, soc), outputs(query.outputs.size()) {}
 
   void set_output(uint32_t position, const OmcTensor& tensor) override {
     if (position >= outputs.size()) {
@@ -85,13 +90,15 @@ NodeContext::NodeContext(const Query& query, const Soc& soc)
             .soc_version = soc_version_.c_str(),
             .cube_cores = soc.cube_cores,
             .vector_cores = soc.vector_cores,
-            .cpu_cores = soc.cpu_cores} {}
+            .cpu_cores = soc.cpu_cores,
+            .has_sync_address = soc.family.ffts_plus} {}
 
-const OmcTensor* NodeContext::show(const std::vector<TensorType>& types, uint32_t position) {
+const OmcTensor* NodeContext::show(const std::vector<TensorType>& types, size_t position) {
   if (position >= types.size() || types[position].dtype == DType::Undefined) return nullptr;
   const TensorType& type = types[position];
   auto& [dtype, view] = tensors_.try_emplace(&type, ShownTensor{name_of(type.dtype)}).first->second;
-  view = {sizeof view, dtype.c_str(), type.format.c_str(), type.shape.data(), type.shape.size(), type.bytes()};
+  view = {sizeof view,       dtype.c_str(),     type.format.c_str(),
+          type.shape.data(), type.shape.size(), type.known_bytes().value_or(0)};
   return &view;
 }
 
@@ -106,23 +113,55 @@ const OmcAttr* NodeContext::attr(std::string_view name) {
   shown.view.ints = data_or_null(shown.ints);
   shown.view.floats = data_or_null(shown.floats);
   shown.view.strings = data_or_null(shown.strings);
-  shown.view.string_sizes = data_or_null(shown.string_sizes);
+  shown.view.string_sizes = shown.strings.empty() ? nullptr : shown.sizes.data();
+  shown.view.int_lists = data_or_null(shown.int_lists);
+  shown.view.int_list_sizes = shown.int_lists.empty() ? nullptr : shown.sizes.data();
   return &shown.view;
 }
 
-void NodeContext::run(const Path& plugin, std::string_view name, Callback callback) {
-  try {
-    call([&](const OmcApi* api) { return callback.function(api, this, callback.user); });
-    finish();
-  } catch (const Error& error) {
-    throw error.within(fmt::format("plugin {}: {} of {} failed", quote(plugin.native()), name, quote(query_.op)));
-  }
+const Blob* Query::small_constant(uint32_t position) const {
+  if (position >= constants.size() || !constants[position]) return nullptr;
+  const Blob& values = *constants[position];
+  // A constant that still lies in the weights of a compiled model has no bytes here.
+  return values.size() <= OMC_MOST_CONSTANT_BYTES && values.size() == inputs[position].known_bytes() ? &values
+                                                                                                     : nullptr;
 }
 
-std::vector<TensorType> Operator::infer(const Query& query, const Soc& soc) const {
+void OperatorContext::note(Detail detail) {
+  if (std::find(read_.begin(), read_.end(), detail) == read_.end()) read_.push_back(detail);
+}
+
+const char* OperatorContext::node_name() {
+  note(kNodeName);
+  return NodeContext::node_name();
+}
+
+const void* OperatorContext::input_data(uint32_t position) {
+  if (position >= query_.inputs.size()) return nullptr;
+  note(position);
+  const Blob* values = query_.small_constant(position);
+  if (values == nullptr) return nullptr;
+  if (!constants_.contains(position)) constants_[position] = values->read();
+  return constants_[position].data();
+}
+
+Details OperatorContext::run(const Path& plugin, std::string_view name, Callback callback) {
+  const std::string culprit = fmt::format("plugin {}: {} of {}", quote(plugin.native()), name, quote(query_.op));
+  try {
+    // Whoever catches an Error adds the node's name, but nothing catches a Crash.
+    run_guarded(fmt::format("node {}: {}", quote(query_.name), culprit), CrashStatus::Refused,
+                [&] { call([&](const OmcApi* api) { return callback.function(api, this, callback.user); }); });
+    finish();
+  } catch (const Error& error) {
+    throw error.within(culprit + " failed");
+  }
+  return read_;
+}
+
+Answer<std::vector<TensorType>> Operator::infer(const Query& query, const Soc& soc) const {
   Inference inference(query, soc);
-  inference.run(plugin, "InferShape", infer_shape);
-  return std::move(inference.outputs);
+  Details read = inference.run(plugin, "InferShape", infer_shape);
+  return {std::move(inference.outputs), std::move(read)};
 }
 
 }  // namespace omc::plugin

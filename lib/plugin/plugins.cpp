@@ -27,18 +27,6 @@ Function* exported(void* library, const char* name) {
   return reinterpret_cast<Function*>(symbol);
 }
 
-template <typename T>
-const T* find_in(const std::map<std::string, T, std::less<>>& table, std::string_view name) {
-  const auto found = table.find(name);
-  return found == table.end() ? nullptr : &found->second;
-}
-
-struct KernelRun : OmcContext {
-  const OmcKernelRun* kernel_run() override { return &run; }
-
-  OmcKernelRun run{};
-};
-
 }  // namespace
 
 class Plugins::Registration : public OmcContext {
@@ -54,13 +42,21 @@ class Plugins::Registration : public OmcContext {
   }
 
   void add_host_kernel(std::string_view kernel_name, OmcCallback run, void* user) override {
-    if (run == nullptr) fail("the host kernel {} has no callback", quote(kernel_name));
-    add(plugins_.host_kernels_, "host kernel", kernel_name, HostKernel{path_, {run, user}});
+    add(plugins_.host_kernels_, "host kernel", kernel_name, host_kernel(kernel_name, {run, user}));
+  }
+
+  void add_op_host_kernel(std::string_view op_type, OmcCallback run, void* user) override {
+    add(plugins_.host_ops_, "host op", op_type, host_kernel(op_type, {run, user}));
   }
 
  private:
-  template <typename Table, typename Entry>
-  static void add(Table& table, std::string_view kind, std::string_view name, Entry entry) {
+  HostKernel host_kernel(std::string_view name, Callback callback) const {
+    if (callback.function == nullptr) fail("the host kernel {} has no callback", quote(name));
+    return {path_, callback};
+  }
+
+  template <typename Entry>
+  static void add(Table<Entry>& table, std::string_view kind, std::string_view name, Entry entry) {
     if (const auto fault = graph::name_fault(name)) fail("the name of one {} {}", kind, *fault);
     const auto [place, is_new] = table.emplace(name, std::move(entry));
     if (!is_new) fail("the {} {} is already registered by {}", kind, quote(name), quote(place->second.plugin.native()));
@@ -73,39 +69,28 @@ class Plugins::Registration : public OmcContext {
 Plugins::Plugins(const std::vector<Path>& paths) {
   Diagnostics diagnostics;
   std::set<void*> loaded;
+  const auto load = [&](const Path& path) {
+    void* library = open_library(path);
+    if (!loaded.insert(library).second) return;
+    const uint32_t version = exported<uint32_t()>(library, "omc_plugin_abi_version")();
+    if (version != OMC_PLUGIN_ABI_VERSION) {
+      fail("it has ABI version {}, and this omc takes version {}; rebuild it against this omc's omc/plugin.h", version,
+           OMC_PLUGIN_ABI_VERSION);
+    }
+    const auto register_all = exported<int(const OmcApi*, OmcContext*)>(library, "omc_plugin_register");
+    Registration registration(*this, path);
+    registration.call([&](const OmcApi* api) { return register_all(api, &registration); });
+    paths_.push_back(path);
+  };
   for (const Path& path : paths) {
+    const std::string name = "plugin " + quote(path.native());
     try {
-      void* library = open_library(path);
-      if (!loaded.insert(library).second) continue;
-      const uint32_t version = exported<uint32_t()>(library, "omc_plugin_abi_version")();
-      if (version != OMC_PLUGIN_ABI_VERSION) {
-        fail("it has ABI version {}, and this omc takes version {}; rebuild it against this omc's omc/plugin.h",
-             version, OMC_PLUGIN_ABI_VERSION);
-      }
-      const auto register_all = exported<int(const OmcApi*, OmcContext*)>(library, "omc_plugin_register");
-      Registration registration(*this, path);
-      registration.call([&](const OmcApi* api) { return register_all(api, &registration); });
+      run_guarded(name + ": while it is loaded, it", CrashStatus::Refused, [&] { load(path); });
     } catch (const Error& error) {
-      diagnostics.add(error.within("plugin " + quote(path.native())));
+      diagnostics.add(error.within(name));
     }
   }
   diagnostics.throw_errors();
-}
-
-const Operator* Plugins::find_op(std::string_view type) const { return find_in(ops_, type); }
-
-const HostKernel* Plugins::find_host_kernel(std::string_view kernel_name) const {
-  return find_in(host_kernels_, kernel_name);
-}
-
-void HostKernel::run(std::span<const uint64_t> args, uint32_t block_dim, uint64_t tiling_key) const {
-  KernelRun context;
-  context.run = {sizeof(OmcKernelRun), args.data(), args.size(), block_dim, tiling_key};
-  try {
-    context.call([&](const OmcApi* api) { return callback.function(api, &context, callback.user); });
-  } catch (const Error& error) {
-    throw error.within(fmt::format("plugin {}: the host kernel failed", quote(plugin.native())));
-  }
 }
 
 }  // namespace omc::plugin

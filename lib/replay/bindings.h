@@ -9,11 +9,12 @@
 
 namespace omc::replay {
 
-// The flags as typed: "[ID:]NAME=FILE" and "[ID:]NAME=[ID:]NAME".
+// The flags as typed: "[ID:]NAME=FILE", "[ID:]NAME=[ID:]NAME" and "[ID:]NAME".
 struct BindingFlags {
   std::vector<std::string> inputs;
   std::vector<std::string> expects;
   std::vector<std::string> connects;
+  std::vector<std::string> saves;
 };
 
 // A position in a callable's inputs or outputs.

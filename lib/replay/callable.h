@@ -14,13 +14,16 @@ namespace omc::replay {
 using analysis::BufferId;
 using analysis::ByteRange;
 
-// A graph input or output.
+// A graph input or output, or a tensor that --save names.
 struct Port {
   std::string name;
   TensorType type;
   uint64_t offset = 0;
   bool in_weights = false;
   bool aliased = false;  // an input that the model updates where it lies
+  // The bytes of a saved tensor serve others later, so it is copied as each of these, its writers, ends. A default id
+  // stands for the feeding of the inputs.
+  std::vector<ActorId> saved_after;
 };
 
 // The bytes of a buffer that an actor reads or writes.
@@ -51,7 +54,7 @@ struct Callable {
   Groups<ActorId, Use> writes;
   Groups<ActorId, const analysis::Requirement*> needs;
   std::vector<Port> inputs;
-  std::vector<Port> outputs;  // the graph's, and then the aliased inputs; each name once
+  std::vector<Port> outputs;  // the graph's, the aliased inputs and the saved tensors; each name once
   analysis::Timeline timeline = analysis::model_timeline(analysis);
 };
 

@@ -8,8 +8,6 @@
 
 #include <algorithm>
 #include <array>
-#include <csetjmp>
-#include <csignal>
 #include <cstring>
 
 #include "support/error.h"
@@ -77,41 +75,6 @@ std::string describe_write(std::span<const Grant> grants, uint64_t offset, bool 
                      near.bytes.size());
 }
 
-thread_local sigjmp_buf* crash_exit = nullptr;
-
-// A fault on a thread that the kernel started cannot be survived.
-void on_crash(int signal) {
-  if (crash_exit != nullptr) siglongjmp(*crash_exit, signal);
-  std::signal(signal, SIG_DFL);
-}
-
-// Returns the signal that ended the kernel, or 0. A crash leaks what the kernel had allocated.
-int run_catching_crashes(const std::function<void()>& kernel) {
-  static constexpr std::array kSignals{SIGSEGV, SIGBUS, SIGFPE};
-  struct Handlers {
-    Handlers() {
-      struct sigaction action {};
-      action.sa_handler = on_crash;
-      for (size_t at = 0; at < kSignals.size(); ++at) sigaction(kSignals[at], &action, &earlier[at]);
-    }
-    ~Handlers() {
-      crash_exit = nullptr;
-      for (size_t at = 0; at < kSignals.size(); ++at) sigaction(kSignals[at], &earlier[at], nullptr);
-    }
-    std::array<struct sigaction, kSignals.size()> earlier{};
-  };
-  const Handlers handlers;
-  sigjmp_buf exit;
-  switch (sigsetjmp(exit, 1)) {
-    case 0: break;
-    case SIGFPE: return SIGFPE;
-    default: return SIGSEGV;
-  }
-  crash_exit = &exit;
-  kernel();
-  return 0;
-}
-
 }  // namespace
 
 HostMemory::HostMemory(uint64_t size) : size_(size) {
@@ -129,7 +92,7 @@ HostMemory::HostMemory(uint64_t size) : size_(size) {
 
 HostMemory::~HostMemory() { munmap(data_ - kFenceBytes, size_ + 2 * kFenceBytes); }
 
-std::optional<std::string> HostMemory::run_guarded(std::span<const Grant> grants, const std::function<void()>& kernel) {
+std::optional<std::string> HostMemory::run_watched(std::span<const Grant> grants, const std::function<void()>& kernel) {
   std::vector<Watched> watched = watched_ranges(grants);
   for (Watched& range : watched) {
     range.saved.assign(at(range.bytes.begin), range.bytes.size());
@@ -137,14 +100,7 @@ std::optional<std::string> HostMemory::run_guarded(std::span<const Grant> grants
       data_[offset] = pattern(offset);
     }
   }
-  std::optional<std::string> failure;
-  try {
-    if (const int signal = run_catching_crashes(kernel)) {
-      failure = signal == SIGFPE ? "crashes on an arithmetic fault" : "crashes on a bad address";
-    }
-  } catch (const Error& error) {
-    failure = fmt::format("fails: {}", error.what());
-  }
+  kernel();
   std::optional<std::string> stray;
   for (const Watched& range : watched) {
     const auto intact = [&](uint64_t offset) {
@@ -156,7 +112,7 @@ std::optional<std::string> HostMemory::run_guarded(std::span<const Grant> grants
     if (!stray && first < range.bytes.end) stray = describe_write(grants, first, range.guard);
     range.saved.copy(at(range.bytes.begin), range.saved.size());
   }
-  return stray && failure ? *stray + ", and " + *failure : stray ? stray : failure;
+  return stray;
 }
 
 }  // namespace omc::replay

@@ -32,8 +32,8 @@ class HostMemory {
   char* at(uint64_t offset) const { return data_ + offset; }
 
   // Runs `kernel` with guard bytes around the grants, which lie at least kGuardBytes from both ends of the memory, and
-  // undoes what it wrote to those or to read-only grants. Returns what it did wrong, if anything.
-  std::optional<std::string> run_guarded(std::span<const Grant> grants, const std::function<void()>& kernel);
+  // undoes what it wrote to those or to read-only grants. Describes the first such write. `kernel` must not throw.
+  std::optional<std::string> run_watched(std::span<const Grant> grants, const std::function<void()>& kernel);
 
  private:
   char* data_ = nullptr;

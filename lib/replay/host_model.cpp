@@ -5,10 +5,10 @@
 
 #include "analysis/actors.h"
 #include "analysis/names.h"
-#include "report/task_graph.h"
+#include "om/forms.h"
+#include "replay/host_kernels.h"
 #include "support/bytes.h"
 #include "support/limits.h"
-#include "support/sort_unique.h"
 #include "support/text.h"
 
 namespace omc::replay {
@@ -20,18 +20,6 @@ using analysis::Touches;
 using om::SlotKind;
 
 constexpr uint64_t kRuntimeBytes = 4096;
-
-bool is_kernel(const Callable& callable, const Actor& actor) {
-  return actor.is_member || (!callable.model.tasks[actor.task].copy && callable.flow.members_of(actor.task).empty());
-}
-
-// By the kernel's name, else by its entry symbol.
-const plugin::HostKernel* find_kernel(const om::Model& model, const Actor& actor, const plugin::Plugins& plugins) {
-  if (!om::has_args_table(model.tasks[actor.task])) return nullptr;
-  const plugin::HostKernel* named = plugins.find_host_kernel(report::kernel_name(model, actor));
-  const om::SharedKernel& ref = model.ops[actor.op].kernel;
-  return named != nullptr || !ref || ref->symbol.empty() ? named : plugins.find_host_kernel(ref->symbol);
-}
 
 // Each member's own slots. The opening sync address and the event cells are for the SuperKernel that wraps them.
 std::map<om::OpId, std::vector<om::Slot>> slots_by_member(const om::Model& model, const om::ArgsTable& table) {
@@ -45,17 +33,6 @@ std::map<om::OpId, std::vector<om::Slot>> slots_by_member(const om::Model& model
 }
 
 }  // namespace
-
-std::vector<std::string> missing_host_kernels(const Callable& callable, const plugin::Plugins& plugins) {
-  std::vector<std::string> names;
-  for (const Actor& actor : callable.flow.actors) {
-    if (is_kernel(callable, actor) && find_kernel(callable.model, actor, plugins) == nullptr) {
-      names.push_back(report::kernel_name(callable.model, actor));
-    }
-  }
-  sort_unique(names);
-  return names;
-}
 
 HostModel::Regions::Regions(const om::Model& model) : size(kGuardBytes) {
   const auto place = [&](uint64_t bytes) {
@@ -71,6 +48,7 @@ HostModel::Regions::Regions(const om::Model& model) : size(kGuardBytes) {
 HostModel::HostModel(const Callable& callable, const plugin::Plugins& plugins)
     : callable_(callable),
       model_(callable.model),
+      soc_(analysis::soc_of(model_)),
       regions_(model_),
       memory_(regions_.size),
       calls_(callable.flow.actors.size()) {
@@ -87,6 +65,9 @@ HostModel::HostModel(const Callable& callable, const plugin::Plugins& plugins)
     } catch (const Error& error) {
       throw error.within(analysis::describe(model_, callable.flow, task));
     }
+  }
+  for (const Port& port : callable.outputs) {
+    for (const ActorId writer : port.saved_after) to_save_.emplace(writer, &port);
   }
 }
 
@@ -107,8 +88,9 @@ void HostModel::load_task(TaskId id, const plugin::Plugins& plugins) {
   const om::ArgsTable table = om::assemble_args(model_, task);
   const auto load = [&](const Actor& actor, std::span<const om::Slot> slots, std::string_view tail) {
     Call& call = calls_[flow.id_of(actor)];
-    call.kernel = find_kernel(model_, actor, plugins);
+    call.kernel = find_host_kernel(model_, actor, plugins);
     call.grants = grants_of(actor);
+    call.slots.assign(slots.begin(), slots.end());
     load_args(slots, table, tail, call);
   };
   if (flow.members_of(id).empty()) {
@@ -180,9 +162,9 @@ std::vector<Grant> HostModel::grants_of(const Actor& actor) const {
   for (uint32_t at = 0; at < op.workspaces.size(); ++at) {
     add_own(touches.workspace(at), op.workspaces[at].offset, op.workspaces[at].size, fmt::format("workspace {}", at));
   }
-  if (op.tiling) {
-    const uint64_t size = model_.tilings[*op.tiling].data.size();
-    grants.push_back({ByteRange::at(regions_.tilings[*op.tiling], size), false, "its tiling data"});
+  if (const std::optional<uint32_t> tiling = om::tiling_of(op, model_.tasks[actor.task])) {
+    const uint64_t size = model_.tilings[*tiling].data.size();
+    grants.push_back({ByteRange::at(regions_.tilings[*tiling], size), false, "its tiling data"});
   }
   return grants;
 }
@@ -195,34 +177,31 @@ void HostModel::scramble(uint32_t order) {
 void HostModel::write(const Port& port, std::string_view data) {
   const ByteRange bytes = locate(port);
   data.copy(memory_.at(bytes.begin), bytes.size());
+  save_tensors(ActorId());
 }
 
 std::string_view HostModel::read(const Port& port) const {
+  if (const auto copy = saved_.find(port.name); copy != saved_.end()) return copy->second;
   const ByteRange bytes = locate(port);
   return {memory_.at(bytes.begin), bytes.size()};
 }
 
-void HostModel::run(ActorId id, Mismatches& mismatches) {
-  const Call& call = calls_[id];
-  const Actor& actor = callable_.flow.actors[id];
-  const om::Task& task = model_.tasks[actor.task];
-  if (call.kernel == nullptr) {
-    if (!task.copy) return;
-    std::memmove(memory_.at(call.grants[1].bytes.begin), memory_.at(call.grants[0].bytes.begin), task.copy->count);
-    return;
+void HostModel::save_tensors(ActorId writer) {
+  for (auto [entry, end] = to_save_.equal_range(writer); entry != end; ++entry) {
+    const ByteRange bytes = locate(*entry->second);
+    saved_[entry->second->name].assign(memory_.at(bytes.begin), bytes.size());
   }
-  const std::optional<uint32_t> tiling = model_.ops[actor.op].tiling;
-  const bool keyed = tiling && (task.type == om::TaskType::AllKernel || actor.is_member);
-  const uint32_t block_dim = actor.is_member ? callable_.timeline.costs[id].block_dim : task.kernel->block_dim;
-  const std::optional<std::string> wrong = memory_.run_guarded(call.grants, [&] {
-    call.kernel->run(std::span(call.words).first(call.arg_count), std::max(block_dim, 1U),
-                     keyed ? model_.tilings[*tiling].key : 0);
-  });
-  if (!wrong) return;
-  mismatches.add(Fault::Kernel, {actor.task}, id.index(), [&] {
-    return fmt::format("the host kernel {} of {} {}", quote(report::kernel_name(model_, actor)), callable_.describe(id),
-                       *wrong);
-  });
+}
+
+bool HostModel::run(ActorId id, Mismatches& mismatches) {
+  const Call& call = calls_[id];
+  if (const auto& copy = model_.tasks[callable_.flow.actors[id].task].copy) {
+    std::memmove(memory_.at(call.grants[1].bytes.begin), memory_.at(call.grants[0].bytes.begin), copy->count);
+  } else if (call.kernel != nullptr && !run_kernel(id, mismatches)) {
+    return false;
+  }
+  save_tensors(id);
+  return true;
 }
 
 }  // namespace omc::replay

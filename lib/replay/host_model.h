@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,9 +14,6 @@
 
 namespace omc::replay {
 
-// The names of the callable's kernels that no plugin implements, sorted.
-std::vector<std::string> missing_host_kernels(const Callable& callable, const plugin::Plugins& plugins);
-
 // A callable with real memory: its arena, weights and tiling copies, and an args table for each host kernel.
 class HostModel {
  public:
@@ -26,7 +24,8 @@ class HostModel {
   void scramble(uint32_t order);
   void write(const Port& port, std::string_view data);
   std::string_view read(const Port& port) const;
-  void run(ActorId actor, Mismatches& mismatches);
+  // False if its host kernel has crashed. Then no plugin may be called again.
+  bool run(ActorId actor, Mismatches& mismatches);
 
  private:
   // Where the parts of the memory start.
@@ -43,7 +42,8 @@ class HostModel {
     const plugin::HostKernel* kernel = nullptr;  // null for a copy, and for a SuperKernel as a whole
     std::vector<uint64_t> words;                 // the args, and then their descriptor blocks
     size_t arg_count = 0;
-    std::vector<Grant> grants;  // a copy has its source and its destination
+    std::vector<om::Slot> slots;  // what the first of the args are
+    std::vector<Grant> grants;    // a copy has its source and its destination
   };
 
   ByteRange locate(uint64_t offset, uint64_t size, bool in_weights) const;
@@ -53,12 +53,19 @@ class HostModel {
   void load_args(std::span<const om::Slot> slots, const om::ArgsTable& table, std::string_view tail, Call& call) const;
   uint64_t word_of(const om::Slot& slot) const;
   std::vector<Grant> grants_of(const analysis::Actor& actor) const;
+  TensorType type_of(const om::Slot& slot) const;
+  plugin::HostLaunch launch_of(ActorId id) const;
+  bool run_kernel(ActorId id, Mismatches& mismatches);
+  void save_tensors(ActorId writer);
 
   const Callable& callable_;
   const om::Model& model_;
+  const Soc& soc_;
   Regions regions_;
   HostMemory memory_;
   IdVector<ActorId, Call> calls_;
+  std::multimap<ActorId, const Port*> to_save_;    // by Port::saved_after
+  std::map<std::string_view, std::string> saved_;  // by name
 };
 
 }  // namespace omc::replay

@@ -3,6 +3,8 @@ lib_sources += files(
   'callable.cpp',
   'compare.cpp',
   'executor.cpp',
+  'host_kernels.cpp',
+  'host_launch.cpp',
   'host_memory.cpp',
   'host_model.cpp',
   'interleaving.cpp',
@@ -11,6 +13,7 @@ lib_sources += files(
   'queues.cpp',
   'replay.cpp',
   'report.cpp',
+  'saved_tensors.cpp',
   'session.cpp',
   'tracker.cpp',
 )

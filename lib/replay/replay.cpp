@@ -6,6 +6,7 @@
 #include "profile/apply.h"
 #include "replay/npy.h"
 #include "replay/report.h"
+#include "replay/saved_tensors.h"
 #include "report/deps.h"
 #include "report/records.h"
 #include "report/trace.h"
@@ -71,6 +72,7 @@ Callables load_callables(const ReplayOptions& options, Diagnostics& diagnostics)
     }
   }
   diagnostics.throw_errors();
+  add_saved_tensors(options.session.bindings.saves, callables);
   return callables;
 }
 

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "replay/executor.h"
+#include "replay/host_kernels.h"
 #include "replay/host_model.h"
 #include "support/log.h"
 #include "support/text.h"
@@ -15,10 +16,8 @@ std::vector<std::string> obstacles(const Callables& callables, const plugin::Plu
                                    const std::vector<Binding>& bindings) {
   std::vector<std::string> messages = unfed_inputs(callables, bindings);
   for (size_t id = 0; id < callables.size(); ++id) {
-    const std::vector<std::string> missing = missing_host_kernels(*callables[id], plugins);
-    if (missing.empty()) continue;
-    messages.push_back(fmt::format("callable {} has {} with no host implementation: {}; supply them with --op_plugin",
-                                   id, count_of(missing.size(), "kernel"), list_names(missing)));
+    const std::string lack = lack_of_host_kernels(*callables[id], plugins);
+    if (!lack.empty()) messages.push_back(fmt::format("callable {} {}", id, lack));
   }
   return messages;
 }
@@ -31,9 +30,10 @@ class Session {
         bindings_(bind_ports(callables, options.bindings)),
         baselines_(callables.size()) {}
 
-  // Files of values demand that they are computed. A plugin alone only allows it.
+  // Files of values, and tensors to save, demand that they are computed. A plugin alone only allows it.
   void load_hosts(const plugin::Plugins* given, Diagnostics& diagnostics) {
-    const bool demanded = !options_.bindings.inputs.empty() || !options_.bindings.expects.empty();
+    const bool demanded =
+        !options_.bindings.inputs.empty() || !options_.bindings.expects.empty() || !options_.bindings.saves.empty();
     if (!demanded && given == nullptr && options_.bindings.connects.empty()) return;
     const plugin::Plugins none({});
     const plugin::Plugins& plugins = given != nullptr ? *given : none;
@@ -41,6 +41,7 @@ class Session {
       if (demanded) throw Error(std::move(messages));
       return diagnostics.warn("no values are computed: {}", messages.front());
     }
+    warn_of_idle_plugins(callables_, plugins, diagnostics);
     for (const auto& callable : callables_) {
       try {
         hosts_.emplace_back(*callable, plugins);
@@ -86,7 +87,7 @@ class Session {
         outcome_.mismatches.enter(moment);
         if (!hosts_.empty()) feed(moment);
         const bool completed = executors[id].launch([&](ActorId actor) {
-          if (!hosts_.empty()) hosts_[id].run(actor, outcome_.mismatches);
+          if (!hosts_.empty() && !hosts_[id].run(actor, outcome_.mismatches)) give_up_values();
         });
         if (!completed) return false;
         if (!hosts_.empty()) collect(moment, digest);
@@ -95,6 +96,13 @@ class Session {
       progress_.reach(uint64_t{order} * options_.steps + step + 1);
     }
     return true;
+  }
+
+  // A plugin that has crashed is not called again. The checks of order go on, since they need no values.
+  void give_up_values() {
+    hosts_.clear();
+    values_.clear();
+    outcome_.outputs.clear();
   }
 
   void feed(Moment moment) {

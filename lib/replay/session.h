@@ -25,7 +25,8 @@ struct Outcome {
   Mismatches mismatches;
   uint64_t launches = 0;  // that the modelled order completed
   uint32_t orders = 0;    // adversarial ones that ran; none do after a hang in the modelled order
-  // By callable and output, the values after the last step. Empty if none were computed, or the modelled order hung.
+  // By callable and output, the values after the last step. Empty if none were computed, a host kernel
+  // crashed, or the modelled order hung.
   std::vector<std::vector<std::string>> outputs;
 };
 

@@ -152,9 +152,9 @@ class TaskLister {
       if (binary->second.digest.empty()) binary->second.digest = sha256(*binary->second.blob);
       kernel.binary = binary->second.digest;
     }
-    if (op.tiling) {
-      const om::Tiling& tiling = model_.tilings[*op.tiling];
-      std::string& digest = tiling_digests_[*op.tiling];
+    if (const std::optional<uint32_t> position = om::tiling_of(op, task)) {
+      const om::Tiling& tiling = model_.tilings[*position];
+      std::string& digest = tiling_digests_[*position];
       if (digest.empty() && !tiling.data.empty()) digest = sha256(tiling.data);
       kernel.tiling = digest;
       kernel.tiling_key = tiling.key;

@@ -55,6 +55,15 @@ def declared_launches(count: int) -> Json:
         {"kernel": "run", "after": ["plan"], "cost_us": 30, "args": "{i_instance0*}{o_instance0*}{ws0*}"}])
 
 
+def row_norms(count: int) -> Json:
+    """Nodes for testdata/plugins/ge_row_norm.cpp. No two have one signature, so the plugin is asked for each."""
+    result = chain("row_norms", count, op="RowNorm")
+    result["inputs"].append(tensor("gain", [256]))
+    for at, node in enumerate(result["nodes"]):
+        node.update(inputs=[*node["inputs"], "gain"], outputs=[f"t{at}"], attrs={"layer": at})
+    return result
+
+
 def packing_instance(path: Path) -> Json:
     """A chain of nodes whose tensors have the lifetimes and padded sizes of the file's `id,lower,upper,size` rows."""
     with path.open(newline="") as rows:

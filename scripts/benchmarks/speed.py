@@ -69,6 +69,9 @@ def features(runner: Runner, inputs: Namespace) -> None:
     costs = {
         "1,000 nodes of three declared launches, `--effort=fast`":
             runner.compile(runner.save(graphs.declared_launches(1000)), "--effort=fast"),
+        "1,000 such nodes from a plugin with GE's interface, no two alike, `--effort=fast`":
+            runner.compile(runner.save(graphs.row_norms(1000)), "--effort=fast",
+                           f"--op_plugin={runner.omc.parent}/testdata/plugins/libge_row_norm.so"),
         "a SuperKernel of 1,500 members, `--effort=fast`":
             runner.compile(runner.save(graphs.chain("fused", 1500, super_kernel="all")), "--effort=fast"),
         "a tangle of 1,000 nodes, `--effort=normal`": runner.compile(runner.save(graphs.tangle(1000))),

@@ -1,8 +1,11 @@
-// Operators for omc's own tests: one that shows what a context offers, and one that fails in every way it can.
+// Operators for omc's own tests: they show what a context offers, or fail in every way they can.
 #include <omc/plugin.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <map>
+#include <thread>
 
 namespace {
 
@@ -26,6 +29,53 @@ struct Probe {
     if (context.RequestAttachedStream("") != UINT32_MAX) return context.Fail("an empty key got a stream");
     if (context.GetAttr<bool>("spare").value_or(false)) context.RequestAttachedStream("spare");
     return context.AddLaunch({"probe", binary.data(), binary.size(), 3, context.GetStreamId(), OMC_CORE_AIC}, args);
+  }
+};
+
+// Updates its first input in place. Its tiling is the values of its second input, if they are known.
+struct Update {
+  static Status InferShape(InferShapeContext& context) {
+    const auto dims = context.GetInputValues<int64_t>(1);
+    return context.SetOutputTensor(0, {"float16", dims.value_or(std::vector<int64_t>{1})});
+  }
+
+  static Status DeclareLaunchArgs(AnnotatedArgsContext& context) {
+    const auto* values = static_cast<const char*>(context.GetInputData(1));
+    const bool by_name = context.GetAttr<bool>("by_name").value_or(false);
+    Args args{Output(0), Tiling()};
+    if (context.HasSyncAddress()) args.insert(args.begin(), SyncAddress());
+    context.SetAlias(0, 0);
+    return context.AddLaunch({.kernel_name = by_name ? context.GetNodeName() : "update",
+                              .core = OMC_CORE_MIX,
+                              .tiling = values != nullptr ? std::string(values, context.GetInputTensor(1).bytes) : "?",
+                              .collective = context.GetAttr<std::string>("ranks").value_or("")},
+                             args);
+  }
+};
+
+[[gnu::noinline]] int recurse(const volatile char* below) {
+  const volatile char frame[1024] = {*below};
+  return *below == 0 ? recurse(frame) + frame[1] : 0;
+}
+
+// Does what `how` names, from within a callback or while the library is loaded.
+bool misbehave(const std::string& how) {
+  if (how == "segv") std::raise(SIGSEGV);
+  if (how == "abort") std::abort();
+  if (how == "trap") __builtin_trap();
+  if (how == "exit") std::exit(0);
+  if (how == "quick_exit") std::quick_exit(0);
+  if (how == "stack") return recurse("") != 0;
+  if (how.starts_with("thread_")) std::thread(misbehave, how.substr(7)).join();
+  return how == "chdir" && chdir("elsewhere") == 0;
+}
+
+const bool kMovedAtLoad = misbehave(std::getenv("PROBE_AT_LOAD") != nullptr ? std::getenv("PROBE_AT_LOAD") : "");
+
+struct Unruly {
+  static Status DeclareLaunchArgs(AnnotatedArgsContext& context) {
+    misbehave(context.GetAttr<std::string>("how").value_or(""));
+    return context.AddLaunch({"unruly"}, {Output(0)});
   }
 };
 
@@ -78,7 +128,22 @@ const std::map<std::string, Fault> kFaults = {
        c.AddLaunch({"k"}, {Output(0)});
        c.AddLaunch({"k", nullptr, 0, 1, c.RequestAttachedStream("a")}, {ReadOnly(Output(0))});
      }},
+    {"no_tiling",
+     [](auto& c) {
+       c.AddLaunch({"k"}, {Output(0), Tiling()});
+     }},
+    {"idle_tiling", [](auto& c) { c.AddLaunch({.kernel_name = "k", .tiling = "t"}, {Output(0)}); }},
+    {"bad_alias", [](auto& c) { c.SetAlias(0, 1); }},
     {"attr_type", [](auto& c) { c.template GetAttr<int64_t>("fault"); }},
+};
+
+// Gets every warning that there is for launches: the two may write one workspace at once, and never meet again.
+struct Careless {
+  static Status DeclareLaunchArgs(AnnotatedArgsContext& context) {
+    const Arg scratch = context.MallocWorkSpace(1);
+    context.AddLaunch({.kernel_name = "k", .stream_id = context.RequestAttachedStream("a")}, {scratch});
+    return context.AddLaunch({"k"}, {scratch, Output(0)});
+  }
 };
 
 // It reports success after most of its faults, which must not hide them.
@@ -97,6 +162,12 @@ void scale(const KernelContext& context) {
 
 const RegisterOp<Probe> kProbe("Probe");
 const RegisterOp<Faulty> kFaulty("Faulty");
+const RegisterOp<Update> kUpdate("Update");
+const RegisterOp<Unruly> kUnruly("Unruly");
+const RegisterOp<Careless> kCareless("Careless");
+const RegisterHostOp kUnrulyKernel("Unruly", [](const KernelContext& node) {
+  misbehave(node.GetAttr<std::string>("host").value_or(""));
+});
 const RegisterHostKernel kScale("probe_scale", scale);
 
 }  // namespace

@@ -33,4 +33,17 @@ const RegisterHostKernel kShow("show", [](const KernelContext& launch) {
   std::memcpy(launch.GetPointer<char>(1), seen, sizeof seen);
 });
 
+// Writes what it knows of its node, as text.
+const omc::ops::RegisterHostOp kDescribe("Describe", [](const KernelContext& node) {
+  std::string text = node.GetNodeName() + " " + node.GetOpType() + " " + node.GetKernelName() + " " +
+                     node.GetAttr<std::string>("word").value_or("") + " " + std::to_string(*node.GetInput<uint8_t>(1));
+  for (size_t slot = 0; slot < node.GetArgNum(); ++slot) {
+    const omc::ops::Tensor tensor = node.GetArgTensor(slot);
+    text += " " + tensor.dtype;
+    for (const int64_t dim : tensor.shape) text += "," + std::to_string(dim);
+  }
+  text.resize(node.GetOutputTensor(0).bytes, ' ');
+  text.copy(node.GetOutput<char>(0), text.size());
+});
+
 }  // namespace

@@ -157,7 +157,7 @@ class Rules(TaskListTest):
         return graph([custom("n", ["", "x"], list(launches), **{"workspaces": [64], **fields})])
 
     def test_args_that_the_loader_would_reject(self):
-        for args, cause in [("{i1*}", "takes only"), ("{t}", "takes only"), ("{ffts_addr}", "takes only"),
+        for args, cause in [("{i1*}", "takes only"), ("{overflow_addr}", "takes only"),
                             ("{#.32b1}", "takes only"), ("{i_instance1*}", "i_instance1"), ("{ws1*}", "1 workspace"),
                             ("{o_instance1*}", "o_instance1"), ("{#1}" * 8192, "8193 arguments")]:
             with self.subTest(args=args[:20]):
@@ -186,8 +186,8 @@ class Rules(TaskListTest):
         self.assertEqual(self.ended_before()["reader"], {"n.low", "n.high"})
 
     def test_warnings_for_what_the_known_loader_cannot_run(self):
-        for core, warning in [("aic", "one kind of core"), ("aicpu", "on the AI cores"), ("mix", "no sync address")]:
-            self.build(self.model(launch("a", WRITE), launch("b", core=core)))
+        for core, warning in [("aicpu", "on the AI cores"), ("mix", "no sync address")]:
+            self.build(self.model(launch("b", WRITE, core=core)))
             self.assertRegex(self.warnings, f"node 'n': .*launch 'b' is {core}.*{warning}")
         self.build(self.model(launch("a", WRITE, reads=["ws0"])))
         self.assertIn("lists ws0 under `reads`, but its args do not name it", self.warnings)

@@ -82,7 +82,8 @@ class Plugins(ExportTest):
                   "empty_key": "empty key", "foreign_stream": "stream 5", "all_attached": "main stream",
                   "bad_input": "input 1", "empty_workspace": "MallocWorkSpace", "own_token": "no earlier launch",
                   "no_token": "without a token", "token_twice": "twice", "attr_type": "another type",
-                  "unwritten": r"no launch writes output 0; pass Output\(0\)", "race": "may be writing it; .* token"}
+                  "unwritten": r"no launch writes output 0; pass Output\(0\)", "race": "may be writing it; .* token",
+                  "no_tiling": "its tiling is empty", "idle_tiling": r"pass Tiling\(\)", "bad_alias": "no input 1"}
         self.assert_refused(graph([node(name, ["x"], op="Faulty", attrs={"fault": name}) for name in faults]),
                             flags=[PROBE])
         for name, cause in faults.items():
@@ -173,7 +174,8 @@ class PlanCache(ExportTest):
     def test_damage_is_reported_and_mended(self):
         clean = self.export(probing(), PROBE, CACHE)
         entries = self.files("cache")
-        used = {name: content for name, content in entries.items() if not name.startswith(entry_of("Faulty"))}
+        others = tuple(map(entry_of, ("Faulty", "Update", "Unruly", "Careless")))
+        used = {name: content for name, content in entries.items() if not name.startswith(others)}
         self.assertEqual(sorted(name.split(".")[1] for name in used),
                          ["kernel", "op", "plan", "plugin", "seen", "shapes"])
         for name, content in used.items():

@@ -10,6 +10,7 @@ from task_edits import with_tasks, without_event
 
 EXAMPLE_KERNELS = f"--op_plugin={BUILD}/testdata/plugins/libexample_kernels.so"
 TEST_KERNELS = f"--op_plugin={BUILD}/testdata/plugins/libtest_kernels.so"
+EXPERTS = f"--op_plugin={BUILD}/testdata/plugins/libmixture_of_experts.so"
 
 
 def one_kernel(kernel, args, x, y, **fields):
@@ -69,6 +70,47 @@ class AttachedStreams(ValuesTest):
         self.assertEqual(self.kinds, {"unexpected"})
 
 
+class MixtureOfExperts(ValuesTest):
+    def setUp(self):
+        super().setUp()
+        self.description = json.loads((TESTDATA / "examples/mixture_of_experts.json").read_bytes())
+        random = np.random.default_rng(3)
+        given = {one["name"]: random.normal(scale=0.3, size=one["shape"]).astype("f4")
+                 for one in self.description["inputs"]}
+        x, shared, gate, up, down = (array.astype("f8") for array in given.values())
+        h = np.where(x < 0, 0.25 * x, x)
+        scores = h @ gate
+        weights = np.exp(scores) * (scores >= np.sort(scores)[:, [-2]])
+        weights /= weights.sum(axis=1, keepdims=True)
+        self.routed = np.einsum("te,eth->th", weights, np.maximum(h @ up, 0) @ down)
+        self.h, self.y = h, self.routed + h @ shared + x
+        self.flags = ["model.om", EXPERTS, *(f"--input={name}={self.save(name, given[name])}" for name in given)]
+
+    def test_every_order_matches_numpy(self):
+        for flag in ("--parallel_streams=1", "--soc_version=Ascend910B3", "--soc_version=Ascend310P3"):
+            self.assertEqual(self.compile(self.description, EXPERTS, flag).stderr, "")
+            self.replay(*self.flags, "--orders=16", "--steps=2", "--save=routed", "--save=0:h")
+            self.assertGreaterEqual(self.report["orders"], self.report["orders_to_starve_all"])
+            for name, expected in (("y", self.y), ("routed", self.routed), ("h", self.h)):
+                np.testing.assert_allclose(self.output(name), expected, atol=1e-5)
+
+    def test_the_values_need_the_events(self):
+        self.compile(self.description, EXPERTS, "--parallel_streams=1")
+        whole = (self.folder / "model.om").read_bytes()
+        for event in range(self.read_json("model/summary.json")["event_num"]):
+            self.write("model.om", with_tasks(whole, without_event(event)))
+            self.replay(*self.flags, "--orders=8", status=1)
+            self.assertIn("unstable", self.kinds)
+
+    def test_a_saved_tensor_can_be_expected(self):
+        self.compile(self.description, EXPERTS)
+        for array, status in ((self.routed, 0), (self.y, 1)):
+            self.replay(*self.flags, "--save=routed", f"--expect=routed={self.save('r', array.astype('f4'))}",
+                        status=status)
+        self.assertIn("--save=ruted: there is no tensor 'ruted'; did you mean 'routed'",
+                      self.replay(*self.flags, "--save=ruted", status=2))
+
+
 class SuperKernel(ValuesTest):
     def setUp(self):
         super().setUp()
@@ -84,6 +126,13 @@ class SuperKernel(ValuesTest):
             self.compile(json.loads(self.text), f"--soc_version={chip}")
             self.replay(*self.flags)
             np.testing.assert_array_equal(self.output(), self.y)
+
+    def test_a_tensor_between_members_can_be_saved(self):
+        description = json.loads(self.text)
+        inner = description["nodes"][0]["outputs"][0]["name"]
+        self.compile(description)
+        self.replay(*self.flags, f"--save={inner}")
+        np.testing.assert_array_equal(self.output(inner), 1.5 * np.load(self.folder / "x.npy"))
 
     def test_a_wrong_tiling_byte_or_value_is_caught(self):
         for right, wrong, kind in (("0000c03f", "0000c13f", "unexpected"), ('"00100000"', '"01100000"', "kernel"),
@@ -116,6 +165,24 @@ class Steps(ValuesTest):
         self.assertEqual(self.output(callable_id=1).tolist(), [34, 68, 102, -104])
         self.replay("sum.om", *self.flags, "--connect=y=total")
         self.assertEqual(self.output().tolist(), [31, 62, 93, -116])
+
+    def test_a_saved_tensor_has_its_value_from_before_it_is_overwritten(self):
+        def add(name, total):
+            return node(name, [total, "x"], kernel="accumulate", args="{i0*}{i1*}{o0*}{#4}", alias=[[0, 0]],
+                        outputs=[tensor(name, [4], "int32")])
+
+        def view(name, of):
+            return {"name": name, "op": "Slice", "view": True, "view_offset": 8, "inputs": [of],
+                    "outputs": [tensor(name, [2], "int32")]}
+
+        nodes = [view("before", "total"), add("once", "total"), view("half", "once"), add("twice", "once"),
+                 view("fixed", "c")]
+        self.compile(graph(nodes, ["twice", "fixed"], inputs=[tensor("total", [4], "int32"), tensor("x", [4], "int32")],
+                           constants=[dict(tensor("c", [4], "int32"), fill=9)]))
+        names = ("before", "once", "half", "c", "x")
+        self.replay("model.om", *self.flags[:3], *(f"--save={name}" for name in names))
+        self.assertEqual([self.output(name).tolist() for name in names],
+                         [[3, 4], [11, 22, 33, -36], [33, -36], [9] * 4, [10, 20, 30, -40]])
 
     def test_wrong_bindings_are_refused_by_cause(self):
         self.save("wide.npy", np.zeros(4, "i8"))
@@ -159,6 +226,20 @@ class Kernels(ValuesTest):
         self.write("model.om", (self.folder / "model.om").read_bytes().replace(b"{i0*}{o0*}{#12}", b"{i_desc0*}{o0*}"))
         self.replay("model.om", TEST_KERNELS, f"--input=x={self.save('x.npy', np.array([42, 0, 0], 'u8'))}")
         self.assertEqual(self.output().tolist(), [2, 9, 77, 3, 42])
+
+    def test_a_kernel_by_op_type_sees_its_node(self):
+        self.save("x.npy", np.full((2, 3), 5, "u1"))
+        for args, status in (("{t}{i_instance0*}{ws0*}{o_instance0*}", 0), ("{t}{o_instance0*}", 1)):
+            described = {"name": "n", "op": "Describe", "inputs": ["", "x"], "outputs": [tensor("y", [80], "int8")],
+                         "attrs": {"word": "hello"}, "workspaces": [512],
+                         "launches": [{"kernel": "k", "args": args, "tiling": "000102"}]}
+            self.compile(graph([described], inputs=[tensor("x", [2, 3], "uint8")]))
+            text = self.replay("model.om", TEST_KERNELS, "--input=x=x.npy", status=status)
+            if status:
+                self.assertIn("the launch does not name input 1", text)
+            else:
+                self.assertEqual(self.output().tobytes().strip(),
+                                 b"n Describe k hello 5 uint8,3 uint8,2,3 uint8,512 int8,80")
 
     def test_copies_and_constants_need_no_kernel_and_names_stay_inside_the_folder(self):
         names = ["../../up", "/abs", "..", "a/b", "a%2Fb", "é=\n", "n" * 300, "n" * 301]

@@ -16,7 +16,8 @@ class Install(OmcTest):
 
     def use(self, prefix):
         omc = prefix / "bin/omc"
-        for source in ("examples/inception.json", "examples/plugin_attention.json", "plugins/prefix_attention.cpp"):
+        for source in ("examples/inception.json", "examples/plugin_attention.json", "plugins/prefix_attention.cpp",
+                       "examples/ge_row_norm.json", "plugins/ge_row_norm.cpp"):
             shutil.copy(TESTDATA / source, self.folder)
         self.shell(omc, "compile", "inception.json", "--output=inception")
         self.shell(omc, "verify", "inception.om")
@@ -26,6 +27,8 @@ class Install(OmcTest):
         self.shell("g++", "-std=c++20", "-shared", "-fPIC", *flags, "prefix_attention.cpp", "-o", "plugin.so")
         self.shell(omc, "compile", "plugin_attention.json", "--op_plugin=plugin.so", "--output=attention")
         self.assertIn("CUSTOM_KERNEL", self.shell(omc, "dump", "attention.om"))
+        self.shell("g++", "-std=c++17", "-shared", "-fPIC", *flags, "ge_row_norm.cpp", "-o", "norm.so")
+        self.shell(omc, "compile", "ge_row_norm.json", "--op_plugin=norm.so", "--output=norm")
 
         self.assertEqual({path.name for path in (prefix / "share/omc/schemas").iterdir()},
                          {path.name for path in (ROOT / "schemas").iterdir()} - {"meson.build"})
