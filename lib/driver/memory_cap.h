@@ -1,23 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
-#include "program/plan.h"
-#include "schedule/effort.h"
-#include "schedule/schedule.h"
+#include "driver/tradeoff.h"
 
 namespace omc::driver {
 
-// Offsets that hold for every schedule that obeys the edges.
-struct CappedPlan {
-  program::MemoryPlan plan;
-  std::vector<schedule::MemoryEdge> edges;
-};
-
-// Gives up as little of `parallel` as it can to get within `cap`. If nothing does, the result is the smallest plan
-// found, which is above the cap. With `keep_order`, the order closest to that of `parallel` wins, not the fastest.
-CappedPlan plan_within(const program::Program& program, const schedule::Problem& problem,
-                       const schedule::Schedule& parallel, uint64_t cap, schedule::Effort effort, bool keep_order);
+// The fastest plan found whose memory_size is within `cap`. If there is none, the result has no tasks, and the smallest
+// memory plan found.
+program::Plan plan_within(const Tradeoff& tradeoff, uint64_t cap, schedule::Effort effort);
 
 }  // namespace omc::driver

@@ -8,5 +8,7 @@ lib_sources += files(
   'memory_cap.cpp',
   'plan.cpp',
   'plan_regions.cpp',
+  'streams.cpp',
+  'tradeoff.cpp',
   'with_atc.cpp',
 )

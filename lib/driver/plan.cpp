@@ -1,21 +1,19 @@
-// Runs the planning passes, and gives up parallelism until every cap is met: a memory cap adds edges to the problem,
-// and a cap on streams or events lowers the number of parallel streams.
+// Runs the planning passes. The fastest schedule comes first. It then gives up as much time as its memory is worth, and
+// more if a memory cap asks for that.
 #include "driver/plan.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "driver/memory_cap.h"
-#include "memory/lean_order.h"
+#include "driver/streams.h"
+#include "driver/tradeoff.h"
 #include "memory/pack.h"
 #include "memory/refit.h"
 #include "program/check.h"
-#include "schedule/assign.h"
-#include "schedule/event_ids.h"
 #include "schedule/modelled_time.h"
-#include "schedule/split.h"
 #include "support/error.h"
 #include "support/log.h"
+#include "support/parallel.h"
 #include "support/text.h"
 
 namespace omc::driver {
@@ -24,62 +22,62 @@ namespace {
 using schedule::Effort;
 using schedule::Problem;
 using schedule::Schedule;
-using timing::Time;
 
-// GE leaves this much of each queue to the runtime.
-constexpr uint32_t kRuntimeEntries = 27;
-
-// A plan wastes memory if it needs more than kWasteful times what one stream would. The tolerated bytes are too few to
-// be worth planning a second time.
-constexpr uint64_t kWasteful = 4;
-constexpr uint64_t kToleratedBytes = 16 << 20;
+// For a large graph, a search for a leaner plan takes as long as the rest of the compile. It is left out where the
+// fastest plan needs only a little memory for each job.
+constexpr size_t kLargeGraph = 20'000;
 constexpr uint64_t kToleratedBytesPerJob = 8 << 10;
-constexpr Time kTimeSharePerHalving = 200;
 
 constexpr double kToleratedSlowdown = 0.03;  // of a kept plan
-
-struct Caps {
-  Caps(const Soc& soc, const PlanOptions& options)
-      : streams(soc.family.mobile ? 1 : std::min(soc.family.streams, options.max_streams.value_or(UINT32_MAX))),
-        events(std::min(soc.family.events, options.max_events.value_or(UINT32_MAX))),
-        unshared_events(std::min(soc.family.events / 4, events)),
-        queue(std::min(soc.family.runtime_splits ? schedule::kNoQueueLimit : soc.family.queue_entries - kRuntimeEntries,
-                       options.max_tasks_per_stream.value_or(UINT32_MAX))),
-        memory(std::min(soc.memory_bytes, options.max_memory.value_or(UINT64_MAX))) {}
-
-  uint32_t streams;
-  uint32_t events;
-  uint32_t unshared_events;  // up to here each pair has its own id; all loaded models draw on one pool
-  uint32_t queue;
-  uint64_t memory;
-};
-
-struct Streams {
-  Schedule schedule;
-  program::TaskList tasks;
-};
 
 class Planner {
  public:
   Planner(const program::Program& program, const Soc& soc, const PlanOptions& options)
-      : program_(program), soc_(soc), options_(options), caps_(soc, options) {}
+      : program_(program), soc_(soc), options_(options), caps_(soc, options), streams_(program, soc, options) {}
 
+  // The plan is above the memory cap if nothing that was found is within it. It is then the smallest, and may have no
+  // tasks.
   program::Plan run() const {
     const Problem problem(program_, timing::Machine(soc_, options_.overheads));
     if (std::optional<program::Plan> kept = with_kept_memory(problem)) return std::move(*kept);
-    Streams streams = allocate_streams(problem);
-    program::MemoryPlan memory = plan_memory(streams.schedule);
-    program::Plan free{std::move(streams.tasks), std::move(memory)};
-    if (free.memory.size <= caps_.memory) return without_waste(problem, streams.schedule, std::move(free));
-    if (!options_.reuse_memory) refuse_memory(free.memory.size, "with no reuse");
-
-    CappedPlan capped = within(problem, streams.schedule, caps_.memory);
-    if (capped.plan.size > caps_.memory)
-      refuse_memory(std::min(capped.plan.size, free.memory.size), "even on one stream");
-    return {allocate_streams(Problem(program_, problem.machine, capped.edges)).tasks, std::move(capped.plan)};
+    Streams fastest = streams_.allocate(problem);
+    std::optional<program::MemoryPlan> memory;
+    if (!options_.reuse_memory || problem.jobs.size() > kLargeGraph) {
+      memory = plan_memory(fastest.schedule);
+      const bool is_modest = memory->size <= caps_.memory &&
+                             memory->size - memory->zero_copy_size <= kToleratedBytesPerJob * problem.jobs.size();
+      if (!options_.reuse_memory || is_modest) return {std::move(fastest.tasks), std::move(*memory)};
+    }
+    const Tradeoff tradeoff(program_, problem, streams_, fastest, options_.kept.empty());
+    program::Plan free = balanced(tradeoff, std::move(memory));
+    if (free.memory.size <= caps_.memory) return free;
+    program::Plan capped = plan_within(tradeoff, caps_.memory, options_.effort);
+    return capped.memory.size < free.memory.size ? std::move(capped) : std::move(free);
   }
 
  private:
+  // The tradeoff only counts live bytes, so its choice must prove itself once both schedules are packed. `memory` is
+  // that of the fastest schedule, if it is known already.
+  program::Plan balanced(const Tradeoff& tradeoff, std::optional<program::MemoryPlan> memory) const {
+    const Streams& fastest = tradeoff.fastest;
+    std::optional<Streams> leaner;
+    program::MemoryPlan lean_memory;
+    run_both(
+        [&] {
+          leaner = tradeoff.balanced();
+          if (leaner) lean_memory = plan_memory(leaner->schedule);
+        },
+        [&] {
+          if (!memory) memory = plan_memory(fastest.schedule);
+        });
+    const auto cost = [&](const Streams& streams, const program::MemoryPlan& packed) {
+      return tradeoff.cost(streams.time, static_cast<int64_t>(packed.size - packed.zero_copy_size));
+    };
+    if (leaner && cost(*leaner, lean_memory) < cost(fastest, *memory))
+      return {std::move(leaner->tasks), std::move(lean_memory)};
+    return {fastest.tasks, std::move(*memory)};
+  }
+
   // A memory cap leaves edges and offsets that no second search would find again, so they are taken from the earlier
   // plan. After an edit they are mended. Gives nothing if that is not enough to meet the cap.
   std::optional<program::Plan> with_kept_memory(const Problem& problem) const {
@@ -87,7 +85,7 @@ class Planner {
     if (kept.empty() || kept.offsets.size() != program_.buffers.size() || !options_.reuse_memory) return std::nullopt;
     std::vector<schedule::MemoryEdge> edges = schedule::legal_edges(problem, kept.places, kept.edges);
     const Problem bound(program_, problem.machine, edges);
-    Streams streams = allocate_streams(bound);
+    Streams streams = streams_.allocate(bound);
     std::optional<memory::Refit> refit = memory::refit(program_, streams.schedule, kept.offsets, caps_.memory);
     if (!refit) return std::nullopt;
     program::Plan plan{std::move(streams.tasks), std::move(refit->plan)};
@@ -101,12 +99,12 @@ class Planner {
     } else if (as_before) {
       return plan;
     }
-    if (plan.memory.size <= caps_.memory) return without_waste(problem, streams.schedule, std::move(plan));
+    if (plan.memory.size <= caps_.memory) return plan;
 
     refit = memory::refit_with_edges(program_, bound, streams.schedule.order(), kept.offsets, caps_.memory);
     if (!refit || refit->plan.size > caps_.memory) return std::nullopt;
     edges.insert(edges.end(), refit->edges.begin(), refit->edges.end());
-    return program::Plan{allocate_streams(Problem(program_, problem.machine, edges)).tasks, std::move(refit->plan)};
+    return program::Plan{streams_.allocate(Problem(program_, problem.machine, edges)).tasks, std::move(refit->plan)};
   }
 
   program::MemoryPlan plan_memory(const Schedule& schedule) const {
@@ -115,133 +113,38 @@ class Planner {
                                  : memory::plan_memory_without_reuse(program_, schedule);
   }
 
-  CappedPlan within(const Problem& problem, const Schedule& schedule, uint64_t cap) const {
-    const log::Pass pass("memory cap");
-    return plan_within(program_, problem, schedule, cap, options_.effort, !options_.kept.empty());
-  }
-
-  // A stream that runs far ahead, or that nothing waits for, keeps buffers from being reused. If that takes many times
-  // the memory that one stream would, this tries a cap, and keeps the result if it costs next to no time.
-  program::Plan without_waste(const Problem& problem, const Schedule& schedule, program::Plan free) const {
-    const uint64_t used = free.memory.size - free.memory.zero_copy_size;
-    const uint64_t tolerated = std::max(kToleratedBytes, kToleratedBytesPerJob * problem.jobs.size());
-    if (!options_.reuse_memory || schedule.pairs().empty() || used <= tolerated) return free;
-    const auto peak = static_cast<uint64_t>(memory::Footprint(program_, problem.jobs.size()).peak(problem.in_order()));
-    if (used <= kWasteful * peak) return free;
-
-    const uint64_t cap = free.memory.zero_copy_size + 2 * peak;
-    CappedPlan capped = within(problem, schedule, cap);
-    if (capped.plan.size > cap) return free;
-    Streams bound =
-        attempt(Problem(program_, problem.machine, capped.edges), schedule.parallel_lanes(), options_.effort);
-    if (!fits(bound)) return free;
-    program::Plan lean{std::move(bound.tasks), std::move(capped.plan)};
-    return saving_is_worth_its_time(problem, free, lean) ? std::move(lean) : std::move(free);
-  }
-
-  // Each halving of the memory may cost half a percent of the modelled time. For example, a plan that needs an eighth
-  // of the memory may be 1.5% slower.
-  static bool saving_is_worth_its_time(const Problem& problem, const program::Plan& fast, const program::Plan& lean) {
-    const Time fast_time = modelled_time(problem, fast.tasks);
-    const Time lean_time = modelled_time(problem, lean.tasks);
-    // Parallel streams must still buy time if they did before.
-    if (fast_time <= one_stream_bound(problem) && lean_time > one_stream_bound(problem)) return false;
-    const uint64_t times_smaller = fast.memory.size / std::max<uint64_t>(lean.memory.size, 1);
-    const auto halvings = static_cast<Time>(std::bit_width(times_smaller) - 1);
-    const Time allowed_delay = fast_time / kTimeSharePerHalving * halvings;
-    return lean_time <= fast_time + allowed_delay;
-  }
-
-  // No plan with one parallel stream takes less.
-  static Time one_stream_bound(const Problem& problem) {
-    Time unpinned = 0;
-    for (const schedule::Job& job : problem.jobs) unpinned += job.pin ? 0 : job.duration;
-    return unpinned;
-  }
-
-  Schedule choose_lanes(const Problem& problem, uint32_t lanes, Effort effort) const {
-    if (!options_.kept.empty()) return keep_schedule(problem, lanes, options_.kept.places);
-    if (lanes > 1 || !problem.pins.empty()) return assign_streams(problem, lanes, effort);
-    const memory::Footprint footprint(program_, problem.jobs.size());
-    return Schedule::serial(problem, memory::lean_order(problem, footprint, options_.effort));
-  }
-
-  Streams attempt(const Problem& problem, uint32_t lanes, Effort effort) const {
-    Schedule chosen = choose_lanes(problem, lanes, effort);
-    program::TaskList tasks = split_streams(problem, chosen, caps_.queue);
-    if (tasks.event_num > caps_.unshared_events) tasks = schedule::recycle_event_ids(std::move(tasks));
-    return {std::move(chosen), std::move(tasks)};
-  }
-
-  bool fits(const Streams& streams) const {
-    return streams.tasks.streams.size() <= caps_.streams && streams.tasks.event_num <= caps_.events;
-  }
-
-  Streams allocate_streams(const Problem& problem) const {
-    const log::Pass pass("streams and events");
-    const auto room = static_cast<uint32_t>(caps_.streams - std::min<size_t>(problem.pins.size(), caps_.streams - 1));
-    if (problem.pins.size() > caps_.streams) {
-      fail("the model needs {} labelled and attached streams, and {}", problem.pins.size(),
-           cap_text(caps_.streams, options_.max_streams, "--max_streams"));
-    }
-    uint32_t lanes = std::min(options_.parallel_streams, room);
-    Streams streams = attempt(problem, lanes, options_.effort);
-    if (!fits(streams)) {
-      do {
-        if (lanes == 1) refuse_streams(streams.tasks);
-        lanes = lanes > 4 ? lanes * 3 / 4 : lanes - 1;
-        streams = attempt(problem, lanes, Effort::Fast);
-      } while (!fits(streams));
-      if (options_.effort != Effort::Fast && lanes > 1) {
-        if (Streams better = attempt(problem, lanes, options_.effort); fits(better)) streams = std::move(better);
-      }
-    }
-    return lanes == 1 || !options_.kept.empty() ? std::move(streams) : or_one_stream(problem, std::move(streams));
-  }
-
-  // Parallel streams must buy time.
-  Streams or_one_stream(const Problem& problem, Streams parallel) const {
-    const Time time = modelled_time(problem, parallel.tasks);
-    if (time < one_stream_bound(problem)) return parallel;
-    Streams serial = attempt(problem, 1, options_.effort);
-    return fits(serial) && modelled_time(problem, serial.tasks) <= time ? std::move(serial) : std::move(parallel);
-  }
-
-  template <typename T>
-  std::string cap_text(T cap, std::optional<T> asked, std::string_view flag) const {
-    return asked == cap ? fmt::format("{} is {}", flag, cap) : fmt::format("the cap on the {} is {}", soc_.name, cap);
-  }
-
-  [[noreturn]] void refuse_streams(const program::TaskList& tasks) const {
-    if (tasks.streams.size() <= caps_.streams) {
-      fail(
-          "the model needs {} even with one parallel stream and recycled ids, and {}; raise the cap, or use fewer "
-          "stream labels and attached streams",
-          count_of(tasks.event_num, "event"), cap_text(caps_.events, options_.max_events, "--max_events"));
-    }
-    const auto splits = static_cast<size_t>(
-        std::count_if(tasks.streams.begin(), tasks.streams.end(), [](const auto& s) { return bool(s.continues); }));
-    fail("the model needs {} streams ({} parallel, {} labelled or attached, {} from splitting full queues), and {}",
-         tasks.streams.size(), tasks.streams.size() - splits - program_.pins.size(), program_.pins.size(), splits,
-         cap_text(caps_.streams, options_.max_streams, "--max_streams"));
-  }
-
-  [[noreturn]] void refuse_memory(uint64_t need, std::string_view how) const {
-    fail("the model needs {} bytes ({}) of memory {}, inputs and outputs included, and {}", need, byte_size(need), how,
-         cap_text(caps_.memory, options_.max_memory, "--max_memory"));
-  }
-
   const program::Program& program_;
   const Soc& soc_;
   const PlanOptions& options_;
   Caps caps_;
+  StreamPlanner streams_;
 };
 
 }  // namespace
 
 program::Plan plan(const program::Program& program, const Soc& soc, const PlanOptions& options) {
   program::check(program);
-  return Planner(program, soc, options).run();
+  const uint64_t cap = Caps(soc, options).memory;
+  // The searches differ with the number of streams, and every cap that one stream meets must be met.
+  const bool has_fallback = options.parallel_streams > 1 && options.reuse_memory;
+  uint64_t least = UINT64_MAX;
+  try {
+    program::Plan planned = Planner(program, soc, options).run();
+    if (planned.memory.size <= cap) return planned;
+    least = planned.memory.size;
+  } catch (const Error&) {
+    if (!has_fallback || !options.max_memory) throw;
+  }
+  if (has_fallback) {
+    PlanOptions serial = options;
+    serial.parallel_streams = 1;
+    program::Plan planned = Planner(program, soc, serial).run();
+    if (planned.memory.size <= cap) return planned;
+    least = std::min(least, planned.memory.size);
+  }
+  fail("no plan fits in memory: the least found is {} bytes ({}) {}, inputs and outputs included, and {}", least,
+       byte_size(least), options.reuse_memory ? "even on one stream" : "with no reuse",
+       cap_text(cap, options.max_memory, "--max_memory", soc));
 }
 
 void warn_if_kept_plan_is_slow(const program::Program& program, const Soc& soc, PlanOptions options,
@@ -251,7 +154,7 @@ void warn_if_kept_plan_is_slow(const program::Program& program, const Soc& soc, 
   options.effort = Effort::Fast;
   program::Plan fresh;
   try {
-    fresh = Planner(program, soc, options).run();
+    fresh = plan(program, soc, options);
   } catch (const Error&) {
     return;  // a quick search may miss a cap that the kept plan meets
   }

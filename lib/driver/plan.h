@@ -24,7 +24,7 @@ struct PlanOptions {
   KeptPlan kept;
 };
 
-// Decides streams, events and offsets. Throws an Error that gives need and cap if a cap cannot be met.
+// Decides streams, events and offsets. Throws an Error if no plan is found that meets the caps.
 program::Plan plan(const program::Program& program, const Soc& soc, const PlanOptions& options);
 
 // A kept plan drifts from the best one as edits add up. This warns once a quick fresh plan would be clearly faster.

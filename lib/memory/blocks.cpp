@@ -98,6 +98,14 @@ uint64_t Blocks::top(const Offsets& offsets) const {
   return round_up(top, kBlockAlignment);
 }
 
+uint64_t ceiling_under(const program::Program& program, uint64_t cap) {
+  uint64_t ceiling = cap / kBlockAlignment * kBlockAlignment;
+  for (const Buffer& buffer : program.buffers) {
+    if (is_zero_copy(buffer)) ceiling -= std::min(ceiling, aligned_size(buffer));
+  }
+  return ceiling;
+}
+
 program::MemoryPlan lay_out(const program::Program& program, const Blocks& blocks, const Offsets& offsets) {
   program::MemoryPlan plan{.size = blocks.top(offsets)};
   for (const BlockId block : blocks.block_of) plan.offsets.add(block ? offsets[block] : 0);

@@ -40,6 +40,8 @@ struct Blocks {
 bool is_zero_copy(const program::Buffer& buffer);
 uint64_t aligned_size(const program::Buffer& buffer);
 
+// How high the blocks may reach if memory_size is to be at most `cap`.
+uint64_t ceiling_under(const program::Program& program, uint64_t cap);
 // Puts the zero-copy buffers above the blocks: outputs, then inputs.
 program::MemoryPlan lay_out(const program::Program& program, const Blocks& blocks, const Offsets& offsets);
 

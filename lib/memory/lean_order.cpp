@@ -1,13 +1,13 @@
-// Starts from the best of three orders (the program's, depth first from the outputs, and latest possible), then
-// anneals: a job slides past its neighbours, and the bytes above most of the peak are charged by their square.
-// Sliding past one neighbour costs only those two jobs' buffers. The search moves one job at a time, so it rarely
-// swaps two long branches that the starting orders have the wrong way round.
+// Starts from the best of four orders (the program's, by urgency, and depth first from the outputs, with and
+// without early releases), then anneals: a job slides past its neighbours, and the bytes above most of the peak are
+// charged by their square. Sliding past one neighbour costs only those two jobs' buffers. The search moves one job at a
+// time, so it rarely swaps two long branches that the starting orders have the wrong way round.
 #include "memory/lean_order.h"
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
+#include "memory/early_release.h"
 #include "support/random.h"
 
 namespace omc::memory {
@@ -84,7 +84,7 @@ class Slider {
         const size_t near = crowded[random.below(crowded.size())];
         const size_t at = near + random.below(2 * kReach) - kReach;
         if (at >= order_.size()) continue;
-        const double allowance = -temperature * std::log(random.fraction());
+        const double allowance = temperature * random.exponential();
         const size_t distance = 1 + random.below(kReach);
         slide(at, random.percent(50), distance, allowance);
       }
@@ -165,13 +165,16 @@ Order lean_order(const Problem& problem, const Footprint& footprint, schedule::E
   Order best = problem.in_order();
   int64_t best_peak = footprint.peak(best);
   if (best_peak == 0) return best;
-  std::array others{depth_first(problem, best), problem.by_urgency()};
-  for (Order& other : others) {
+  const auto consider = [&](Order other) {
     if (const int64_t peak = footprint.peak(other); peak < best_peak) {
       best = std::move(other);
       best_peak = peak;
     }
-  }
+  };
+  const Order deep = depth_first(problem, best);
+  consider(deep);
+  consider(problem.by_urgency());
+  consider(with_early_releases(problem, footprint, deep));
   constexpr std::array<uint64_t, 3> kStepsPerJob{200, 10'000, 100'000};
   const uint64_t steps = kStepsPerJob.at(static_cast<size_t>(effort)) * std::min<uint64_t>(best.size(), 1000);
   return Slider(problem, footprint, std::move(best)).search(steps);

@@ -87,13 +87,13 @@ bool Lifetimes::before(BlockId early, BlockId late) const {
   return true;
 }
 
-std::optional<Conflicts> Lifetimes::conflicts(uint64_t most_pairs) const {
+std::optional<Conflicts> Lifetimes::conflicts(uint64_t most_pairs, uint64_t reach) const {
   std::vector<size_t> ends;
   uint64_t pair_count = 0;
   for (size_t at = 0; at < order_.size(); ++at) {
-    const auto end = std::partition_point(order_.begin(), order_.end(), [&](BlockId other) {
-      return blocks_.blocks[other].first_tick <= horizon_[order_[at]];
-    });
+    const uint64_t last = std::min<uint64_t>(horizon_[order_[at]], blocks_.blocks[order_[at]].last_tick + reach);
+    const auto end = std::partition_point(order_.begin(), order_.end(),
+                                          [&](BlockId other) { return blocks_.blocks[other].first_tick <= last; });
     ends.push_back(static_cast<size_t>(end - order_.begin()));
     pair_count += ends.back() - at - 1;
     if (pair_count > most_pairs) return std::nullopt;

@@ -22,8 +22,8 @@ class Lifetimes {
   // By first tick.
   const std::vector<BlockId>& order() const { return order_; }
 
-  // Nothing if that means looking at more than `most_pairs`.
-  std::optional<Conflicts> conflicts(uint64_t most_pairs) const;
+  // Nothing if that means looking at more than `most_pairs`. Blocks that are over `reach` ticks apart are left out.
+  std::optional<Conflicts> conflicts(uint64_t most_pairs, uint64_t reach = UINT32_MAX) const;
 
  private:
   const Blocks& blocks_;

@@ -1,6 +1,7 @@
 search_sources += files(
   'blocks.cpp',
   'bounded_order.cpp',
+  'early_release.cpp',
   'first_fit.cpp',
   'footprint.cpp',
   'interval_search.cpp',
@@ -12,4 +13,5 @@ search_sources += files(
   'skyline.cpp',
   'skyline_search.cpp',
   'sweep.cpp',
+  'throttle.cpp',
 )

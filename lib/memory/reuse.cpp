@@ -8,7 +8,8 @@
 namespace omc::memory {
 namespace {
 
-constexpr uint64_t kMostPairs = 4'000'000;
+constexpr uint64_t kMostPairs = 8'000'000;
+constexpr uint64_t kReach = 128;  // ticks; an overlap of blocks that are further apart does next to no harm
 constexpr size_t kFewUsers = 8;
 constexpr int kRounds = 4;
 // What an overlap costs is this over the square of the ticks between the two lives: the closer they are, the likelier
@@ -55,7 +56,7 @@ uint64_t least_harmful_offset(const Blocks& blocks, const Conflicts& conflicts, 
 // O(conflicts log conflicts). A block cannot push another aside.
 Offsets spread(const Blocks& blocks, const schedule::Schedule& parallel, Offsets offsets, uint64_t ceiling) {
   const Lifetimes lifetimes(blocks, parallel);
-  const std::optional<Conflicts> conflicts = lifetimes.conflicts(kMostPairs);
+  const std::optional<Conflicts> conflicts = lifetimes.conflicts(kMostPairs, kReach);
   for (int round = 0; conflicts && round < kRounds; ++round) {
     for (const BlockId id : lifetimes.order()) {
       if (!blocks.blocks[id].pinned_offset)

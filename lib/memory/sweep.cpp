@@ -1,7 +1,8 @@
 // An allocator that runs through the task list. A freed range remembers its last owner, and a block may take it only
 // if that owner is before it; earlier owners then are too. Past the owner's horizon the range belongs to nobody and
 // merges with its like. The search for a range is bounded, so the cost is O(blocks log blocks). It sees no future, and
-// so fragments more than packing by size does.
+// so fragments more than packing by size does. The worst of that comes from long-lived blocks that settle in the holes
+// between short-lived ones, so where they are many, a second run keeps the two kinds apart.
 #include "memory/sweep.h"
 
 #include <algorithm>
@@ -13,6 +14,7 @@ namespace omc::memory {
 namespace {
 
 constexpr size_t kProbes = 96;
+constexpr uint32_t kLongLife = 128;  // ticks
 
 class Sweep {
  public:
@@ -23,10 +25,16 @@ class Sweep {
     }
   }
 
-  Offsets run() && {
+  // Places the blocks that `is_wanted` selects, above all that are placed already.
+  template <typename Predicate>
+  void place(const Predicate& is_wanted) {
     std::vector<BlockId> starting = lifetimes_.order();
-    std::erase_if(starting,
-                  [&](BlockId id) { return blocks_.blocks[id].pinned_offset || blocks_.blocks[id].size == 0; });
+    std::erase_if(starting, [&](BlockId id) {
+      const Block& block = blocks_.blocks[id];
+      return block.pinned_offset || block.size == 0 || !is_wanted(block);
+    });
+    free_ = {};
+    rover_ = 0;
     std::vector<BlockId> ending = starting;
     std::stable_sort(ending.begin(), ending.end(),
                      [&](BlockId a, BlockId b) { return blocks_.blocks[a].last_tick < blocks_.blocks[b].last_tick; });
@@ -40,8 +48,10 @@ class Sweep {
       free_.take(offsets_[block], end_of(block), [](BlockId /*owner*/) {});
       top_ = std::max(top_, end_of(block));
     }
-    return std::move(offsets_);
   }
+
+  uint64_t top() const { return top_; }
+  Offsets offsets() && { return std::move(offsets_); }
 
  private:
   using Iterator = Owners::Map::iterator;
@@ -109,8 +119,28 @@ class Sweep {
   uint32_t now_ = 0;
 };
 
+bool lives_long(const Block& block) { return block.last_tick - block.first_tick >= kLongLife; }
+
+// Whether the long-lived blocks take more memory than the others, averaged over the run.
+bool long_lives_prevail(const Blocks& blocks) {
+  double balance = 0;
+  for (const Block& block : blocks.blocks) {
+    const double area = static_cast<double>(block.size) * (block.last_tick + 1 - block.first_tick);
+    balance += lives_long(block) ? area : -area;
+  }
+  return balance > 0;
+}
+
 }  // namespace
 
-Offsets pack_by_sweep(const Blocks& blocks, const Lifetimes& lifetimes) { return Sweep(blocks, lifetimes).run(); }
+Offsets pack_by_sweep(const Blocks& blocks, const Lifetimes& lifetimes) {
+  Sweep together(blocks, lifetimes);
+  together.place([](const Block& /*block*/) { return true; });
+  if (together.top() <= blocks.peak() / 8 * 9 || !long_lives_prevail(blocks)) return std::move(together).offsets();
+  Sweep apart(blocks, lifetimes);
+  apart.place(lives_long);
+  apart.place([](const Block& block) { return !lives_long(block); });
+  return std::move(apart.top() < together.top() ? apart : together).offsets();
+}
 
 }  // namespace omc::memory

@@ -1,26 +1,24 @@
 // Simulated annealing over the order and lanes of one window. Every arrangement is legal, since moves keep the order
-// topological and events follow from the arrangement. A trial costs one WindowRun. The score only estimates what a
-// window does to the jobs beyond it.
+// topological and events follow from the arrangement. A trial costs one WindowRun, unless the move cannot change
+// any time. The temperatures are low, since a search has few trials and starts from a good list schedule.
 #include "schedule/anneal.h"
 
 #include <algorithm>
-#include <cmath>
 
-#include "schedule/window_run.h"
+#include "schedule/window_score.h"
 #include "support/parallel.h"
 #include "support/random.h"
 
 namespace omc::schedule {
 namespace {
 
-// The score is a time: a blend of when the window ends and when the longest path through it would, plus charges.
-constexpr double kPathWeight = 0.3;
-constexpr double kIntrusionWeight = 0.4;
-constexpr double kPairWeight = 0.1;  // of event_us: what a pair must buy beyond its own cost
-constexpr int kPairsPerNewLane = 2;
 // Temperatures, as shares of a job's mean duration.
-constexpr double kHot = 0.2;
-constexpr double kCold = 0.005;
+constexpr double kHot = 0.04;
+constexpr double kCold = 0.002;
+// Two searches run side by side. After each round, both go on from the better of their arrangements.
+constexpr uint64_t kMostRounds = 16;
+constexpr uint64_t kLeastRoundSteps = 20'000;  // enough to be worth a thread
+constexpr double kCloseEnough = 0.002;         // to the bound, as a share of it
 constexpr uint32_t kLongestShift = 10;
 constexpr uint32_t kLongestChain = 12;
 
@@ -31,50 +29,49 @@ struct Scored {
 
 class Annealer {
  public:
-  Annealer(const Window& window, uint64_t seed)
-      : window_(window), size_(window.jobs.size()), run_(window), random_(seed) {
-    for (const Window::Item& job : window.jobs) {
-      scale_ += static_cast<double>(job.duration) / static_cast<double>(size_);
-      longest_tail_ = std::max(longest_tail_, job.tail);
+  Annealer(const Window& window, const Arrangement& start, uint64_t seed)
+      : window_(window), size_(window.jobs.size()), score_(window), random_(seed) {
+    for (size_t job = 0; job < size_; ++job) {
+      const Window::Item& item = window.jobs[job];
+      scale_ += static_cast<double>(item.duration) / static_cast<double>(size_);
+      for (size_t other = 0; other < job; ++other) {
+        const Window::Item& rival = window.jobs[other];
+        const uint64_t shared = (item.needs.jobs & rival.needs.jobs) | (item.needs.sources & rival.needs.sources) |
+                                (item.listed_after & rival.listed_after);
+        if (shared == 0) continue;
+        rivals_[job] |= bit(other);
+        rivals_[other] |= bit(job);
+      }
     }
+    current = best = {start, score_.of(start)};
+    good_enough_ = score_.bound() * (1 + kCloseEnough);
   }
 
-  Scored search(const Arrangement& start, uint64_t trials) {
-    Scored current{start, score(start)};
-    Scored best = current;
-    for (uint64_t trial = 0; trial < trials; ++trial) {
+  bool has_met_bound() const { return best.score <= good_enough_; }
+
+  // Makes the trials from `first` up to `last`, of `total` in all.
+  void search(uint64_t first, uint64_t last, uint64_t total) {
+    for (uint64_t trial = first; trial < last && !has_met_bound(); ++trial) {
       Arrangement next = current.arrangement;
+      changes_times_ = false;
       mutate(next);
-      if (next == current.arrangement) continue;
-      const double left = 1 - static_cast<double>(trial) / static_cast<double>(trials);
+      if (!changes_times_) {
+        current.arrangement = next;
+        continue;
+      }
+      const double left = 1 - static_cast<double>(trial) / static_cast<double>(total);
       const double temperature = scale_ * (kCold + kHot * left * left);
-      const double next_score = score(next);
-      if (next_score > current.score - temperature * std::log(random_.fraction())) continue;
+      const double next_score = score_.of(next);
+      if (next_score > current.score + temperature * random_.exponential()) continue;
       current = {next, next_score};
       if (current.score < best.score) best = current;
     }
-    return best;
   }
+
+  Scored current;
+  Scored best;
 
  private:
-  double score(const Arrangement& arrangement) {
-    run_.run(arrangement);
-    Time last = 0;
-    Time path = 0;
-    uint64_t lanes = 0;
-    for (size_t job = 0; job < size_; ++job) {
-      const Time end = run_.end_of(job) - window_.start;
-      last = std::max(last, end);
-      path = std::max(path, end + window_.jobs[job].tail - longest_tail_);
-    }
-    if (window_.unused_lanes != 0)
-      for_each_bit(window_.movable, [&](uint8_t job) { lanes |= bit(arrangement.lane[job]); });
-    return kPathWeight * static_cast<double>(path) + (1 - kPathWeight) * static_cast<double>(last) +
-           kIntrusionWeight * static_cast<double>(run_.intrusion()) +
-           (run_.event_pairs() + kPairsPerNewLane * std::popcount(lanes & window_.unused_lanes)) *
-               (kPairWeight * static_cast<double>(window_.event) + 1);
-  }
-
   void mutate(Arrangement& arrangement) {
     const uint32_t at = random_.below(size_);
     const uint32_t kind = window_.parallel_lanes == 1 ? 99 : random_.below(100);
@@ -107,8 +104,9 @@ class Annealer {
     return static_cast<uint8_t>(random_.below(std::min(used + 1, window_.parallel_lanes)));
   }
 
-  void put_on(Arrangement& arrangement, uint64_t jobs, uint8_t lane) const {
+  void put_on(Arrangement& arrangement, uint64_t jobs, uint8_t lane) {
     for_each_bit(jobs & window_.movable, [&](uint8_t job) {
+      changes_times_ |= arrangement.lane[job] != lane;
       for_each_bit(window_.jobs[job].group, [&](uint8_t member) { arrangement.lane[member] = lane; });
     });
   }
@@ -160,6 +158,9 @@ class Annealer {
         carried[count++] = job;
         carried_set |= bit(job);
       } else {
+        changes_times_ |= (rivals_[job] & carried_set) != 0;
+        for (size_t passed = 0; passed < count; ++passed)
+          changes_times_ |= arrangement.lane[carried[passed]] == arrangement.lane[job];
         arrangement.order[write] = job;
         write += step;
         --left;
@@ -170,20 +171,31 @@ class Annealer {
 
   const Window& window_;
   size_t size_;
-  WindowRun run_;
+  WindowScore score_;
   Random random_;
   double scale_ = 0;  // a job's mean duration
-  Time longest_tail_ = 0;
+  double good_enough_ = 0;
+  // The jobs that share a dependency or a dependant with each job. Their order is that of their waits and records.
+  std::array<uint64_t, kWindowJobs> rivals_{};
+  // False while a move has only reordered jobs that are on different lanes and no rivals. It then needs no timing.
+  bool changes_times_ = false;
 };
 
 }  // namespace
 
 Arrangement anneal(const Window& window, const Arrangement& start, uint64_t trials) {
-  Scored first{};
-  Scored second{};
-  run_both([&] { first = Annealer(window, 1).search(start, trials); },
-           [&] { second = Annealer(window, 2).search(start, trials); });
-  return second.score < first.score ? second.arrangement : first.arrangement;
+  Annealer first(window, start, 1);
+  Annealer second(window, start, 2);
+  const uint64_t rounds = std::min(trials * window.jobs.size() / kLeastRoundSteps, kMostRounds);
+  if (rounds == 0) first.search(0, trials, trials);
+  for (uint64_t round = 0; round < rounds && !first.has_met_bound() && !second.has_met_bound(); ++round) {
+    const auto search = [&](Annealer& annealer) {
+      annealer.search(trials * round / rounds, trials * (round + 1) / rounds, trials);
+    };
+    run_both([&] { search(first); }, [&] { search(second); });
+    first.current = second.current = second.current.score < first.current.score ? second.current : first.current;
+  }
+  return (second.best.score < first.best.score ? second : first).best.arrangement;
 }
 
 }  // namespace omc::schedule

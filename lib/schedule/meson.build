@@ -8,6 +8,8 @@ search_sources += files(
   'problem.cpp',
   'schedule.cpp',
   'split.cpp',
+  'stretches.cpp',
   'window.cpp',
   'window_run.cpp',
+  'window_score.cpp',
 )

@@ -1,11 +1,14 @@
 #include "schedule/modelled_time.h"
 
+#include <algorithm>
+
 #include "schedule/split.h"
 #include "timing/simulate.h"
 
 namespace omc::schedule {
+namespace {
 
-Time modelled_time(const Problem& problem, const program::TaskList& tasks) {
+timing::Timeline timeline_of(const Problem& problem, const program::TaskList& tasks) {
   std::vector<timing::Step> steps;
   steps.reserve(tasks.entries.size());
   IdVector<om::EventId, uint32_t> latest_record(tasks.event_num);
@@ -22,11 +25,37 @@ Time modelled_time(const Problem& problem, const program::TaskList& tasks) {
     }
     steps.push_back(step);
   }
-  return timing::simulate(steps, problem.machine.pools).end;
+  return timing::simulate(steps, problem.machine.pools);
 }
+
+}  // namespace
+
+Time modelled_time(const Problem& problem, const program::TaskList& tasks) { return timeline_of(problem, tasks).end; }
 
 Time modelled_time(const Problem& problem, const Schedule& schedule) {
   return modelled_time(problem, split_streams(problem, schedule, kNoQueueLimit));
+}
+
+Starts modelled_starts(const Problem& problem, const Schedule& schedule) {
+  const program::TaskList tasks = split_streams(problem, schedule, kNoQueueLimit);
+  const timing::Timeline timeline = timeline_of(problem, tasks);
+  Starts starts(problem.jobs.size(), timeline.end);
+  for (size_t at = 0; at < tasks.entries.size(); ++at) {
+    const program::Entry& entry = tasks.entries[at];
+    if (entry.kind == program::EntryKind::Launch) starts[entry.launch] = timeline.spans[at].start;
+  }
+  return starts;
+}
+
+Order by_start(const Problem& problem, const Schedule& schedule, Starts starts) {
+  IdVector<LaneId, Time> latest(schedule.lane_count());
+  for (const LaunchId job : schedule.order()) {
+    for (const LaunchId earlier : problem.listed_before[job]) starts[job] = std::max(starts[job], starts[earlier]);
+    starts[job] = latest[schedule.lane(job)] = std::max(starts[job], latest[schedule.lane(job)]);
+  }
+  Order order = schedule.order();
+  std::stable_sort(order.begin(), order.end(), [&](LaunchId a, LaunchId b) { return starts[a] < starts[b]; });
+  return order;
 }
 
 }  // namespace omc::schedule

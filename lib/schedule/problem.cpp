@@ -77,11 +77,11 @@ Order Problem::sorted_by(const IdVector<LaunchId, int64_t>& keys, size_t patienc
   Order order;
   order.reserve(jobs.size());
   IdVector<LaunchId, bool> taken(jobs.size());
-  while (order.size() < jobs.size()) {
+  for (bool overdue = false; order.size() < jobs.size();) {
     while (taken[LaunchId(ready.top().second)]) ready.pop();
     while (!arrivals.empty() && taken[arrivals.front().second]) arrivals.pop();
     // Overdue jobs get every other turn, so that a flood of them cannot hold up the lowest keys.
-    const bool overdue = !arrivals.empty() && order.size() - arrivals.front().first > patience && order.size() % 2 == 0;
+    overdue = !overdue && !arrivals.empty() && order.size() - arrivals.front().first > patience;
     order.push_back(overdue ? arrivals.front().second : LaunchId(ready.top().second));
     taken[order.back()] = true;
     for (const LaunchId later : listed_after[order.back()]) {

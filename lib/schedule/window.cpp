@@ -120,7 +120,7 @@ void Window::add_sources(const Problem& problem, const Frontier& frontier, std::
   const Schedule& schedule = frontier.schedule;
   const Order placed = find_sources(problem, schedule, launches);
   for (const LaunchId source : placed) {
-    sources.push_back({frontier.end[source] + frontier.records[source] * event,
+    sources.push_back({frontier.end[source], frontier.end[source] + frontier.records[source] * event,
                        ancestors_among(placed, schedule, source) & ~bit(sources.size()),
                        lane_number(schedule.lane(source))});
   }
@@ -138,6 +138,11 @@ void Window::add_sources(const Problem& problem, const Frontier& frontier, std::
 uint8_t Window::lane_number(LaneId id) const {
   const auto found = std::find_if(lanes.begin(), lanes.end(), [&](const Lane& lane) { return lane.id == id; });
   return static_cast<uint8_t>(found == lanes.end() ? kWindowLanes : found - lanes.begin());
+}
+
+void Window::require(uint8_t job, uint8_t lane) {
+  for_each_bit(jobs[job].group & movable, [&](uint8_t member) { jobs[member].required_lane = lane; });
+  movable &= ~jobs[job].group;
 }
 
 bool Window::is_chain() const {

@@ -63,6 +63,7 @@ struct Window {
     uint8_t required_lane = 0;
   };
   struct Source {
+    Time end;
     Time next_record;  // when another record after it could start
     uint64_t ancestors;
     uint8_t lane;  // kWindowLanes if no job here can use it
@@ -75,6 +76,8 @@ struct Window {
     timing::Cores held;
   };
 
+  // Lets the job run on no other lane.
+  void require(uint8_t job, uint8_t lane);
   // True if every job depends on the one before, so that there is no order to choose.
   bool is_chain() const;
 

@@ -14,7 +14,7 @@ class WindowRun {
 
   void run(const Arrangement& arrangement);
 
-  Time end_of(size_t job) const { return end_[job]; }
+  std::span<const Time> ends() const { return std::span(end_).first(window_.jobs.size()); }
   Time start_of(size_t job) const { return end_[job] - window_.jobs[job].duration; }
   uint32_t event_pairs() const { return wait_count_; }
   // How much earlier than the window's start some jobs could begin. They would take cores from jobs placed already.

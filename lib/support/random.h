@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "support/binary_log.h"
+
 namespace omc {
 
 // SplitMix64. The standard distributions differ between libraries; this gives the same numbers everywhere.
@@ -22,6 +24,8 @@ class Random {
   bool percent(uint32_t chance) { return below(100) < chance; }
   // In [0, 1).
   double fraction() { return static_cast<double>(next() >> 11) * 0x1p-53; }
+  // Exponentially distributed, with a mean of 1.
+  double exponential() { return 0.6931 * (32 - binary_log((next() >> 32) + 1)); }
 
  private:
   uint64_t state_;

@@ -64,6 +64,46 @@ def row_norms(count: int) -> Json:
     return result
 
 
+def sized(name: str, inputs: list[str], size: int, cost_us: int = 10, **fields: object) -> Json:
+    """A node with one output of so many bytes, which has the node's name."""
+    return {"name": name, "op": "Op", "inputs": inputs, "outputs": [tensor(name, [size], "uint8")],
+            "cost_us": cost_us, "block_dim": 4, **fields}
+
+
+def experts(count: int, layers: int = 1) -> Json:
+    """Layers of `count` independent branches, whose tensors are large in the middle and small at the end."""
+    nodes: list[Json] = []
+    for layer in range(layers):
+        branches, source = [f"{layer}/{at}" for at in range(count)], nodes[-1]["name"] if nodes else "x"
+        for name in branches:
+            nodes += [sized(f"in{name}", [source], 1 << 20), sized(f"up{name}", [f"in{name}"], 4 << 20),
+                      sized(f"down{name}", [f"up{name}"], 512)]
+        nodes.append(sized(f"sum{layer}", [f"down{name}" for name in branches], 512))
+    return graph(f"experts_{count}x{layers}", nodes)
+
+
+def unpacked_weights(layers: int) -> Json:
+    """A chain of cube kernels, whose large weights come from vector kernels that could all run at the start."""
+    nodes: list[Json] = []
+    for at in range(layers):
+        nodes += [sized(f"weight{at}", ["x"], 2 << 20, 5, block_dim=8),
+                  sized(f"layer{at}", [f"layer{at - 1}" if at else "x", f"weight{at}"], 128 << 10, 20, core="aic",
+                        block_dim=24)]
+    return graph(f"unpacked_weights_{layers}", nodes)
+
+
+def training(layers: int) -> Json:
+    """A forward and a backward pass with large weight gradients. The file lists all updates last."""
+    nodes = [sized(f"forward{at}", [f"forward{at - 1}" if at else "x"], 64 << 10) for at in range(layers)]
+    behind = nodes[-1]["name"]
+    for at in reversed(range(layers)):
+        nodes += [sized(f"backward{at}", [behind, f"forward{at}"], 64 << 10),
+                  sized(f"gradient{at}", [f"backward{at}", f"forward{at}"], 8 << 20)]
+        behind = f"backward{at}"
+    nodes += [sized(f"update{at}", [f"gradient{at}"], 512) for at in range(layers)]
+    return graph(f"training_{layers}", nodes + [sized("done", [f"update{at}" for at in range(layers)], 512)])
+
+
 def packing_instance(path: Path) -> Json:
     """A chain of nodes whose tensors have the lifetimes and padded sizes of the file's `id,lower,upper,size` rows."""
     with path.open(newline="") as rows:

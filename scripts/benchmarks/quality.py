@@ -91,6 +91,22 @@ def memory(runner: Runner, inputs: Namespace) -> None:
            "Capped time, of GE's best"], with_means(rows))
 
 
+def tradeoff(runner: Runner, inputs: Namespace) -> None:
+    """Graphs in which streams that run freely would take many times the memory of one."""
+    rows: list[list[object]] = []
+    for graph in (graphs.experts(256), graphs.experts(256, 20), graphs.unpacked_weights(1000), graphs.training(200)):
+        source = runner.save(graph)
+        serial, plan = runner.summary(source, "--parallel_streams=1"), runner.summary(source)
+        unshared = runner.summary(source, "--disable_reuse_memory")
+        cap = max(plan["zero_copy_size"] + feature_bytes(plan) * 7 // 10, serial["memory_size"])
+        capped = runner.summary(source, f"--max_memory={cap}")
+        rows.append([source.stem, plan["work_tasks"], feature_bytes(serial) >> 10, feature_bytes(plan) >> 10,
+                     plan["modelled_us"] / serial["modelled_us"], plan["modelled_us"] / unshared["modelled_us"],
+                     feature_bytes(capped) >> 10, capped["modelled_us"] / plan["modelled_us"]])
+    table(["Graph", "Nodes", "One stream, KiB", "Default, KiB", "Its time, of one stream", "Of the fastest",
+           "Capped, KiB", "Its time, of the default"], rows)
+
+
 def packing(runner: Runner, inputs: Namespace) -> None:
     rows: list[list[object]] = []
     for path in sorted(inputs.packing.glob("*.csv")) if inputs.packing else []:

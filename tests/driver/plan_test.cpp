@@ -107,7 +107,7 @@ TEST_CASE("one stream takes the order that needs least memory") {
   CHECK(capped.memory.size <= (2 << 20) + 4 * 4096);
   CHECK(time_of(program, capped) < 7 * 20);
   CHECK_THAT(test::error_of([&] { plan(program, chip(), {.max_memory = 1 << 20}); }),
-             Contains("needs 1060864 bytes") && Contains("--max_memory is 1048576"));
+             Contains("the least found is 1060864 bytes") && Contains("--max_memory is 1048576"));
 }
 
 TEST_CASE("a buffer that is pinned stays, and others keep clear of it") {
@@ -158,6 +158,19 @@ TEST_CASE("random programs get safe and minimal plans within random caps") {
   }
   CHECK(planned_count > 100);
   CHECK(recycled > 10);
+}
+
+TEST_CASE("a memory cap that one stream meets is always met") {
+  for (uint64_t seed = 0; seed < 150; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    const Program program = test::random_program(random, random.between(1, 40));
+    PlanOptions options{.effort = Effort::Fast};
+    options.max_memory = plan(program, chip(), {.parallel_streams = 1, .effort = Effort::Fast}).memory.size;
+    const program::Plan planned = plan(program, chip(), options);
+    CHECK(planned.memory.size <= options.max_memory);
+    CHECK(test::plan_faults(program, planned, 2013) == Faults{});
+  }
 }
 
 TEST_CASE("parallel streams are never slower than one") {

@@ -72,7 +72,8 @@ class Caps(OmcTest):
         labelled = diamonds(2, stream="side")
         self.assertRegex(self.refusal(labelled, "--max_streams=1"), "needs 2 streams .* --max_streams is 1")
         self.assertRegex(self.refusal(labelled, "--max_events=1"), "needs 2 events .* --max_events is 1")
-        self.assertRegex(self.refusal(chain(3), "--max_memory=1000"), "needs 4096 bytes .* --max_memory is 1000")
+        self.assertRegex(self.refusal(chain(3), "--max_memory=1000"),
+                         "the least found is 4096 bytes .* --max_memory is 1000")
         self.assertRegex(self.refusal(chain(9), "--max_tasks_per_stream=3"), "capped at 3 entries.* needs 4")
         huge = graph([node("y", ["x"], shape=[1 << 18, 1 << 18])])
         self.assertIn("the cap on the Ascend910B1 is 68719476736", self.refusal(huge))

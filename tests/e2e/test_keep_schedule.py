@@ -17,13 +17,13 @@ def tangle(seed):
     return graph(nodes)
 
 
-def side_heads(count):
-    """Streams that run ahead waste so much memory here that omc caps it unasked."""
+def early_weights(count):
+    """A stream that ran ahead would waste so much memory here that omc holds it back unasked."""
     nodes = []
     for at in range(count):
-        nodes += [node(f"trunk{at}", [f"trunk{at - 1}" if at else "x"], (1024, 1024), core="aic", cost_us=100),
-                  node(f"head{at}", [f"trunk{at}"], core="aiv", cost_us=40)]
-    return graph(nodes, [f"head{at}" for at in range(count)])
+        nodes += [node(f"weight{at}", ["x"], (1024, 1024), core="aiv", cost_us=40),
+                  node(f"layer{at}", [f"layer{at - 1}" if at else "x", f"weight{at}"], core="aic", cost_us=100)]
+    return graph(nodes)
 
 
 class KeepSchedule(DiffTest):
@@ -53,7 +53,7 @@ class KeepSchedule(DiffTest):
             self.assert_is_kept(tangle(9), *flags)
 
     def test_the_cap_that_omc_sets_itself_is_kept_too(self):
-        self.assertIn("memory", self.assert_is_kept(side_heads(100))["event_pairs_by_reason"])
+        self.assertIn("memory", self.assert_is_kept(early_weights(40))["event_pairs_by_reason"])
 
     def test_an_edit_under_a_cap_moves_no_task(self):
         cap = self.tight_cap(old := tangle(1))

@@ -19,16 +19,16 @@ class PlanQuality(OmcTest):
         return round(summary["modelled_us"], 1), summary["memory_size"]
 
     def test_repeated_branches(self):
-        self.assertEqual(self.figures(graphs.inception(100)), (479.6, 1819648))
+        self.assertEqual(self.figures(graphs.inception(100)), (479.4, 1819648))
 
     def test_a_graph_without_structure(self):
-        self.assertEqual(self.figures(graphs.tangle(120)), (434.0, 1154048))
+        self.assertEqual(self.figures(graphs.tangle(120)), (429.0, 1127424))
 
     def test_one_stream(self):
-        self.assertEqual(self.figures(graphs.tangle(120), "--parallel_streams=1"), (3271.0, 316928))
+        self.assertEqual(self.figures(graphs.tangle(120), "--parallel_streams=1"), (3271.0, 308224))
 
     def test_a_memory_cap(self):
-        self.assertEqual(self.figures(graphs.tangle(120), "--max_memory=500000"), (731.0, 499712))
+        self.assertEqual(self.figures(graphs.tangle(120), "--max_memory=500000"), (722.0, 499712))
 
     def test_declared_launches(self):
         self.assertEqual(self.figures(graphs.declared_launches(20)), (942.0, 67584))

@@ -25,7 +25,7 @@ TEST_CASE("the search's own timing equals the machine model's") {
     for (const uint8_t job : std::span(arrangement.order).first(order.size())) {
       frontier.append(problem, order[job], window.lanes[arrangement.lane[job]].id, run.start_of(job));
     }
-    CHECK(run.end_of(order.size() - 1) == modelled_time(problem, frontier.schedule));
+    CHECK(run.ends().back() == modelled_time(problem, frontier.schedule));
     CHECK(run.event_pairs() == frontier.schedule.pairs().size());
   }
 }

@@ -5,6 +5,7 @@
 #include "support/json.h"
 #include "support/json_writer.h"
 #include "support/output.h"
+#include "support/random.h"
 #include "support/text.h"
 
 namespace omc {
@@ -72,6 +73,15 @@ TEST_CASE("blobs of every kind compare by content") {
   CHECK_FALSE(Blob(bytes.substr(0, bytes.size() - 1) + "x") == pattern);
   CHECK_THAT(test::error_of([&] { Blob::in_file(folder / "w", 3, bytes.size()); }), Contains("too short"));
   CHECK(sha256(Blob::repeated("abc", 3)) == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+}
+
+TEST_CASE("the portable logarithm is close to the true one, and gives exponential numbers") {
+  for (uint64_t number = 1; number < UINT64_MAX / 2; number += number / 7 + 1)
+    CHECK(binary_log(number) == Approx(std::log2(number)).margin(0.008));
+  Random random(1);
+  double sum = 0;
+  for (int draw = 0; draw < 10'000; ++draw) sum += random.exponential();
+  CHECK(sum == Approx(10'000).epsilon(0.03));
 }
 
 TEST_CASE("outputs appear only on commit") {

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+
+#include "driver/caps.h"
+#include "schedule/schedule.h"
+
+namespace omc::driver {
+
+// A schedule, and the task list that it becomes once full streams are split and the events have their ids.
+struct Streams {
+  schedule::Schedule schedule;
+  program::TaskList tasks;
+  timing::Time time = 0;  // modelled
+};
+
+// Finds schedules within the caps on streams, events and queues.
+class StreamPlanner {
+ public:
+  StreamPlanner(const program::Program& program, const Soc& soc, const PlanOptions& options)
+      : program_(program), soc_(soc), options_(options), caps_(soc, options) {}
+
+  // The fastest schedule found, or the kept one. Throws an Error if even one parallel stream breaks a cap.
+  Streams allocate(const schedule::Problem& problem) const;
+
+  Streams finish(const schedule::Problem& problem, schedule::Schedule schedule) const;
+  bool fits(const Streams& streams) const;
+
+ private:
+  Streams attempt(const schedule::Problem& problem, uint32_t lanes, schedule::Effort effort) const;
+  [[noreturn]] void refuse(const program::TaskList& tasks) const;
+
+  const program::Program& program_;
+  const Soc& soc_;
+  const PlanOptions& options_;
+  Caps caps_;
+};
+
+// No plan with one parallel stream takes less.
+timing::Time one_stream_bound(const schedule::Problem& problem);
+
+}  // namespace omc::driver

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "driver/streams.h"
+#include "memory/throttle.h"
+
+namespace omc::driver {
+
+// A schedule from which leaner ones are made. Its jobs keep their lanes, and wait where memory is short.
+struct Base {
+  schedule::Schedule schedule;
+  schedule::Starts starts;
+  schedule::Order order;  // in which the jobs get their memory
+  int64_t peak;           // of live bytes in that order
+
+  timing::Time time() const { return starts.back(); }
+};
+
+// The schedules between the fastest one and the one that needs least memory.
+struct Tradeoff {
+  // Unless `may_move` is set, all jobs stay on the lanes that they have in `fastest`.
+  Tradeoff(const program::Program& program, const schedule::Problem& problem, const StreamPlanner& planner,
+           const Streams& fastest, bool may_move);
+
+  // Time and memory as one figure. Less is better.
+  double cost(timing::Time time, int64_t bytes) const;
+  // A schedule that saves more memory than its delay is worth, if there is one.
+  std::optional<Streams> balanced() const;
+
+  // First the fastest schedule, and then list schedules in orders with lower peaks, such as `lean`.
+  std::vector<Base> bases(const schedule::Order& lean) const;
+
+  const program::Program& program;
+  const schedule::Problem& problem;
+  const StreamPlanner& planner;
+  const Streams& fastest;
+  bool may_move;
+  memory::Footprint footprint;
+};
+
+}  // namespace omc::driver
