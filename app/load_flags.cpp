@@ -17,12 +17,16 @@ void declare_load_flags(Flags& flags, driver::LoadOptions& options) {
                Flags::store(options.interface.dynamic_image_size));
   flags.option("dynamic_dims", "DIMS", "gears: a number for each -1, as in \"1,128;4,256\"",
                Flags::store(options.interface.dynamic_dims));
+  flags.option("dims", "SIZES", "sizes of an ONNX model's named dims, as in \"batch:2;past:255\"",
+               Flags::store(options.interface.dims));
   flags.option("input_format", "FORMAT", "layout of an ONNX model's inputs, such as NCHW or ND",
                Flags::store(options.interface.input_format));
   flags.option("out_nodes", "OUTPUTS", "outputs to cut an ONNX model at, as in \"node:0;other:1\"",
                Flags::store(options.interface.out_nodes));
   flags.option("output_type", "TYPE", "dtype of an ONNX model's outputs, such as FP32",
                Flags::store(options.interface.output_type));
+  flags.option("annotations", "FILE", "rules that give nodes a stream, a SuperKernel, an alias and so on",
+               Flags::store(options.annotations));
   flags.option("op_plugin", "LIB.so", "library of custom operators; may be repeated", Flags::append(options.plugins),
                Flags::Use::Repeated);
   flags.option("plan_cache", "DIR", "keep what plugins declare here, and restore it without them",

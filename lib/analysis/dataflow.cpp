@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/collectives.h"
 #include "analysis/names.h"
 #include "analysis/tracer.h"
 #include "om/aipp.h"
@@ -41,6 +42,12 @@ Dataflow Tracer::run() && {
       trace_super_kernel(id, end);
     } else {
       trace(id);
+    }
+  }
+  for (const auto& [channel, actors] : find_collectives(model_, flow_)) {
+    for (size_t at = 1; at < actors.size(); ++at) {
+      require(actors[at - 1], actors[at], Reason::Control);
+      flow_.requirements.back().of_collectives = true;
     }
   }
   for (const Value& value : values_) flow_.outputs.push_back(value.buffers);

@@ -72,6 +72,7 @@ struct Requirement {
   ActorId second;
   om::Reason reason = om::Reason::Data;
   BufferId buffer;
+  bool of_collectives = false;  // no edge asks for it: the two follow one another in a group
 };
 
 // Who writes and reads which bytes, and which orderings the graph asks for. Covers the root graph and the insides of

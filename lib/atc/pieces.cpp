@@ -9,6 +9,7 @@
 #include <set>
 
 #include "description/signature.h"
+#include "graph/collectives.h"
 #include "graph/sort.h"
 
 namespace omc::atc {
@@ -41,7 +42,11 @@ struct TensorFacts {
 class Cutter {
  public:
   explicit Cutter(const graph::Graph& graph)
-      : graph_(graph), producers_(graph::producers(graph)), facts_(graph.tensors.size()), homes_(graph.nodes.size()) {}
+      : graph_(graph),
+        producers_(graph::producers(graph)),
+        collectives_(graph),
+        facts_(graph.tensors.size()),
+        homes_(graph.nodes.size()) {}
 
   std::vector<Piece> run() && {
     for (const graph::Constant& constant : graph_.constants) facts_[constant.tensor].constant = true;
@@ -69,6 +74,9 @@ class Cutter {
       made.constant &= read.constant;
       made.piece = std::max(made.piece, read.piece + (read.from_atc && !made.from_atc ? 1 : 0));
     }
+    // A piece that an earlier collective of the group waits for cannot wait for this one.
+    for (const auto& edge : collectives_.into(id)) made.piece = std::max(made.piece, first_piece_[edge.earlier]);
+    first_piece_.push_back(made.piece);
     for (const TensorId output : node.outputs) facts_[output] = made;
     if (made.from_atc && !made.constant) homes_[id].insert(made.home());
   }
@@ -121,7 +129,9 @@ class Cutter {
 
   const graph::Graph& graph_;
   IdVector<TensorId, NodeId> producers_;
+  graph::CollectiveOrder collectives_;
   IdVector<TensorId, TensorFacts> facts_;
+  IdVector<NodeId, size_t> first_piece_;    // that may read its outputs
   IdVector<NodeId, std::set<Home>> homes_;  // the pieces that hold each node; none for omc's own
 };
 

@@ -9,6 +9,7 @@
 #include "description/gears_json.h"
 #include "description/launches_json.h"
 #include "graph/branches.h"
+#include "graph/collectives.h"
 #include "graph/complete.h"
 #include "graph/gears.h"
 #include "graph/names.h"
@@ -23,21 +24,6 @@ using graph::Node;
 using graph::NodeId;
 using graph::TensorId;
 using json::Value;
-
-std::vector<graph::PortPair> read_pairs(Value list) {
-  std::vector<graph::PortPair> pairs;
-  for (const Value pair : list.elements()) {
-    if (pair.kind() != json::Kind::Array || pair.elements().size() != 2) {
-      list.fail("expected a list of [output, input] pairs, such as [[0, 1]]");
-    }
-    std::vector<uint32_t> ports;
-    for (const Value port : pair.elements()) ports.push_back(static_cast<uint32_t>(port.as_unsigned(UINT32_MAX)));
-    pairs.push_back({ports[0], ports[1]});
-  }
-  return pairs;
-}
-
-bool is_remark(Value member) { return member.key() == "comment" && member.kind() == json::Kind::String; }
 
 size_t count_nodes(Value root) {
   const std::optional<Value> nodes = root.find("nodes");
@@ -207,6 +193,8 @@ class DescriptionReader {
       node.branch = branch;
       if (!subject.name.empty()) names_->nodes.emplace(subject.name, id);
       bool sound = read_node(object, subject, node, uses_.emplace_back(Uses{names_}));
+      // If a launch names a group too, the check refuses the node's.
+      if (!graph::has_collective_launch(node)) graph::hand_group_to_launches(node);
       const std::optional<Value> branches =
           object.kind() == json::Kind::Object ? object.find("branches") : std::nullopt;
       if (branches) sound &= reader_.attempt(*branches, subject, [&] { read_branches(id, *branches, subject); });
@@ -356,13 +344,9 @@ class DescriptionReader {
     for (const Value member : object.members()) {
       if (is_remark(member)) continue;
       graph::ScopeSettings& scope = graph_.super_kernels[std::string(member.key())];
-      const auto path = [&](Value value) {
-        scope.aclgraph = value.as_string() == "aclgraph";
-        if (!scope.aclgraph && value.as_string() != "ge") value.fail_expecting(R"("ge" or "aclgraph")");
-      };
       reader_.read(member, {"SuperKernel scope", member.key()},
                    {{"options", [&](Value value) { scope.options = value.as_string(); }},
-                    {"path", path},
+                    {"path", [&](Value value) { scope.aclgraph = is_aclgraph_path(value); }},
                     {"piece_of", [&](Value value) { scope.piece_of = read_name(value); }},
                     {"fingerprint", [&](Value value) { scope.fingerprint = read_name(value); }},
                     {"split_reason", [&](Value value) { scope.split_reason = value.as_string(); }}});

@@ -168,6 +168,26 @@ std::vector<std::string> read_strings(Value list) {
   return strings;
 }
 
+std::vector<graph::PortPair> read_pairs(Value list) {
+  std::vector<graph::PortPair> pairs;
+  for (const Value pair : list.elements()) {
+    if (pair.kind() != json::Kind::Array || pair.elements().size() != 2) {
+      list.fail("expected a list of [output, input] pairs, such as [[0, 1]]");
+    }
+    std::vector<uint32_t> ports;
+    for (const Value port : pair.elements()) ports.push_back(static_cast<uint32_t>(port.as_unsigned(UINT32_MAX)));
+    pairs.push_back({ports[0], ports[1]});
+  }
+  return pairs;
+}
+
+bool is_remark(Value member) { return member.key() == "comment" && member.kind() == json::Kind::String; }
+
+bool is_aclgraph_path(Value path) {
+  if (path.as_string() != "aclgraph" && path.as_string() != "ge") path.fail_expecting(R"("ge" or "aclgraph")");
+  return path.as_string() == "aclgraph";
+}
+
 std::optional<Value> find_given(Value object, std::string_view key) {
   const std::optional<Value> value = object.find(key);
   return value && value->kind() != json::Kind::Null ? value : std::nullopt;

@@ -36,6 +36,12 @@ void write_fills(json::Writer& writer, const std::vector<Fill>& fills);
 Attrs read_attrs(FieldReader& reader, json::Value object, const Subject& subject);
 std::vector<uint64_t> read_workspaces(json::Value list);
 std::vector<std::string> read_strings(json::Value list);
+// `alias` or `in_place`.
+std::vector<graph::PortPair> read_pairs(json::Value list);
+// The `path` of a SuperKernel scope.
+bool is_aclgraph_path(json::Value path);
+// Whether a member of an object whose keys are the user's names is only a comment.
+bool is_remark(json::Value member);
 
 // Nothing if the key is absent or null.
 std::optional<json::Value> find_given(json::Value object, std::string_view key);

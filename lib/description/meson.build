@@ -1,4 +1,5 @@
 lib_sources += files(
+  'annotations.cpp',
   'attrs_json.cpp',
   'description.cpp',
   'elements.cpp',

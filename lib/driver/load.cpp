@@ -12,9 +12,11 @@
 #include "graph/opaque.h"
 #include "graph/sort.h"
 #include "onnx/gears.h"
+#include "passes/annotator.h"
 #include "passes/custom_ops.h"
 #include "passes/cut.h"
 #include "passes/estimate.h"
+#include "passes/ge_attributes.h"
 #include "passes/interface_flags.h"
 #include "passes/kernel_library.h"
 #include "passes/measured_costs.h"
@@ -57,6 +59,7 @@ class Loader {
   Loader(const Path& path, const LoadOptions& options, Diagnostics& diagnostics)
       : path_(path),
         options_(options),
+        annotator_(options.annotations, diagnostics),
         diagnostics_(diagnostics),
         soc_(&soc_named(options.soc_version.empty() ? kDefaultSoc : options.soc_version)),
         kind_(source_kind(path)),
@@ -71,6 +74,8 @@ class Loader {
 
     // These passes see the nodes in the order of the input, so that an error can give its line.
     graph = models_.with_output_types(std::move(graph), problems_);
+    graph = passes::with_ge_attributes_as_fields(std::move(graph), problems_);
+    graph = annotator_.annotated(std::move(graph), problems_);
     graph = passes::with_estimated_costs(std::move(graph), *soc_);
     graph = with_plugins(std::move(graph));
     graph = graph::with_gear_output_types(std::move(graph), problems_);
@@ -85,8 +90,8 @@ class Loader {
       graph = atc::with_compiled_pieces(std::move(graph), path_, *options_.atc, diagnostics_);
     }
     custom_ops().warn_of_idle_plugins(graph);
-    custom_ops().warn_of_unclaimed_ops(graph, {});
-    if (has_models(graph) && !options_.for_export) graph = sorted(models_.inlined(std::move(graph), diagnostics_));
+    custom_ops().warn_of_unclaimed_ops(graph, annotator_.selected_nodes());
+    if (has_models(graph) && !options_.for_export) graph = sorted(inlined(std::move(graph)));
     if (is_cut()) graph = sorted(passes::cut_to(std::move(graph), options_.interface.out_nodes));
     if (has_loose_ops(graph) && !options_.for_export) {
       graph = passes::with_untied_tensors(std::move(graph), *soc_);
@@ -98,6 +103,7 @@ class Loader {
     }
     if (options_.kernel_library || options_.profile || !graph.parts.empty()) check_again(graph);
 
+    annotator_.finish();
     list_files_read(graph.files_read);
     return graph::with_defaults(std::move(graph), *soc_);
   }
@@ -226,6 +232,13 @@ class Loader {
     return graph::renumbered(std::move(graph), order_);
   }
 
+  Graph inlined(Graph graph) {
+    if (annotator_.idle()) return models_.inlined(std::move(graph), diagnostics_);
+    std::set<std::string> own_nodes;
+    for (const graph::Node& node : graph.nodes) own_nodes.insert(node.name);
+    return annotator_.with_annotated_parts(models_.inlined(std::move(graph), diagnostics_), own_nodes);
+  }
+
   Graph sorted(Graph graph) const {
     graph::Problems problems(path_.native(), diagnostics_);
     const std::vector<graph::NodeId> order = graph::dependency_order(graph, problems);
@@ -251,6 +264,7 @@ class Loader {
 
   const Path& path_;
   const LoadOptions& options_;
+  passes::Annotator annotator_;
   Diagnostics& diagnostics_;
   const Soc* soc_;  // the one that the flag names, until the input names its own
   const SourceKind kind_;

@@ -6,7 +6,7 @@
 #include "atc/with_pieces.h"
 #include "driver/depfile.h"
 #include "lift/understood.h"
-#include "onnx/model.h"
+#include "onnx/named_dims.h"
 #include "report/reports.h"
 #include "support/file_kind.h"
 #include "support/text.h"
@@ -28,13 +28,14 @@ void note_external_data(const Path& path, atc::Job& job) {
   }
 }
 
-// Only planning can meet a cap or keep a schedule.
+// Only planning can meet a cap, follow annotations or keep a schedule.
 void refuse_caps(const CompileOptions& options, std::string_view reason) {
   const std::pair<bool, const char*> caps[] = {
       {options.plan.max_streams.has_value(), "--max_streams"},
       {options.plan.max_events.has_value(), "--max_events"},
       {options.plan.max_tasks_per_stream.has_value(), "--max_tasks_per_stream"},
       {options.plan.max_memory.has_value(), "--max_memory"},
+      {options.load.annotations.has_value(), "--annotations"},
       {options.keep_schedule.has_value(), "--keep_schedule"}};
   for (const auto& [given, flag] : caps) {
     if (given) fail("{} cannot apply, since omc cannot re-plan atc's result; drop the flag\n{}", flag, reason);
@@ -75,6 +76,10 @@ class WholeModel {
     if (!single_ops_ && job.flags.try_emplace("framework", "5").first->second == "5") {
       note_external_data(options_.model, job);
     }
+    if (const onnx_import::InterfaceFlags& interface = options_.load.interface; !interface.dims.empty()) {
+      job.flags["input_shape"] = onnx_import::input_shape_with_dims(onnx_import::parse_model(options_.model).graph,
+                                                                    interface.input_shape, interface.dims);
+    }
     job.check = [this, chip](const Path& folder) { check(folder, chip); };
     return job;
   }
@@ -107,7 +112,7 @@ class WholeModel {
     CompileOptions options = options_;
     options.model = model_path_;
     options.output = destination_of(model_path_);
-    options.load = {.profile = options_.load.profile, .atc = &runner_};
+    options.load = {.profile = options_.load.profile, .annotations = options_.load.annotations, .atc = &runner_};
     return compile(options, outputs_, diagnostics_);
   }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <set>
 #include <utility>
 
@@ -10,7 +9,6 @@
 #include "graph/check.h"
 #include "graph/metadata.h"
 #include "graph/sort.h"
-#include "om/hidden_inputs.h"
 #include "support/sort_unique.h"
 #include "timing/roofline.h"
 
@@ -69,21 +67,6 @@ void tidy_attrs(Attrs& attrs) {
   }
 }
 
-// Every rank must run the communication of one group in the same order, or the ranks wait for one another for ever.
-// So each kernel that is handed a group's context follows the one before it.
-void chain_communication(Graph& graph) {
-  std::map<std::string, NodeId> last_of_group;
-  for (const NodeId id : graph.nodes.ids()) {
-    Node& node = graph.nodes[id];
-    if (!node.call.args || node.call.args->find("{hi.hcom") == std::string::npos) continue;
-    for (const std::string& group : om::communication_groups(node.attrs)) {
-      const NodeId previous = std::exchange(last_of_group[group], id);
-      if (previous && previous != id && !group.empty()) node.after.push_back(previous);
-    }
-    sort_unique(node.after);
-  }
-}
-
 }  // namespace
 
 const std::string& kernel_of(const Node& node) { return node.call.kernel.empty() ? node.op : node.call.kernel; }
@@ -115,7 +98,6 @@ Graph with_defaults(Graph graph, const Soc& soc) {
     std::set<std::string> keys;
     std::erase_if(node.attached_streams.edit(), [&](const std::string& key) { return !keys.insert(key).second; });
   }
-  chain_communication(graph);
   lift_orders_out_of_branches(graph);
   return graph;
 }

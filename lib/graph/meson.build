@@ -3,6 +3,7 @@ lib_sources += files(
   'branches.cpp',
   'check.cpp',
   'check_node.cpp',
+  'collectives.cpp',
   'complete.cpp',
   'edits.cpp',
   'gears.cpp',

@@ -40,6 +40,11 @@ bool is_reserved_op(std::string_view op) {
   return kind != om::OpKind::Ordinary && kind != om::OpKind::Clear;
 }
 
+bool is_ge_request(std::string_view attribute) {
+  return attribute == ge_attr::kScope || attribute == ge_attr::kScopeOptions || attribute == ge_attr::kUserStream ||
+         attribute == ge_attr::kStream;
+}
+
 bool is_reserved_attr(std::string_view name) {
   return name.starts_with('_') || name.ends_with("_kernelname") ||
          std::find(kReservedAttrs.begin(), kReservedAttrs.end(), name) != kReservedAttrs.end();

@@ -17,6 +17,16 @@ std::optional<std::string> name_fault(std::string_view name);
 bool is_reserved_op(std::string_view op);
 bool is_reserved_attr(std::string_view name);
 
+// The attributes with which GE's front ends ask for a SuperKernel or a stream.
+namespace ge_attr {
+constexpr std::string_view kScope = "_super_kernel_scope";
+constexpr std::string_view kScopeOptions = "_super_kernel_options";
+constexpr std::string_view kUserStream = "_user_stream_label";
+constexpr std::string_view kStream = "_stream_label";
+}  // namespace ge_attr
+
+bool is_ge_request(std::string_view attribute);
+
 // The name of a SuperKernel's op and kernel, as GE makes it from the scope and its first and last member.
 std::string super_kernel_name(std::string_view scope, std::string_view first, std::string_view last);
 

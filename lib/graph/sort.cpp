@@ -7,6 +7,7 @@
 #include <queue>
 
 #include "graph/branches.h"
+#include "graph/collectives.h"
 #include "support/text.h"
 
 namespace omc::graph {
@@ -14,38 +15,62 @@ namespace {
 
 using Producers = IdVector<TensorId, NodeId>;
 
-// Calls `visit(predecessor, tensor)`; the tensor is none for a control edge.
-template <typename Visit>
-void for_each_predecessor(const Node& node, const Producers& producer, const Nesting& nesting, Visit visit) {
-  for (const TensorId input : node.inputs) {
-    if (input && producer[input]) visit(producer[input], input);
+// Why a node follows another. A control edge has neither of the two.
+struct Cause {
+  TensorId reads;
+  std::string_view group;  // both are collectives of it
+};
+
+class Edges {
+ public:
+  Edges(const Graph& graph, const Nesting& nesting)
+      : graph_(graph), nesting_(nesting), producer_(producers(graph)), collectives_(graph) {}
+
+  // Calls `visit(predecessor, cause)`.
+  template <typename Visit>
+  void for_each_predecessor(NodeId id, Visit visit) const {
+    for (const CollectiveOrder::Edge& edge : collectives_.into(id)) visit(edge.earlier, Cause{.group = edge.group});
+    for (const TensorId input : graph_.nodes[id].inputs) {
+      if (input && producer_[input]) visit(producer_[input], Cause{.reads = input});
+    }
+    for (const NodeId before : graph_.nodes[id].after) visit(before, Cause());
+    for (const BranchId branch : graph_.nodes[id].branches) {
+      for (const NodeId inner : nesting_.nodes_in(branch)) visit(inner, Cause());
+    }
   }
-  for (const NodeId before : node.after) visit(before, TensorId());
-  for (const BranchId branch : node.branches) {
-    for (const NodeId inner : nesting.nodes_in(branch)) visit(inner, TensorId());
-  }
-}
+
+ private:
+  const Graph& graph_;
+  const Nesting& nesting_;
+  const Producers producer_;
+  const CollectiveOrder collectives_;
+};
 
 struct Step {
   NodeId node;
-  TensorId reads;  // from the next step's node
+  Cause cause;  // of its following the next step's node
 };
+
+std::string in_words(const Graph& graph, const Cause& cause) {
+  if (cause.reads) return fmt::format("reads {} from", quote(graph.tensors[cause.reads].name));
+  if (cause.group.empty()) return "runs after";
+  return fmt::format("is a collective of group {}, which run in the order of the file, and so it follows",
+                     quote(cause.group));
+}
 
 void report_cycle(const Graph& graph, const std::vector<Step>& cycle, Problems& problems) {
   std::string text = "it depends on itself; break this cycle:";
   for (size_t at = 0; at < cycle.size(); ++at) {
     const Step& step = cycle[at];
-    text += fmt::format("\n{} {} {}", quote(graph.nodes[step.node].name),
-                        step.reads ? "reads " + quote(graph.tensors[step.reads].name) + " from" : "runs after",
+    text += fmt::format("\n{} {} {}", quote(graph.nodes[step.node].name), in_words(graph, step.cause),
                         quote(graph.nodes[cycle[(at + 1) % cycle.size()].node].name));
   }
   problems.in_node(cycle[0].node, graph.nodes[cycle[0].node], text);
 }
 
 // Every stuck node waits for a stuck node, so a walk backwards ends on itself or on an earlier walk.
-void report_cycles(const Graph& graph, const Producers& producer, const IdVector<NodeId, uint32_t>& waiting_for,
+void report_cycles(const Graph& graph, const Edges& edges, const IdVector<NodeId, uint32_t>& waiting_for,
                    Problems& problems) {
-  const Nesting nesting(graph);
   IdVector<NodeId, bool> seen(graph.nodes.size());
   for (const NodeId start : graph.nodes.ids()) {
     std::vector<Step> walk;
@@ -53,10 +78,10 @@ void report_cycles(const Graph& graph, const Producers& producer, const IdVector
     while (waiting_for[at] != 0 && !seen[at]) {
       seen[at] = true;
       Step& step = walk.emplace_back(Step{at});
-      for_each_predecessor(graph.nodes[step.node], producer, nesting, [&](NodeId before, TensorId tensor) {
+      edges.for_each_predecessor(step.node, [&](NodeId before, const Cause& cause) {
         if (waiting_for[before] == 0) return;
         at = before;
-        step.reads = tensor;
+        step.cause = cause;
       });
     }
     const auto first = std::find_if(walk.begin(), walk.end(), [&](const Step& step) { return step.node == at; });
@@ -106,15 +131,15 @@ Producers producers(const Graph& graph) {
 }
 
 std::vector<NodeId> dependency_order(const Graph& graph, Problems& problems) {
-  const Producers producer = producers(graph);
   const Nesting nesting(graph);
+  const Edges edges(graph, nesting);
   IdVector<NodeId, bool> placed(graph.nodes.size());
   IdVector<NodeId, uint32_t> waiting_for(graph.nodes.size());
   IdVector<NodeId, std::vector<NodeId>> waiters(graph.nodes.size());
   std::priority_queue<NodeId, std::vector<NodeId>, std::greater<>> ready;
   std::vector<NodeId> order;
   for (const NodeId id : graph.nodes.ids()) {
-    for_each_predecessor(graph.nodes[id], producer, nesting, [&](NodeId before, TensorId /*tensor*/) {
+    edges.for_each_predecessor(id, [&](NodeId before, const Cause& /*cause*/) {
       if (placed[before]) return;
       waiters[before].push_back(id);
       ++waiting_for[id];
@@ -129,7 +154,7 @@ std::vector<NodeId> dependency_order(const Graph& graph, Problems& problems) {
       }
     }
   }
-  if (order.size() < graph.nodes.size()) report_cycles(graph, producer, waiting_for, problems);
+  if (order.size() < graph.nodes.size()) report_cycles(graph, edges, waiting_for, problems);
   return nesting.grouped(std::move(order));
 }
 

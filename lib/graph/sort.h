@@ -10,8 +10,8 @@ namespace omc::graph {
 // The node that writes each tensor; none for an input or a constant.
 IdVector<TensorId, NodeId> producers(const Graph& graph);
 
-// Each node after those it depends on, ties in the order of the file. Every cycle is reported whole, and the nodes in
-// or behind one are left out.
+// Each node after those it depends on, ties in the order of the file. The collectives of a group keep that order in
+// any case. Every cycle is reported whole, and the nodes in or behind one are left out.
 std::vector<NodeId> dependency_order(const Graph& graph, Problems& problems);
 
 // The graph with all its nodes in `order`, and its tensors numbered as a description lists them: inputs, constants,

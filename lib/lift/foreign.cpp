@@ -90,6 +90,7 @@ class ForeignLifter {
       const analysis::Cost cost = analysis::cost_of(model_, flow_, flow_.actors_of(id).front(), soc_);
       node.call = {.core = cost.core, .block_dim = cost.block_dim, .cost_us = cost.us};
       if (cost.core == Core::Mix) node.call.traits.ratio = cost.ratio;
+      if (!op.launches.empty()) node.call.collective = op.launches.front().collective;
       parts_[id]->estimated_us = cost.us;
     }
     nodes_[id] = graph_.nodes.add(std::move(node));

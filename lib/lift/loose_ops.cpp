@@ -170,6 +170,7 @@ void LooseOps::add_kernel_call(OpId id, graph::Node& node, graph::OpaqueOp& opaq
   node.call = {.core = cost.core, .block_dim = cost.block_dim, .cost_us = cost.us};
   if (cost.core == Core::None) node.call.core.reset();  // a copy; a description has no word for that
   if (cost.core == Core::Mix) node.call.traits.ratio = cost.ratio;
+  if (!op.launches.empty()) node.call.collective = op.launches.front().collective;
   if (op.kernel && task.kernel) node.call.kernel = add_kernel(op);
   if (op.tiling) opaque.tiling = model_.tilings[*op.tiling];
   opaque.estimated_us = cost.us;

@@ -51,6 +51,10 @@ void become_foreign(om::Op& op, const graph::OpaqueOp& opaque) {
   op = std::move(foreign);
 }
 
+bool needs_notes(const graph::Node& node) {
+  return node.call.cost_us != node.opaque->estimated_us || !node.call.collective.empty();
+}
+
 void add_loose_op(Context& context, graph::NodeId id) {
   const graph::Node& node = context.graph.nodes[id];
   const graph::OpaqueOp& opaque = *node.opaque;
@@ -62,8 +66,7 @@ void add_loose_op(Context& context, graph::NodeId id) {
   om::LaunchInfo info = launch_info(node.call);
   if (task.copy) info.core = Core::None;
   context.launches.add_tasks({task}, info);
-  // Only a measured cost is noted in the file. Whoever reads it can make the same estimate again.
-  if (info.cost_us != opaque.estimated_us) context.ops[op].launches = {info};
+  if (needs_notes(node)) context.ops[op].launches = {info};
   context.launches.newest().pin = context.launches.pin_of_label(node.stream);
   for (uint32_t slot = 0; slot < opaque.workspaces.size(); ++slot) {
     context.draft.bindings.push_back({op, program::PortKind::Workspace, slot, opaque.workspaces[slot]});

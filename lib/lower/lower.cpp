@@ -2,6 +2,7 @@
 
 #include "graph/opaque.h"
 #include "lower/choices.h"
+#include "lower/collectives.h"
 #include "lower/context.h"
 #include "lower/forms.h"
 #include "lower/interface.h"
@@ -115,6 +116,7 @@ program::Draft lower(const graph::Graph& graph, const Soc& soc, Diagnostics& dia
   } else {
     add_own_model(context, formed, std::move(weights));
   }
+  order_collectives(draft, soc);
   guard_shared_cores(draft, soc);
   return draft;
 }

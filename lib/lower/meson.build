@@ -2,6 +2,7 @@ lib_sources += files(
   'arguments.cpp',
   'builtin_cpu.cpp',
   'choices.cpp',
+  'collectives.cpp',
   'cut_scopes.cpp',
   'declared.cpp',
   'fills.cpp',

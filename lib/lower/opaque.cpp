@@ -4,6 +4,7 @@
 #include <map>
 
 #include "graph/opaque.h"
+#include "lower/loose_op.h"
 #include "lower/nodes.h"
 
 namespace omc::lower {
@@ -71,8 +72,7 @@ class ForeignBuilder {
   void add_launch(const graph::Node& node) {
     const graph::OpaqueOp& opaque = *node.opaque;
     const program::LaunchId id = context_.launches.add_tasks(opaque.tasks, launch_info(node.call));
-    // Only a measured cost is noted in the file. Whoever reads it can make the same estimate again.
-    if (*node.call.cost_us != opaque.estimated_us) context_.ops[opaque.position].launches = {launch_info(node.call)};
+    if (needs_notes(node)) context_.ops[opaque.position].launches = {launch_info(node.call)};
     for (const graph::HeldAddress& held : opaque.held_addresses) {
       draft_.held_addresses.push_back({id, held.task, held.range, held.buffer});
     }

@@ -126,7 +126,7 @@ void check_dependency_count(size_t count) {
 }
 
 Precedence::Precedence(const graph::Graph& graph, const Layout& layout, Diagnostics& diagnostics)
-    : graph_(graph), layout_(layout), nesting_(graph), earlier_readers_(graph.nodes.size()) {
+    : graph_(graph), layout_(layout), nesting_(graph), collectives_(graph), earlier_readers_(graph.nodes.size()) {
   const std::vector<Overwrite> overwrites = disjoint(find_overwrites(graph, layout, nesting_), graph, diagnostics);
   if (overwrites.empty()) return;
   check_results(graph, layout, overwrites, diagnostics);

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "graph/branches.h"
+#include "graph/collectives.h"
 #include "graph/graph.h"
 #include "lower/layout.h"
 #include "support/error.h"
@@ -12,7 +13,7 @@ namespace omc::lower {
 // Views and aliases can turn a few edges into very many. Throws Error once that passes the limit.
 void check_dependency_count(size_t count);
 
-// Which node must come before which: the graph's own edges, and those that aliases add.
+// Which node must come before which: the graph's own edges, and those that aliases and collectives add.
 class Precedence {
  public:
   // Reports an alias that overwrites a graph output or the result of its branch, or bytes that another alias also
@@ -33,6 +34,7 @@ class Precedence {
     for (const graph::BranchId branch : graph_.nodes[node].branches) {
       for (const graph::NodeId inner : nesting_.nodes_in(branch)) visit(inner);
     }
+    for (const graph::CollectiveOrder::Edge& edge : collectives_.into(node)) visit(edge.earlier);
   }
 
   // Every node after its predecessors, and otherwise in the graph's order. Throws Error if an alias rules that out.
@@ -44,6 +46,7 @@ class Precedence {
   const graph::Graph& graph_;
   const Layout& layout_;
   const graph::Nesting nesting_;
+  const graph::CollectiveOrder collectives_;
   IdVector<graph::NodeId, std::vector<graph::NodeId>> earlier_readers_;
   bool reorders_ = false;  // some alias comes before one of its readers in the graph
 };

@@ -12,6 +12,7 @@ lib_sources += files(
   'control_attrs.cpp',
   'derived_attrs.cpp',
   'fold.cpp',
+  'hccl.cpp',
   'kernel_binary.cpp',
   'kinds.cpp',
   'mobile.cpp',

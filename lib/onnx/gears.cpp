@@ -6,6 +6,7 @@
 
 #include "graph/gears.h"
 #include "onnx/interface.h"
+#include "onnx/named_dims.h"
 #include "onnx/names.h"
 #include "support/limits.h"
 #include "support/text.h"
@@ -114,7 +115,11 @@ InterfaceFlags flags_for_gear(const InterfaceFlags& flags, const om::Gears& gear
     for (const int64_t dim : shapes[at]) dims.push_back(std::to_string(dim));
     entries.push_back(gears.inputs[at].name + ":" + join(dims, ","));
   }
-  return {join(entries, ";"), flags.input_format, flags.out_nodes, flags.output_type};
+  return {.input_shape = join(entries, ";"),
+          .input_format = flags.input_format,
+          .out_nodes = flags.out_nodes,
+          .output_type = flags.output_type,
+          .dims = flags.dims};
 }
 
 }  // namespace
@@ -132,9 +137,15 @@ std::optional<om::Gears> gears_in_flags(const InterfaceFlags& flags) {
   return gears;
 }
 
-Graph import_gears(const Body& body, const InterfaceFlags& flags, om::Gears gears, const Import& import) {
+Graph import_gears(const Body& body, const InterfaceFlags& typed, om::Gears gears, const Import& import) {
+  InterfaceFlags flags = typed;
+  if (!typed.dims.empty()) {
+    flags.input_shape = input_shape_with_dims(body, typed.input_shape, typed.dims);
+    flags.dims = without_open_dims(body, typed.dims);
+  }
   const std::string_view flag = flag_of(gears.kind);
-  if (flags.input_shape.empty()) fail("{} needs --input_shape, with -1 for each dim that the gears give", flag);
+  if (flags.input_shape.empty())
+    fail("{} needs --input_shape or --dims, with -1 for each dim that the gears give", flag);
   const OpenInputs open = open_inputs(body, flags);
   Graph whole;
   for (const graph::Tensor& input : open.inputs) whole.inputs.push_back(whole.tensors.add(input));

@@ -17,6 +17,6 @@ std::optional<om::Gears> gears_in_flags(const InterfaceFlags& flags);
 using Import = std::function<graph::Graph(const InterfaceFlags& flags)>;
 
 // Imports the model once for each gear, and joins the results. An Error names the first gear that fails.
-graph::Graph import_gears(const Body& body, const InterfaceFlags& flags, om::Gears gears, const Import& import);
+graph::Graph import_gears(const Body& body, const InterfaceFlags& typed, om::Gears gears, const Import& import);
 
 }  // namespace omc::onnx_import

@@ -1,13 +1,15 @@
-// --input_shape and --input_format.
+// The types of the inputs, from --input_shape, --dims and --input_format.
 #include <algorithm>
 
 #include "onnx/interface.h"
+#include "onnx/named_dims.h"
 #include "support/text.h"
 
 namespace omc::onnx_import {
 namespace {
 
 constexpr size_t kMostInputsShown = 12;
+constexpr size_t kMostChangesShown = 3;
 
 using GivenShapes = std::map<std::string_view, Shape>;
 
@@ -46,8 +48,8 @@ std::string shell_quoted(std::string_view text) {
   return quoted + '"';
 }
 
-// The model's real inputs, those with open dims first, and a flag to paste.
-std::string advice(const Body& graph, const GivenShapes& given) {
+// The model's real inputs, those with open dims first, and a flag to paste. `dims` is a value for --dims that would do.
+std::string advice(const Body& graph, const GivenShapes& given, const std::optional<std::string>& dims = {}) {
   if (graph.inputs.empty()) return "the model has no inputs, so drop the flag";
   std::vector<const ValueInfo*> inputs;
   for (const ValueInfo& input : graph.inputs) inputs.push_back(&input);
@@ -61,8 +63,10 @@ std::string advice(const Body& graph, const GivenShapes& given) {
       entries.push_back(suggested_entry(*input, given));
     }
   }
-  return fmt::format("the model's inputs are {}; put your sizes into --input_shape={}",
-                     join(shortened(described, kMostInputsShown), ", "), shell_quoted(join(entries, ";")));
+  const std::string by_name =
+      dims ? fmt::format("give your sizes by name with --dims={}, or ", shell_quoted(*dims)) : "";
+  return fmt::format("the model's inputs are {}; {}put your sizes into --input_shape={}",
+                     join(shortened(described, kMostInputsShown), ", "), by_name, shell_quoted(join(entries, ";")));
 }
 
 Shape parse_dims(std::string_view text, bool has_gears) {
@@ -125,12 +129,16 @@ std::string format_for(std::string_view flag, size_t rank) {
   return std::string(format != "ND" && format.size() == rank ? format : "ND");
 }
 
-void learn_dims(const ValueInfo& input, const Shape& shape, ModelInputs& inputs) {
+void learn_dims(const ValueInfo& input, const Shape& shape, const NamedDims& named, ModelInputs& inputs) {
   for (size_t i = 0; input.dims && i < shape.size(); ++i) {
     const Dim& dim = (*input.dims)[i];
-    inputs.overridden |= dim.size && *dim.size != shape[i];
-    // Some exporters call every open dim "?".
-    if (dim.symbol.empty() || dim.symbol == "?") continue;
+    if (dim.size && *dim.size != shape[i]) {
+      inputs.changes.push_back(fmt::format("dim {} of {} from {} to {}", i, quote(input.name), *dim.size, shape[i]));
+    }
+    if (!has_name(dim)) continue;
+    if (const std::optional<int64_t> by_name = named.size_of(dim); by_name && *by_name != shape[i]) {
+      fail("its dim {} is {} by --input_shape, but {} by --dims; correct one", quote(dim.symbol), shape[i], *by_name);
+    }
     std::optional<int64_t>& size = inputs.symbols.emplace(dim.symbol, shape[i]).first->second;
     if (size != shape[i]) size.reset();
   }
@@ -138,8 +146,15 @@ void learn_dims(const ValueInfo& input, const Shape& shape, ModelInputs& inputs)
 
 }  // namespace
 
+std::string ModelInputs::note_on_changes() const {
+  return fmt::format(
+      "--input_shape changes {}, which the model fixes. Its nodes may rely on the old size, as a Reshape to a constant "
+      "shape does; export the model with the size that you need, or with that dim left open",
+      join(shortened(changes, kMostChangesShown), ", "));
+}
+
 std::optional<TensorType> ModelInputs::stored_type(const ValueInfo& info) const {
-  if (overridden || info.dtype == DType::Undefined || !info.dims) return std::nullopt;
+  if (overridden() || info.dtype == DType::Undefined || !info.dims) return std::nullopt;
   TensorType type{info.dtype};
   for (const Dim& dim : *info.dims) {
     const auto symbol = symbols.find(dim.symbol);
@@ -181,33 +196,35 @@ ModelInputs choose_inputs(const Body& graph, const InterfaceFlags& flags, graph:
     fail("--input_format is {}; for an ONNX model it is NCHW, NCDHW or ND", quote(format));
   }
   const GivenShapes given = parse_input_shape(graph, flags.input_shape);
-  ModelInputs inputs;
-  std::vector<std::string> open;
+  const NamedDims named(graph, flags.dims);
+  ModelInputs inputs{.symbols = {named.sizes().begin(), named.sizes().end()}};
+  GivenShapes known = given;
+  std::vector<const ValueInfo*> open;
   for (const ValueInfo& input : graph.inputs) {
     std::optional<TensorType>& result = inputs.types.emplace_back();
     const auto found = given.find(input.name);
     try {
       if (!input.unsupported.empty()) fail("it has {}", input.unsupported);
-      if (found == given.end() && !is_static(input)) {
-        open.push_back(quote(input.name));
+      const std::optional<Shape> shape = found != given.end() ? found->second : named.shape_of(input);
+      if (!shape) {
+        open.push_back(&input);
         continue;
       }
-      TensorType type{input.dtype, found != given.end() ? found->second : Shape{}};
-      if (found == given.end()) {
-        for (const Dim& dim : *input.dims) type.shape.push_back(*dim.size);
-      }
-      type.format = format_for(format, type.shape.size());
+      if (!is_static(input)) known.emplace(input.name, *shape);
+      TensorType type{input.dtype, *shape, format_for(format, shape->size())};
       type.bytes();
-      learn_dims(input, type.shape, inputs);
+      learn_dims(input, type.shape, named, inputs);
       result = std::move(type);
     } catch (const Error& error) {
       problems.in_file(fmt::format("input {}: {}", quote(input.name), error.what()));
     }
   }
-  if (!open.empty()) {
-    problems.in_file(fmt::format("omc needs static shapes, and there is none for {} {}: {}",
-                                 open.size() == 1 ? "input" : "inputs", join(open, ", "), advice(graph, given)));
-  }
+  if (open.empty()) return inputs;
+  std::vector<std::string> names;
+  for (const ValueInfo* input : open) names.push_back(quote(input->name));
+  problems.in_file(fmt::format("omc needs static shapes, and there is none for {} {}: {}",
+                               open.size() == 1 ? "input" : "inputs", join(names, ", "),
+                               advice(graph, known, named.suggestion(open))));
   return inputs;
 }
 

@@ -9,10 +9,14 @@ namespace omc::onnx_import {
 
 struct ModelInputs {
   std::vector<std::optional<TensorType>> types;  // nothing where a problem was reported
-  // The sizes that the inputs give to named dims; nothing where they give several.
+  // The sizes that --dims and the inputs give to named dims; nothing where they give several.
   std::map<std::string, std::optional<int64_t>> symbols;
-  // --input_shape changed a dim that the model fixes, so the shapes stored in the model no longer hold.
-  bool overridden = false;
+  // How --input_shape has changed dims that the model fixes. After any, the shapes stored in the model no longer hold.
+  std::vector<std::string> changes;
+
+  bool overridden() const { return !changes.empty(); }
+  // What to say beside the errors of nodes, if the model is overridden.
+  std::string note_on_changes() const;
 
   // The declared type with its named dims filled in, if that makes it static and it still holds.
   std::optional<TensorType> stored_type(const ValueInfo& info) const;

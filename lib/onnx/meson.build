@@ -16,6 +16,7 @@ lib_sources += files(
   'inlining.cpp',
   'inputs.cpp',
   'libonnx.cpp',
+  'named_dims.cpp',
   'numbers.cpp',
   'operators.cpp',
   'order.cpp',

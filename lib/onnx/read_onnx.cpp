@@ -51,14 +51,16 @@ class Importer {
       inputs.push_back(type ? builder_.add_tensor({name, true}, *type, {}) : builder_.add_failed(true));
       inlining.values.emplace(name, inputs.back());
     }
+    const size_t problems_of_inputs = problems_.count();
     ValueIds outputs = walk(inlining, outputs_.values);
+    if (inputs_.overridden() && problems_.count() > problems_of_inputs) problems_.in_file(inputs_.note_on_changes());
     std::map<ValueId, ValueId> finished;  // an output may be listed twice
     for (size_t i = 0; i < outputs.size(); ++i) {
       const auto [entry, is_new] = finished.try_emplace(outputs[i]);
       if (is_new) entry->second = finish_output(outputs_.values[i], outputs[i], outputs_.wanted[i]);
       outputs[i] = entry->second;
     }
-    operators_.report(!inputs_.overridden, problems_);
+    operators_.report(!inputs_.overridden(), problems_);
     return problems_.count() == 0 ? std::move(builder_).finish(inputs, outputs) : graph::Graph();
   }
 
@@ -177,9 +179,12 @@ class Importer {
     }
     const Call call = builder_.call_of(step);
     std::optional<Types> types = custom_ ? custom_(query_of(step, call)) : std::nullopt;
+    const std::string group = group_of(node.domain, call);
+    // A collective's shapes depend on the number of ranks, which only the stored ones may tell.
+    if (!types && !group.empty()) types = stored_types(node, step, inlining);
     const bool by_rule = !types && rule != nullptr;
     if (!types) types = by_rule ? rule(call) : stored_types(node, step, inlining);
-    if (types) return builder_.add_task(step, std::move(*types), plain_attrs(call), by_rule);
+    if (types) return builder_.add_task(step, std::move(*types), plain_attrs(call), by_rule, group);
     operators_.note_unknown(node, step.name.text);
     return {};
   }

@@ -11,6 +11,8 @@ using Rule = Types (*)(const Call& call);
 Rule find_standard_rule(std::string_view domain, std::string_view op);
 // The rule of one of the operators that ONNX Runtime's optimisers put into models, or null.
 Rule find_runtime_rule(std::string_view domain, std::string_view op);
+// The group that one of ONNX Runtime's collectives meets; empty for any other operator.
+std::string group_of(std::string_view domain, const Call& call);
 
 // The standard rules by family.
 Rule find_layout_rule(std::string_view op);

@@ -1,5 +1,6 @@
 // The rules of the fused operators that ONNX Runtime's optimisers write. They have no Signature, so nothing about a
 // call is checked beforehand. An output that a rule does not give is refused.
+#include "om/hidden_inputs.h"
 #include "onnx/rules.h"
 
 namespace omc::onnx_import {
@@ -47,7 +48,31 @@ Types packed_attention(const Call& call) {
   return {{call.dtype(0), {x[0], x[1], hidden}}, {call.dtype(0), present}};
 }
 
+Types each_as_it_is(const Call& call) {
+  Types types;
+  for (size_t i = 0; i < call.inputs.size(); ++i) types.push_back(call.type(i));
+  return types;
+}
+
+Types all_gather(const Call& call) {
+  const int64_t ranks = call.find<int64_t>("group_size") != nullptr ? call.positive_attr("group_size") : 1;
+  Types types = each_as_it_is(call);
+  for (TensorType& type : types) {
+    int64_t& dim = type.shape[axis_in(call.int_attr("axis", 1), type.shape.size())];
+    dim = times(dim, ranks);
+  }
+  return types;
+}
+
 }  // namespace
+
+// ONNX Runtime knows only the group of all ranks. An exporter that knows more can name it as GE's operators do.
+std::string group_of(std::string_view domain, const Call& call) {
+  static const OpTable<bool> collectives{{"AllGather AllReduce AllToAll", true}};
+  if (domain != "com.microsoft" || !collectives[call.op]) return {};
+  const std::string_view group = call.string_attr("group", "");
+  return std::string(group.empty() ? om::kWorldGroup : group);
+}
 
 Rule find_runtime_rule(std::string_view domain, std::string_view op) {
   static const OpTable<Rule> rules{
@@ -57,6 +82,8 @@ Rule find_runtime_rule(std::string_view domain, std::string_view op) {
       {"SkipLayerNormalization SkipSimplifiedLayerNormalization", skip_normalization},
       {"EmbedLayerNormalization", embed_normalization},
       {"Attention", packed_attention},
+      {"AllReduce AllToAll", each_as_it_is},
+      {"AllGather", all_gather},
   };
   // ONNX Runtime puts these in the standard domain, whatever the opset.
   if (domain.empty() && (op == "SimplifiedLayerNormalization" || op == "LayerNormalization")) {

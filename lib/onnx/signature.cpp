@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "graph/names.h"
 #include "onnx/libonnx.h"
 
 namespace omc::onnx_import {
@@ -143,6 +144,7 @@ void check_inputs(const Signature& signature, const Call& call) {
 
 void check_attrs(const Signature& signature, const Call& call) {
   for (const Attribute& attr : call.attrs) {
+    if (graph::is_ge_request(attr.name)) continue;
     const auto known = std::find_if(signature.attrs.begin(), signature.attrs.end(),
                                     [&](const Signature::Attr& a) { return a.name == attr.name; });
     if (known == signature.attrs.end()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/collectives.h"
 #include "lower/declared.h"
 #include "support/digest.h"
 #include "support/text.h"
@@ -44,14 +45,10 @@ class Queries {
 };
 
 void take_declaration(const plugin::Declaration& declared, Node& node) {
-  const std::string group = std::exchange(node.call, {}).collective;
+  node.call = {.collective = node.call.collective};
   node.launches = declared.launches;
   node.launches_from_plugin = true;
-  // A collective must not lose its place among the others. Unless the plugin says which launch it is, any may be.
-  const auto is_marked = [](const graph::DeclaredLaunch& launch) { return !launch.call.collective.empty(); };
-  if (std::none_of(node.launches.begin(), node.launches.end(), is_marked)) {
-    for (graph::DeclaredLaunch& launch : node.launches) launch.call.collective = group;
-  }
+  graph::hand_group_to_launches(node);
   node.workspaces = declared.workspaces;
   node.attached_streams.insert(node.attached_streams.end(), declared.attached_streams.begin(),
                                declared.attached_streams.end());

@@ -64,6 +64,7 @@ void check_interface_flags(const graph::Graph& graph, const onnx_import::Interfa
   }
   if (!flags.out_nodes.empty())
     problems.in_file("--out_nodes is for ONNX models and .om files; edit the description's 'outputs'");
+  if (!flags.dims.empty()) problems.in_file("--dims is for ONNX models; no dim has a name here, so drop the flag");
   if (!flags.output_type.empty()) problems.in_file("--output_type is for ONNX models; edit the description's dtypes");
 }
 

@@ -71,9 +71,11 @@ void check_builtin(const Entry& entry) {
 }
 
 // What the node said of its arguments was for a kernel that it no longer calls, and so was an estimated cost.
-void apply_builtin(const Entry& entry, Node& node, bool estimated) {
-  const std::optional<double> cost_us = estimated || node.call.cost_estimated ? std::nullopt : node.call.cost_us;
+void apply_builtin(const Entry& entry, Node& node) {
+  const std::optional<double> cost_us = node.call.cost_estimated ? std::nullopt : node.call.cost_us;
+  const std::string group = node.call.collective;
   node.call = entry.call;
+  node.call.collective = group;
   if (!node.call.cost_us) node.call.cost_us = cost_us;
   node.workspaces.clear();
   if (entry.builtin_attrs) node.attrs = *entry.builtin_attrs;
@@ -118,7 +120,7 @@ class Library {
         continue;
       }
       if (entry->call.builtin) {
-        for (const graph::NodeId id : entry->users) apply_builtin(*entry, graph.nodes[id], estimated);
+        for (const graph::NodeId id : entry->users) apply_builtin(*entry, graph.nodes[id]);
         continue;
       }
       if (!reader_.attempt(entry->object, entry->subject, [&] { load(*entry, graph); })) continue;
@@ -216,6 +218,7 @@ class Library {
     for (const graph::NodeId id : entry.users) {
       Node& node = graph.nodes[id];
       if (!node.alias.empty()) fail("node {} has an 'alias', which a 'model' cannot honour", quote(node.name));
+      if (!node.call.collective.empty()) fail("node {} is a 'collective', which a 'model' cannot be", quote(node.name));
       std::erase(node.inputs, graph::TensorId());
       node = {.name = node.name,
               .op = node.op,
@@ -282,7 +285,7 @@ class Library {
       call.cost_us = node.call.cost_us;
       call.cost_estimated = node.call.cost_estimated;
     }
-    if (!entry.call.cost_us && estimated) {
+    if (call.cost_estimated && estimated) {
       // The estimate was for another number of cores.
       const auto cores = [machine = timing::Machine(soc)](const graph::KernelCall& c) {
         const timing::Cores held = machine.demand(c.core.value(), c.block_dim.value(), c.traits.ratio);
@@ -291,6 +294,7 @@ class Library {
       call.cost_us =
           std::clamp(std::round(10 * *call.cost_us * cores(node.call) / cores(call)) / 10, 0.1, limits::kCostUs);
     }
+    call.collective = node.call.collective;
     if (!call.args) call.args = node.call.args;
     if (!description::find_given(entry.object, "tiling")) call.tiling = node.call.tiling;
     if (!call.tiling_key) call.tiling_key = node.call.tiling_key;

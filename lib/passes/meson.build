@@ -1,8 +1,10 @@
 lib_sources += files(
+  'annotator.cpp',
   'custom_op_mistakes.cpp',
   'custom_ops.cpp',
   'cut.cpp',
   'estimate.cpp',
+  'ge_attributes.cpp',
   'inliner.cpp',
   'interface_flags.cpp',
   'kernel_library.cpp',

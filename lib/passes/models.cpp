@@ -1,5 +1,6 @@
 #include "passes/models.h"
 
+#include "graph/collectives.h"
 #include "graph/sort.h"
 #include "passes/inliner.h"
 #include "support/file_kind.h"
@@ -87,7 +88,10 @@ graph::Graph Models::with_output_types(graph::Graph graph, graph::Problems& prob
   for (const graph::NodeId id : graph.nodes.ids()) {
     const Part* part = part_of(graph, id, problems);
     if (part == nullptr) continue;
-    const graph::Node& node = graph.nodes[id];
+    graph::Node& node = graph.nodes[id];
+    for (const graph::Node& inner : part->graph.nodes) {
+      for (std::string& group : graph::groups_of(inner)) node.model_groups.push_back(std::move(group));
+    }
     if (node.outputs.size() != part->ports.outputs.size()) {
       problems.in_node(id, node,
                        fmt::format("it has {}, but {} has {}", count_of(node.outputs.size(), "output"),

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "graph/collectives.h"
 #include "graph/opaque.h"
 #include "lift/ports.h"
 #include "lift/understood.h"
@@ -26,7 +27,8 @@ bool states_fixed_field(const Node& node) {
          !node.in_place.empty() || !node.super_kernel.empty();
 }
 
-// All that an export of another compiler's file states, as lines. The order of nodes and constants does not count.
+// All that an export of another compiler's file states, as lines. The order of nodes and constants does not count,
+// except among the collectives of a group.
 class Outline {
  public:
   explicit Outline(const graph::Graph& graph) : graph_(graph) {
@@ -34,6 +36,11 @@ class Outline {
     for (const graph::Constant& constant : graph.constants)
       lines.insert(tensors({constant.tensor}) + sha256(constant.data));
     for (const Node& node : graph.nodes) lines.insert(line_of(node));
+    const graph::CollectiveOrder collectives(graph);
+    for (const NodeId id : graph.nodes.ids()) {
+      for (const auto& edge : collectives.into(id))
+        lines.insert(graph.nodes[id].name + " follows " + graph.nodes[edge.earlier].name);
+    }
   }
 
   std::multiset<std::string> lines;
@@ -55,8 +62,8 @@ class Outline {
     for (const std::string_view name : earlier) text += fmt::format(" after {}", name);
     if (node.view || node.copy) return text;
     const graph::KernelCall& call = node.call;
-    text += fmt::format(" {} {} {}", call.block_dim.value_or(0), call.cost_us.value_or(-1),
-                        name_of(call.core.value_or(Core::Aiv)));
+    text += fmt::format(" {} {} {} {}", call.block_dim.value_or(0), call.cost_us.value_or(-1),
+                        name_of(call.core.value_or(Core::Aiv)), call.collective);
     const auto kernel = graph_.kernels.find(call.kernel);
     if (kernel == graph_.kernels.end() || !kernel->second.binary) return text;
     const graph::Kernel& code = kernel->second;

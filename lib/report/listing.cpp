@@ -201,6 +201,7 @@ std::string launch_settings_of(const om::Model& model, const Actor& actor) {
   if (traits.synchronises) parts.emplace_back("synchronises");
   if (mode != 0) parts.push_back(fmt::format("schedule_mode={}", mode));
   if (traits.local_memory != 0) parts.push_back(fmt::format("local_memory={}", traits.local_memory));
+  if (info != nullptr && !info->collective.empty()) parts.push_back("collective=" + printable(info->collective));
   return join(parts, " ");
 }
 

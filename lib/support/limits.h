@@ -45,6 +45,11 @@ constexpr uint32_t kRearrangementSteps = 4096;  // all the folds that give one l
 constexpr int64_t kLoopTrips = 4096;            // of one Loop or Scan
 constexpr size_t kUnrolledNodes = 1'000'000;    // made by all the loops of one model
 
+// Annotations.
+constexpr size_t kRules = 1024;
+constexpr int64_t kPatternMemory = int64_t{1} << 20;    // of one compiled regular expression
+constexpr uint64_t kSearchedBytes = uint64_t{1} << 32;  // rules times the bytes of all names and module paths
+
 // Replay.
 constexpr uint32_t kReplayRepeats = 1'000'000;       // steps, and orders
 constexpr uint64_t kReplayLaunches = 10'000;         // recorded; each gets a folder

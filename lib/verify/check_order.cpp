@@ -69,6 +69,8 @@ Finding dependency_finding(const Analysis& analysis, const Requirement& requirem
     finding.bytes = buffer.bytes;
     finding.message += fmt::format(", but {} {} at {}, which that {}", writes ? "writes" : "reads",
                                    quote(finding.tensors[0]), to_string(buffer.bytes), writes ? "reads" : "writes");
+  } else if (requirement.of_collectives) {
+    finding.message += ", but is the next collective of their group";
   } else {
     finding.message += requirement.reason == om::Reason::Declared ? ", but is declared to follow it"
                                                                   : ", but must follow it by a control edge";

@@ -15,6 +15,7 @@
 #include "lower/lower.h"
 #include "om/atc_views.h"
 #include "onnx/read_onnx.h"
+#include "passes/annotator.h"
 #include "passes/estimate.h"
 #include "plan_cache/task_plan.h"
 #include "profile/profile.h"
@@ -25,6 +26,7 @@
 #include "report/reports.h"
 #include "superkernel/options.h"
 #include "superkernel/source_scan.h"
+#include "support/limits.h"
 #include "verify/verify.h"
 
 namespace omc {
@@ -59,10 +61,7 @@ void fuzz_om(std::string_view bytes) {
 }
 
 // Whatever is accepted must compile to something that verifies.
-void fuzz_description(std::string_view bytes) {
-  Diagnostics diagnostics;
-  graph::Graph parsed =
-      description::parse_description(std::string(bytes), "graph.json", "description/files", diagnostics);
+void compile_and_verify(graph::Graph parsed, Diagnostics& diagnostics) {
   const Soc& soc = soc_named(parsed.soc_version.empty() ? kDefaultSoc : parsed.soc_version);
   program::Draft draft = lower::lower(graph::complete(std::move(parsed), soc, diagnostics), soc, diagnostics);
   const program::Plan plan = driver::plan(draft.program, soc, {.effort = schedule::Effort::Fast});
@@ -70,6 +69,22 @@ void fuzz_description(std::string_view bytes) {
   file.models.push_back(emit::emit(std::move(draft), plan, {}));
   const verify::Verdict verdict = verify::verify(file);
   expect(verdict.proven(), verdict.findings.empty() ? "all is checked" : verdict.findings.front().message);
+}
+
+void fuzz_description(std::string_view bytes) {
+  Diagnostics diagnostics;
+  compile_and_verify(description::parse_description(std::string(bytes), "graph.json", "description/files", diagnostics),
+                     diagnostics);
+}
+
+void fuzz_annotations(std::string_view bytes) {
+  static const std::string model = read_file("annotations/model.json", limits::kTextFileBytes);
+  Diagnostics diagnostics;
+  passes::Annotator annotator(as_file(bytes), diagnostics);
+  graph::Graph graph = annotator.annotated(description::parse_description(model, "model.json", "", diagnostics),
+                                           graph::Problems("model.json", diagnostics));
+  annotator.finish();
+  compile_and_verify(std::move(graph), diagnostics);
 }
 
 void fuzz_args_format(std::string_view text) {
@@ -113,6 +128,7 @@ Parser chosen_parser() {
   const std::map<std::string, Parser> parsers{
       {"om", fuzz_om},
       {"description", fuzz_description},
+      {"annotations", fuzz_annotations},
       {"args_format", fuzz_args_format},
       {"task_plan", fuzz_task_plan},
       {"options", fuzz_options},

@@ -61,6 +61,13 @@ for description in descriptions():
     add("om", next(files.glob("out/seed.om*")).read_bytes())
     add("tasks_json", (files / "out/tasks.json").read_bytes())
     shutil.rmtree(files / "out")
+add("annotations", (TESTDATA / "examples/inception_annotations.json").read_bytes())
+add("annotations", json.dumps({"omc_annotations": 1, "rules": [
+    {"op": ["Op"], "collective": "tp", "core": "mix", "block_dim": 2},
+    {"match": "(a)|b", "alias": [[0, 0]], "in_place": [], "fusable": False, "stream": "s\\1"}]}))
+(FOLDER / "annotations/model.json").write_text(json.dumps(graph(
+    [node("3a/x", ["x"]), node("3a/y", ["x"], module_path="layers.0"), node("3a/concat", ["3a/x", "3a/y"]),
+     node("head/fc", ["3a/concat"], op="MatMul")])))
 add("args_format", "{ffts_addr}{i0*}{i2}{i_desc2}{o*}{o_instance1*}{ws*}{t}{#.32b7}{}{hi.hcom0*}{t_ffts.tail}")
 add("args_format", "{skn1i0}{skn2#42}{skn1event_addr9*}{tiling_context.block_dim}{*op_type}{overflow_addr}{.32b}")
 add("task_plan", task_plan())

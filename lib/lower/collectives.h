@@ -1,0 +1,12 @@
+#pragma once
+
+#include "program/draft.h"
+#include "target/soc.h"
+
+namespace omc::lower {
+
+// Makes each collective of the draft follow the one before it in its group, and keeps collectives of different groups
+// from holding the cores that the other needs. Precedence has put the launches in the order of the nodes.
+void order_collectives(program::Draft& draft, const Soc& soc);
+
+}  // namespace omc::lower
