@@ -52,7 +52,7 @@ void CompileFlags::declare(Flags& flags) {
   flags.option("effort", "LEVEL", "Search budget: fast, normal (the default) or high", [this](const std::string& text) {
     options.plan.effort = static_cast<schedule::Effort>(Flags::choice(text, {"fast", "normal", "high"}));
   });
-  flags.option("launch_us", "US", "Modelled cost of a launch (default 2)",
+  flags.option("launch_us", "US", "Modelled cost of a launch; default: the chip's, 1 or 2",
                microseconds(options.plan.overheads.launch_us));
   flags.option("event_us", "US", "Modelled cost of a record or a wait (default 1)",
                microseconds(options.plan.overheads.event_us));

@@ -1,7 +1,27 @@
 #include "load_flags.h"
+#include "support/limits.h"
+#include "support/text.h"
 #include "target/soc.h"
 
 namespace omc::app {
+namespace {
+
+// "8|16" or "8". As for atc, a count that is empty or 0 sets no limit.
+timing::CoreLimit core_limit(const std::string& text) {
+  const std::vector<std::string_view> parts = split(text, '|');
+  const auto count = [&](size_t at) -> std::optional<uint32_t> {
+    const std::optional<uint64_t> number =
+        at < parts.size() && !trim(parts[at]).empty() ? parse_unsigned(trim(parts[at])) : 0;
+    if (!number || *number > limits::kBlockDim || parts.size() > 2) {
+      fail("expected the numbers of cube and vector cores, as in \"8|16\", or of cube cores alone; found {}",
+           quote(text));
+    }
+    return *number == 0 ? std::nullopt : std::optional(static_cast<uint32_t>(*number));
+  };
+  return {count(0), count(1)};
+}
+
+}  // namespace
 
 void declare_load_flags(Flags& flags, driver::LoadOptions& options) {
   flags.option("soc_version", "CHIP", fmt::format("target chip; default: the input's own, else {}", kDefaultSoc),
@@ -32,7 +52,9 @@ void declare_load_flags(Flags& flags, driver::LoadOptions& options) {
   flags.option("plan_cache", "DIR", "keep what plugins declare here, and restore it without them",
                Flags::store(options.plan_cache));
   flags.option("kernel_library", "FILE", "kernels by op signature", Flags::store(options.kernel_library));
-  flags.option("profile", "CSV", "measured costs: an op_summary file from msprof", Flags::store(options.profile));
+  flags.option("aicore_num", "CUBE|VECTOR", "the most cores that a kernel of an ONNX model may take",
+               [&options](const std::string& text) { options.core_limit = core_limit(text); });
+  flags.option("profile", "CSV", "measured costs: an op_summary or kernel_details file", Flags::store(options.profile));
 }
 
 }  // namespace omc::app

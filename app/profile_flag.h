@@ -11,7 +11,7 @@ namespace omc::app {
 // `--profile`, for the commands that look at a compiled file.
 struct ProfileFlag {
   void declare(Flags& flags) {
-    flags.option("profile", "CSV", "measured costs: an op_summary file from msprof", Flags::store(path));
+    flags.option("profile", "CSV", "measured costs: an op_summary or kernel_details file", Flags::store(path));
   }
 
   // Only in memory: the file on disk stays as it is.

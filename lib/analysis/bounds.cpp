@@ -41,15 +41,15 @@ Time longest_chain(const Dataflow& flow, const Timeline& timeline) {
 
 Time busiest_pool(const Dataflow& flow, const Timeline& timeline) {
   const timing::Cores pools = timeline.machine.pools;
-  std::array<double, 3> busy{};
+  std::array<double, 4> busy{};
   for (const ActorId actor : flow.actors.ids()) {
     if (flow.actors[actor].is_member) continue;
-    const timing::Cores held = timeline.machine.demand(timeline.costs[actor].core, timeline.costs[actor].block_dim,
-                                                       timeline.costs[actor].ratio);
+    const timing::Cores held = timeline.costs[actor].demand_on(timeline.machine);
     const auto duration = static_cast<double>(duration_of(actor, timeline));
     if (held.cube != 0) busy[0] += duration * held.cube / pools.cube;
     if (held.vector != 0) busy[1] += duration * held.vector / pools.vector;
     if (held.cpu != 0) busy[2] += duration * held.cpu / pools.cpu;
+    busy[3] += duration * held.bandwidth / pools.bandwidth;
   }
   return std::llround(*std::max_element(busy.begin(), busy.end()));
 }

@@ -42,16 +42,23 @@ const Soc& soc_of(const om::Model& model) { return closest_soc(model.soc_version
 Cost cost_of(const om::Model& model, const Dataflow& flow, const Actor& actor, const Soc& soc) {
   if (const om::LaunchInfo* info = launch_info(model, actor)) {
     const size_t kernels = actor.is_member ? 1 : std::max<size_t>(flow.members_of(actor.task).size(), 1);
-    return {info->core, info->block_dim, std::min(info->cost_us, limits::kCostUs * static_cast<double>(kernels)),
-            info->cost_estimated, info->traits.ratio};
+    return {info->core,
+            info->block_dim,
+            std::min(info->cost_us, limits::kCostUs * static_cast<double>(kernels)),
+            info->cost_estimated,
+            info->traits.ratio,
+            info->memory_traffic};
   }
   const om::Op& op = model.ops[actor.op];
   const om::Task& task = model.tasks[actor.task];
   if (is_control(task.type)) return {Core::None};  // its launch is all that it costs
   const Core core = core_of(op, task);
   const uint32_t block_dim = task.kernel ? std::max(task.kernel->block_dim, 1U) : 1;
-  const double whole = timing::estimate_cost_us(workload_of(op), core, block_dim, soc);
-  return {core, block_dim, whole / static_cast<double>(flow.actors_of(actor.op).size()), true, ratio_of(op)};
+  const timing::Work work = workload_of(op, timing::weights_are_cold(model.weight_size, soc));
+  const timing::Estimate whole = timing::estimate(work, core, block_dim, soc);
+  const size_t tasks = flow.actors_of(actor.op).size();
+  return {core, block_dim,    whole.cost_us / static_cast<double>(tasks),
+          true, ratio_of(op), whole.memory_traffic / tasks};
 }
 
 }  // namespace omc::analysis

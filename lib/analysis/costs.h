@@ -14,6 +14,12 @@ struct Cost {
   double us = 0;           // without the launch overhead
   bool estimated = false;  // by omc, when it compiled the file or just now; otherwise it was stated or measured
   Ratio ratio;             // of a mix kernel
+  uint64_t memory_traffic = 0;
+
+  // The cores and the bandwidth that it holds while it runs.
+  timing::Cores demand_on(const timing::Machine& machine) const {
+    return machine.with_bandwidth(machine.demand(core, block_dim, ratio), memory_traffic, us);
+  }
 };
 
 // The chip to model the file on: its own, or the closest known one.

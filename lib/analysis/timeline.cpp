@@ -59,7 +59,7 @@ void simulate_tasks(const Analysis& analysis, Timeline& timeline) {
     if (const ActorId actor = analysis.flow.actor_of[task]) {
       const Cost& cost = timeline.costs[actor];
       step.duration += timing::from_us(cost.us);
-      step.cores = machine.demand(cost.core, cost.block_dim, cost.ratio);
+      step.cores = cost.demand_on(machine);
     }
     step_of[task] = static_cast<uint32_t>(steps.size());
     steps.push_back(step);

@@ -13,10 +13,6 @@
 namespace omc::analysis {
 namespace {
 
-// So many of an op's bytes are taken to be in the L2 cache: the smallest that a chip of the 310 or 910 families has.
-// Without this, memory traffic would hide all arithmetic, and a Cast would outrank a convolution.
-constexpr double kCacheBytes = 4 << 20;
-
 bool type_mentions(const om::Op& op, std::initializer_list<std::string_view> words) {
   return std::any_of(words.begin(), words.end(),
                      [&](std::string_view word) { return op.type.find(word) != std::string::npos; });
@@ -111,31 +107,32 @@ bool multiplies_matrices(const om::Op& op) {
          (is_convolution(op) || type_mentions(op, {"MatMul", "FullyConnection", "GEMM"}));
 }
 
-timing::Work workload_of(const om::Op& op) {
-  double bytes = 0;
-  double most_elements = 0;
-  const auto count = [&](const om::TensorDesc& desc) {
-    bytes += bytes_of(desc);
-    most_elements = std::max(most_elements, elements_of(desc));
+timing::Work workload_of(const om::Op& op, bool cold_weights) {
+  timing::Work work;
+  const auto count = [&](const om::TensorDesc& desc, bool cold) {
+    work.add_tensor(elements_of(desc), bytes_of(desc), cold);
   };
   const bool transforms = !op.inputs.empty() && !op.outputs.empty();
   // These read only as much of their first input as they write.
   const bool picks = transforms && type_mentions(op, {"Slice", "Gather", "Crop"}) && !type_mentions(op, {"Grad"});
   for (size_t at = 0; at < op.inputs.size(); ++at) {
-    if (op.inputs[at].source) count(at == 0 && picks ? op.outputs[0].desc : op.inputs[at].desc);
+    const om::Input& input = op.inputs[at];
+    if (input.source) count(at == 0 && picks ? op.outputs[0].desc : input.desc, cold_weights && input.is_const);
   }
-  for (const om::Output& output : op.outputs) count(output.desc);
-  for (const om::Workspace& workspace : op.workspaces) bytes += static_cast<double>(workspace.size);
+  for (const om::Output& output : op.outputs) count(output.desc, false);
+  for (const om::Workspace& workspace : op.workspaces) work.bytes += static_cast<double>(workspace.size);
 
-  timing::Work work{.operations = most_elements * passes_of(op)};
-  if (multiplies_matrices(op)) {
+  work.operations = work.one_pass() * passes_of(op);
+  if (const std::optional<timing::Work> conv =
+          is_convolution(op) && multiplies_matrices(op) ? convolution(op) : std::nullopt) {
+    work.operations = conv->operations;
+    work.cached_bytes = conv->cached_bytes;
+  } else if (multiplies_matrices(op)) {
     work.operations = matrix_operations(op);
-    if (is_convolution(op)) work = convolution(op).value_or(work);
   } else if (transforms && type_mentions(op, {"Pool"})) {
     work.operations = pooling_operations(op);
   }
-  work.cached_bytes += std::min(bytes, kCacheBytes);
-  work.bytes = std::max(bytes - kCacheBytes, 0.0);
+  if (type_mentions(op, {"Transpose", "Permute"}) && !is_convolution(op)) work.pattern = timing::Pattern::Rows;
   return work;
 }
 

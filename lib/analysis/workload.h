@@ -10,6 +10,6 @@ namespace omc::analysis {
 bool multiplies_matrices(const om::Op& op);
 
 // Shapes count as the device lays them out, padding included, since the cores work on the padding too.
-timing::Work workload_of(const om::Op& op);
+timing::Work workload_of(const om::Op& op, bool cold_weights);
 
 }  // namespace omc::analysis

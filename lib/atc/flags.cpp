@@ -16,7 +16,7 @@ constexpr std::string_view kOnlyOnnx = "of atc's inputs omc reads only ONNX mode
 
 // Here a `name` lists several flags, with spaces between them.
 constexpr auto kGroups = std::to_array<Flag>({
-    {"ac_parallel_enable aicore_num allow_hf32 atomic_clean_policy auto_tune_mode buffer_optimize build_config "
+    {"ac_parallel_enable allow_hf32 atomic_clean_policy auto_tune_mode buffer_optimize build_config "
      "core_type deterministic deterministic_level device_id dump_mode enable_attr_compression enable_compress_weight "
      "enable_scope_fusion_passes enable_small_channel export_compile_stat h2d_overlapped_with_compute host_env_cpu "
      "host_env_os is_weight_clip jit_compile oo_constant_folding oo_level op_compiler_cache_mode op_debug_level "
@@ -42,7 +42,7 @@ constexpr auto kGroups = std::to_array<Flag>({
     {"cluster_config hccl_sub_comm_config", Role::Uncut, Value::Input,
      "omc does not spread a model over devices; compile each rank's model"},
 
-    {"disable_reuse_memory enable_single_stream input_format soc_version", Role::Shared},
+    {"aicore_num disable_reuse_memory enable_single_stream input_format soc_version", Role::Shared},
     {"log", Role::Shared, Value::Sideline},
     {"input_shape json mode multi_stream_parallel_mode out_nodes output output_type", Role::Consumed},
     {"dynamic_batch_size dynamic_image_size dynamic_dims", Role::Consumed},

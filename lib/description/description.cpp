@@ -289,6 +289,7 @@ class DescriptionReader {
          {"block_dim", call},
          {"cost_us", call},
          {"cost_estimated", call},
+         {"memory_traffic", call},
          {"collective", call},
          {"kernel", call},
          {"builtin", call},

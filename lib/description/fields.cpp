@@ -73,6 +73,7 @@ void read_call_field(FieldReader& reader, Value member, graph::KernelCall& call)
   if (key == "block_dim") call.block_dim = read_block_dim(member);
   if (key == "cost_us") call.cost_us = read_cost(member);
   if (key == "cost_estimated") call.cost_estimated = member.as_bool();
+  if (key == "memory_traffic") call.memory_traffic = member.as_unsigned(limits::kTensorBytes);
   if (key == "collective") call.collective = read_name(member);
   if (key == "args") call.args = member.as_string();
   if (key == "tiling") call.tiling = read_tiling(reader, member);
@@ -90,6 +91,7 @@ void write_call_fields(json::Writer& writer, const graph::KernelCall& call) {
   if (call.block_dim) writer.field("block_dim", *call.block_dim);
   if (call.cost_us) writer.field("cost_us", *call.cost_us);
   if (call.cost_estimated) writer.field("cost_estimated", true);
+  if (call.memory_traffic != 0) writer.field("memory_traffic", call.memory_traffic);
   if (!call.collective.empty()) writer.field("collective", call.collective);
   if (call.args) writer.field("args", *call.args);
   if (!call.tiling.empty()) writer.field("tiling", to_hex(call.tiling));

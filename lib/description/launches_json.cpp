@@ -52,6 +52,7 @@ std::vector<graph::DeclaredLaunch> read_launches(FieldReader& reader, Value list
                  {"block_dim", call},
                  {"cost_us", call},
                  {"cost_estimated", call},
+                 {"memory_traffic", call},
                  {"collective", call},
                  {"args", call, Field::Required},
                  {"tiling", call},

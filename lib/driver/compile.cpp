@@ -112,6 +112,7 @@ Built lower_and_plan(graph::Graph graph, const CompileOptions& options, Diagnost
 }
 
 Built build(CompileOptions options, Diagnostics& diagnostics) {
+  options.load.launch_us = options.plan.overheads.launch_us;
   const auto load = [&](Diagnostics& into) {
     return timed("load", [&] { return load_graph(options.model, options.load, into); });
   };
@@ -136,7 +137,10 @@ Built build(CompileOptions options, Diagnostics& diagnostics) {
 // The old plan beside the new one, under the same costs.
 std::string comparison(om::Model before, const Built& built, const CompileOptions& options) {
   Diagnostics repeated;
-  if (options.load.profile) profile::apply(profile::Profile(*options.load.profile), before, repeated);
+  if (options.load.profile) {
+    profile::apply(profile::Profile(*options.load.profile), before, repeated,
+                   built.file.models.front().notes->overheads.launch_us);
+  }
   std::string text = compare_plans(before, built.file.models.front(), options.plan.overheads);
   for (const std::string& note : built.notes) text += fmt::format("  note: {}\n", note);
   return text;

@@ -76,7 +76,8 @@ class Loader {
     graph = models_.with_output_types(std::move(graph), problems_);
     graph = passes::with_ge_attributes_as_fields(std::move(graph), problems_);
     graph = annotator_.annotated(std::move(graph), problems_);
-    graph = passes::with_estimated_costs(std::move(graph), *soc_);
+    graph = passes::with_estimated_costs(std::move(graph), *soc_, options_.core_limit);
+    warn_of_idle_core_limit();
     graph = with_plugins(std::move(graph));
     graph = graph::with_gear_output_types(std::move(graph), problems_);
     graph = checked_and_sorted(std::move(graph));
@@ -85,6 +86,7 @@ class Loader {
     const bool estimated = kind_ == SourceKind::Onnx;
     if (options_.kernel_library) {
       graph = passes::with_library(std::move(graph), *options_.kernel_library, *soc_, estimated, diagnostics_);
+      graph = passes::with_estimated_costs(std::move(graph), *soc_, options_.core_limit);
     }
     if (options_.atc != nullptr && kind_ == SourceKind::Onnx) {
       graph = atc::with_compiled_pieces(std::move(graph), path_, *options_.atc, diagnostics_);
@@ -98,8 +100,9 @@ class Loader {
       graph = sorted(passes::with_safe_overwrites(std::move(graph)));
     }
     if (options_.profile) {
-      graph =
-          passes::with_measured_costs(std::move(graph), profile::Profile(*options_.profile), estimated, diagnostics_);
+      const profile::Profile profile(*options_.profile);
+      const double launch_us = options_.launch_us.value_or(soc_->family.launch_us);
+      graph = passes::with_measured_costs(std::move(graph), profile, *soc_, launch_us, estimated, diagnostics_);
     }
     if (options_.kernel_library || options_.profile || !graph.parts.empty()) check_again(graph);
 
@@ -184,6 +187,11 @@ class Loader {
       const char* verb = is_cut() ? "cut" : options_.for_export ? "export" : "re-plan";
       throw error.within(fmt::format("cannot {} {}", verb, printable(path_.native())));
     }
+  }
+
+  void warn_of_idle_core_limit() const {
+    if (kind_ == SourceKind::Onnx || !(options_.core_limit.cube || options_.core_limit.vector)) return;
+    diagnostics_.warn("ignoring --aicore_num: omc chooses block counts only for the nodes of an ONNX model");
   }
 
   bool is_cut() const { return kind_ == SourceKind::Compiled && !options_.interface.out_nodes.empty(); }

@@ -8,6 +8,7 @@
 #include "lift/lift.h"
 #include "onnx/read_onnx.h"
 #include "support/error.h"
+#include "timing/roofline.h"
 
 namespace omc::atc {
 class Runner;
@@ -23,6 +24,8 @@ struct LoadOptions {
   std::optional<Path> kernel_library;
   std::optional<Path> profile;
   std::optional<Path> annotations;
+  std::optional<double> launch_us;  // what a launch takes of a measured time; absent: the chip's figure
+  timing::CoreLimit core_limit;
   bool for_export = false;  // linked models stay nodes, and another compiler's ops become editable
   lift::Memory memory = lift::Memory::Replan;
   atc::Runner* atc = nullptr;  // it compiles the nodes of an ONNX model that have no kernels

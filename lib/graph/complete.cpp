@@ -9,48 +9,22 @@
 #include "graph/check.h"
 #include "graph/metadata.h"
 #include "graph/sort.h"
+#include "graph/work.h"
 #include "support/sort_unique.h"
-#include "timing/roofline.h"
 
 namespace omc::graph {
 namespace {
 
-// Knowing nothing of the operator: every byte moves once, and each output element takes one operation.
-timing::Work work_of(const Graph& graph, const Node& node) {
-  timing::Work work;
-  for (const TensorId input : node.inputs) {
-    if (input) work.bytes += static_cast<double>(graph.tensors[input].type.bytes());
-  }
-  for (const TensorId output : node.outputs) {
-    work.bytes += static_cast<double>(graph.tensors[output].type.bytes());
-    work.operations += static_cast<double>(graph.tensors[output].type.elements());
-  }
-  return work;
-}
-
-// `work` is asked for only if the call has no cost.
-template <typename GetWork>
-void fill_call(KernelCall& call, const Graph& graph, const Soc& soc, const GetWork& work) {
-  if (!call.core && call.builtin) call.core = Core::AiCpu;
-  if (!call.core) {
-    const auto kernel = graph.kernels.find(call.kernel);
-    call.core = kernel != graph.kernels.end() && kernel->second.magic == kMagicCube ? Core::Aic : Core::Aiv;
-  }
-  if (!call.block_dim) call.block_dim = 1;
-  if (!call.cost_us) {
-    call.cost_us = timing::estimate_cost_us(work(), *call.core, *call.block_dim, soc);
-    call.cost_estimated = true;
-  }
-}
-
-void fill_launches(Node& node, const Graph& graph, const Soc& soc) {
-  timing::Work share = work_of(graph, node);
-  share.bytes /= static_cast<double>(node.launches.size());
-  share.operations /= static_cast<double>(node.launches.size());
+void fill_launches(Node& node, const Graph& graph, const WorkCounter& counter, const Soc& soc) {
+  std::vector<timing::Work> works;  // counted only if a launch has no cost
   for (size_t at = 0; at < node.launches.size(); ++at) {
     DeclaredLaunch& launch = node.launches[at];
     launch.call.kernel = kernel_of(node, at);
-    fill_call(launch.call, graph, soc, [&] { return share; });
+    fill_cores(launch.call, graph);
+    if (!launch.call.cost_us) {
+      if (works.empty()) works = counter.of_launches(node);
+      set_estimate(launch.call, works[at], soc);
+    }
     sort_unique(launch.read_only_outputs);
     sort_unique(launch.read_only_workspaces);
     if (launch.attached_stream) node.attached_streams.push_back(*launch.attached_stream);
@@ -77,12 +51,22 @@ std::string kernel_of(const Node& node, size_t launch) {
   return node.op + "_" + (declared.name.empty() ? std::to_string(launch) : declared.name);
 }
 
+void fill_cores(KernelCall& call, const Graph& graph) {
+  if (!call.core && call.builtin) call.core = Core::AiCpu;
+  if (!call.core) {
+    const auto kernel = graph.kernels.find(call.kernel);
+    call.core = kernel != graph.kernels.end() && kernel->second.magic == kMagicCube ? Core::Aic : Core::Aiv;
+  }
+  if (!call.block_dim) call.block_dim = 1;
+}
+
 Graph with_defaults(Graph graph, const Soc& soc) {
   graph.soc_version = soc.name;
   for (auto& [name, kernel] : graph.kernels) {
     if (kernel.symbol.empty()) kernel.symbol = name;
   }
   apply_metadata(graph, soc);
+  const WorkCounter counter(graph, soc);
   for (Node& node : graph.nodes) {
     tidy_attrs(node.attrs);
     sort_unique(node.after);
@@ -90,9 +74,10 @@ Graph with_defaults(Graph graph, const Soc& soc) {
       node.call = {};
     } else if (node.launches.empty()) {
       node.call.kernel = kernel_of(node);
-      fill_call(node.call, graph, soc, [&] { return work_of(graph, node); });
+      fill_cores(node.call, graph);
+      if (!node.call.cost_us) set_estimate(node.call, counter.of_node(node), soc);
     } else {
-      fill_launches(node, graph, soc);
+      fill_launches(node, graph, counter, soc);
     }
     if (node.attached_streams.empty()) continue;
     std::set<std::string> keys;

@@ -18,6 +18,9 @@ constexpr std::string_view kMagicVector = "RT_DEV_BINARY_MAGIC_ELF_AIVEC";
 const std::string& kernel_of(const Node& node);
 std::string kernel_of(const Node& node, size_t launch);
 
+// Gives a call the default core and block count, where it has none.
+void fill_cores(KernelCall& call, const Graph& graph);
+
 // A checked graph with every default filled in, and lists that are sets in one canonical form. The defaults include
 // what kernels' metadata says; an Error is thrown where a node cannot be made to agree with that.
 Graph with_defaults(Graph graph, const Soc& soc);

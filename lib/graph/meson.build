@@ -13,4 +13,5 @@ lib_sources += files(
   'problems.cpp',
   'sort.cpp',
   'supported_tensors.cpp',
+  'work.cpp',
 )

@@ -213,6 +213,7 @@ class Describer {
     if (!task.kernel) fail("op {} has a {} task, which a description cannot say", quote(op.name), name_of(task.type));
     graph::KernelCall call{task.kernel->name, info.core, info.block_dim, info.cost_us, task.kernel->args_format};
     call.cost_estimated = info.cost_estimated;
+    call.memory_traffic = info.memory_traffic;
     call.collective = info.collective;
     call.builtin = om::is_builtin_cpu(task);
     if (call.builtin) call.args.reset();

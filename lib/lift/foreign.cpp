@@ -88,7 +88,8 @@ class ForeignLifter {
     node.view = flow_.actors_of(id).empty();
     if (!node.view) {
       const analysis::Cost cost = analysis::cost_of(model_, flow_, flow_.actors_of(id).front(), soc_);
-      node.call = {.core = cost.core, .block_dim = cost.block_dim, .cost_us = cost.us};
+      node.call = {
+          .core = cost.core, .block_dim = cost.block_dim, .cost_us = cost.us, .memory_traffic = cost.memory_traffic};
       if (cost.core == Core::Mix) node.call.traits.ratio = cost.ratio;
       if (!op.launches.empty()) node.call.collective = op.launches.front().collective;
       parts_[id]->estimated_us = cost.us;

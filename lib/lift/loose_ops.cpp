@@ -167,7 +167,8 @@ void LooseOps::add_kernel_call(OpId id, graph::Node& node, graph::OpaqueOp& opaq
   const analysis::Actor& actor = flow_.actors_of(id).front();
   const om::Task& task = opaque.tasks.emplace_back(model_.tasks[actor.task]);
   const analysis::Cost cost = analysis::cost_of(model_, flow_, actor, soc_);
-  node.call = {.core = cost.core, .block_dim = cost.block_dim, .cost_us = cost.us};
+  node.call = {
+      .core = cost.core, .block_dim = cost.block_dim, .cost_us = cost.us, .memory_traffic = cost.memory_traffic};
   if (cost.core == Core::None) node.call.core.reset();  // a copy; a description has no word for that
   if (cost.core == Core::Mix) node.call.traits.ratio = cost.ratio;
   if (!op.launches.empty()) node.call.collective = op.launches.front().collective;

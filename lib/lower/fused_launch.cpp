@@ -66,6 +66,7 @@ FusedLaunch plan_fused_launch(const graph::Graph& graph, const Fusion& fusion, c
     const graph::KernelCall& call = graph.nodes[id].call;
     cost += timing::from_us(*call.cost_us);
     launch.info.cost_estimated |= call.cost_estimated;
+    launch.info.memory_traffic += call.memory_traffic;
     if (call.traits.schedule_mode == kBatchMode) launch.info.traits.schedule_mode = kBatchMode;
   }
   launch.info.cost_us = timing::to_us(cost);

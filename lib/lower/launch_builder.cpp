@@ -34,8 +34,9 @@ LaunchId LaunchBuilder::add(om::Task task, om::LaunchInfo info) {
 }
 
 LaunchId LaunchBuilder::add_tasks(std::vector<om::Task> tasks, const om::LaunchInfo& info) {
+  const timing::Cores cores = machine_.demand(info.core, info.block_dim, info.traits.ratio);
   draft_.program.launches.push_back({.cost = timing::from_us(info.cost_us),
-                                     .cores = machine_.demand(info.core, info.block_dim, info.traits.ratio),
+                                     .cores = machine_.with_bandwidth(cores, info.memory_traffic, info.cost_us),
                                      .queue_entries = 0});
   for (const om::Task& task : tasks) newest().queue_entries += om::queue_entries(task.type);
   last_follower_.push_back(current());  // so that it never follows itself

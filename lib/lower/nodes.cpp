@@ -152,6 +152,7 @@ om::LaunchInfo launch_info(const graph::KernelCall& call) {
           .cost_us = *call.cost_us,
           .traits = call.traits,
           .cost_estimated = call.cost_estimated,
+          .memory_traffic = call.memory_traffic,
           .collective = call.collective};
 }
 

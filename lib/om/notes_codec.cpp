@@ -128,6 +128,7 @@ std::string write_op_notes(const Op& op) {
     launch.set_block_dim(info.block_dim);
     launch.set_cost_us(info.cost_us);
     launch.set_cost_estimated(info.cost_estimated);
+    launch.set_memory_traffic(info.memory_traffic);
     launch.set_collective(info.collective);
     assign(launch.mutable_after(), info.after);
     assign(launch.mutable_read_only_outputs(), info.read_only_outputs);
@@ -159,6 +160,7 @@ void read_op_notes(std::string_view bytes, const Model& model, Op& op) try {
                            checked_positions(launch.read_only_workspaces(), op.workspaces.size(), "a workspace")});
     op.launches.back().traits = read_traits(launch);
     op.launches.back().cost_estimated = launch.cost_estimated();
+    op.launches.back().memory_traffic = launch.memory_traffic();
     op.launches.back().collective = launch.collective();
   }
   op.declares_launches = def.declares_launches();

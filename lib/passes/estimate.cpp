@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <deque>
+#include <span>
 
+#include "graph/work.h"
 #include "onnx/rules.h"
-#include "timing/roofline.h"
 
 namespace omc::passes {
 namespace {
@@ -19,7 +20,8 @@ using Count = double (*)(const Call& call, const TensorType& output);
 
 struct CostModel {
   Core core = Core::Aiv;
-  Count operations = nullptr;  // null: one per element of the largest tensor
+  Count operations = nullptr;  // null: they follow from `passes`
+  int passes = 1;              // how many vector instructions an element of the largest tensor takes, roughly
 };
 
 double elements(const TensorType& type) { return static_cast<double>(type.elements()); }
@@ -60,12 +62,7 @@ double pool(const Call& call, const TensorType& y) {
   return operations;
 }
 
-template <int kPasses>
-double passes(const Call& call, const TensorType& y) {
-  return kPasses * std::max(elements(call.type(0)), elements(y));
-}
-
-void estimate(const Call& call, const std::vector<TensorType>& outputs, graph::Node& node, const Soc& soc) {
+CostModel model_of(std::string_view op) {
   static const OpTable<CostModel> models{
       {"Conv ConvInteger DeformConv QLinearConv", {Core::Aic, conv}},
       {"ConvTranspose", {Core::Aic, conv_transpose}},
@@ -74,59 +71,95 @@ void estimate(const Call& call, const std::vector<TensorType>& outputs, graph::N
       {"GRU LSTM RNN", {Core::Mix, recurrent}},
       {"Attention", {Core::Mix, attention}},
       {"AveragePool LpPool MaxPool", {Core::Aiv, pool}},
-      {"Cos Elu Erf Exp Log Pow Selu Sigmoid Sin Softplus Swish Tanh", {Core::Aiv, passes<4>}},
+      {"Cos Elu Erf Exp Log Pow Selu Sigmoid Sin Softplus Swish Tanh", {Core::Aiv, nullptr, 4}},
       {"BiasGelu FastGelu Gelu GridSample GroupNormalization InstanceNormalization LRN LayerNormalization LogSoftmax "
        "Mish RMSNormalization SimplifiedLayerNormalization SkipLayerNormalization SkipSimplifiedLayerNormalization "
        "Softmax SoftmaxCrossEntropyLoss",
-       {Core::Aiv, passes<8>}},
+       {Core::Aiv, nullptr, 8}},
   };
-  static const OpTable<bool> reads_what_it_writes{{"Gather GatherElements GatherND Slice", true}};
-
-  const bool has_rule = node.dialect == graph::Dialect::Onnx;
-  timing::Work work;
-  const auto count = [&](const TensorType& type) {
-    work.bytes += static_cast<double>(type.bytes());
-    work.operations = std::max(work.operations, elements(type));
-  };
-  for (size_t i = 0; i < call.inputs.size(); ++i) {
-    if (call.has(i)) count(i == 0 && has_rule && reads_what_it_writes[call.op] ? outputs[0] : call.type(i));
-  }
-  std::for_each(outputs.begin(), outputs.end(), count);
-  const CostModel model = has_rule ? models[call.op] : CostModel{};
-  if (model.operations != nullptr) work.operations = model.operations(call, outputs[0]);
-  graph::KernelCall& kernel = node.call;
-  if (!kernel.core) kernel.core = model.core;
-  if (!kernel.block_dim) kernel.block_dim = timing::estimate_block_dim(work, *kernel.core, soc);
-  if (!kernel.cost_us) {
-    kernel.cost_us = timing::estimate_cost_us(work, *kernel.core, *kernel.block_dim, soc);
-    kernel.cost_estimated = true;
-  }
+  return models[op];
 }
 
-// Shows the node as a Call, so that its inputs and attributes are read as the operator's shape rule reads them.
-void estimate(const graph::Graph& graph, graph::Node& node, const Soc& soc) {
-  std::vector<onnx_import::Attribute> attrs;
-  for (const auto& [name, value] : node.attrs) {
-    if (const auto* number = std::get_if<int64_t>(&value)) attrs.push_back({name, *number});
-    if (const auto* numbers = std::get_if<Ints>(&value)) attrs.push_back({name, *numbers});
-    if (const auto* text = std::get_if<std::string>(&value)) attrs.push_back({name, *text});
+timing::Pattern pattern_of(const Call& call, const TensorType& y, const Soc& soc) {
+  if (call.op.starts_with("Reduce") || call.op == "ArgMax" || call.op == "ArgMin") {
+    const bool few_results = elements(y) < std::max(soc.cube_cores, soc.vector_cores);
+    return few_results ? timing::Pattern::Combining : timing::Pattern::Streaming;
   }
-  Call call{.op = node.op, .attrs = attrs};
-  std::deque<onnx_import::Operand> operands;
-  for (const graph::TensorId id : node.inputs) {
-    if (id) operands.push_back({.type = graph.tensors[id].type});
-    call.inputs.push_back(id ? &operands.back() : nullptr);
+  if (call.op != "Transpose") return timing::Pattern::Streaming;
+  const Ints* order = call.find<Ints>("perm");
+  const bool keeps_rows = order != nullptr && !order->empty() && order->back() + 1 == std::ssize(*order);
+  return keeps_rows ? timing::Pattern::Rows : timing::Pattern::Elements;
+}
+
+class Estimator {
+ public:
+  Estimator(const graph::Graph& graph, const Soc& soc, timing::CoreLimit limit)
+      : graph_(graph), soc_(soc), limit_(limit), counter_(graph, soc) {}
+
+  void estimate(graph::Node& node) const {
+    const bool has_rule = node.dialect == graph::Dialect::Onnx;
+    const CostModel model = has_rule ? model_of(node.op) : CostModel{};
+    const timing::Work work = has_rule ? work_of(node, model) : counter_.of_node(node);
+    graph::KernelCall& kernel = node.call;
+    if (!kernel.core) kernel.core = model.core;
+    if (!kernel.block_dim) kernel.block_dim = timing::estimate_block_dim(work, *kernel.core, soc_, limit_);
+    if (!kernel.cost_us) graph::set_estimate(kernel, work, soc_);
   }
-  std::vector<TensorType> outputs;
-  for (const graph::TensorId id : node.outputs) outputs.push_back(graph.tensors[id].type);
-  estimate(call, outputs, node, soc);
+
+ private:
+  timing::Work bytes_of(const graph::Node& node) const {
+    static const OpTable<bool> reads_what_it_writes{{"Gather GatherElements GatherND Slice", true}};
+    static const OpTable<bool> updates{{"Scatter ScatterElements ScatterND TensorScatter", true}};
+    if (!reads_what_it_writes[node.op]) return counter_.of_node(node, updates[node.op]);
+    timing::Work work;
+    counter_.add(work, node.inputs[0], graph_.tensors[node.outputs[0]].type.bytes());
+    for (const graph::TensorId input : std::span(node.inputs).subspan(1)) {
+      if (input) counter_.add(work, input);
+    }
+    counter_.add(work, node.outputs[0]);
+    return work;
+  }
+
+  // Shows the node as a Call, so that its inputs and attributes are read as the operator's shape rule reads them.
+  timing::Work work_of(const graph::Node& node, const CostModel& model) const {
+    std::vector<onnx_import::Attribute> attrs;
+    for (const auto& [name, value] : node.attrs) {
+      if (const auto* number = std::get_if<int64_t>(&value)) attrs.push_back({name, *number});
+      if (const auto* numbers = std::get_if<Ints>(&value)) attrs.push_back({name, *numbers});
+      if (const auto* text = std::get_if<std::string>(&value)) attrs.push_back({name, *text});
+    }
+    Call call{.op = node.op, .attrs = attrs};
+    std::deque<onnx_import::Operand> operands;
+    for (const graph::TensorId id : node.inputs) {
+      if (id) operands.push_back({.type = graph_.tensors[id].type});
+      call.inputs.push_back(id ? &operands.back() : nullptr);
+    }
+    const TensorType& output = graph_.tensors[node.outputs[0]].type;
+    timing::Work work = bytes_of(node);
+    work.operations = model.operations != nullptr ? model.operations(call, output) : model.passes * work.one_pass();
+    work.pattern = pattern_of(call, output, soc_);
+    return work;
+  }
+
+  const graph::Graph& graph_;
+  const Soc& soc_;
+  timing::CoreLimit limit_;
+  graph::WorkCounter counter_;
+};
+
+bool lacks_estimate(const graph::Node& node) {
+  const graph::KernelCall& call = node.call;
+  return node.dialect != graph::Dialect::Description && node.launches.empty() && !call.builtin &&
+         !(call.core && call.block_dim && call.cost_us);
 }
 
 }  // namespace
 
-graph::Graph with_estimated_costs(graph::Graph graph, const Soc& soc) {
+graph::Graph with_estimated_costs(graph::Graph graph, const Soc& soc, timing::CoreLimit limit) {
+  if (std::none_of(graph.nodes.begin(), graph.nodes.end(), lacks_estimate)) return graph;
+  const Estimator estimator(graph, soc, limit);
   for (graph::Node& node : graph.nodes) {
-    if (node.dialect != graph::Dialect::Description && node.launches.empty()) estimate(graph, node, soc);
+    if (lacks_estimate(node)) estimator.estimate(node);
   }
   return graph;
 }

@@ -14,7 +14,6 @@
 #include "support/file_kind.h"
 #include "support/limits.h"
 #include "support/text.h"
-#include "timing/machine.h"
 
 namespace omc::passes {
 namespace {
@@ -124,7 +123,7 @@ class Library {
         continue;
       }
       if (!reader_.attempt(entry->object, entry->subject, [&] { load(*entry, graph); })) continue;
-      for (const graph::NodeId id : entry->users) apply(*entry, graph.nodes[id], soc, estimated);
+      for (const graph::NodeId id : entry->users) apply(*entry, graph.nodes[id], estimated);
     }
     problems_.diagnostics().throw_errors();
     if (used.empty() && open != 0) {
@@ -278,23 +277,17 @@ class Library {
     return name;
   }
 
-  static void apply(const Entry& entry, Node& node, const Soc& soc, bool estimated) {
+  static void apply(const Entry& entry, Node& node, bool estimated) {
     if (!entry.call.block_dim || !entry.call.core) return;
     graph::KernelCall call = entry.call;
-    if (!call.cost_us) {
+    // omc's estimate for an ONNX node was for other cores. It is left out here, and so is made again.
+    if (!call.cost_us && !(estimated && node.call.cost_estimated)) {
       call.cost_us = node.call.cost_us;
       call.cost_estimated = node.call.cost_estimated;
     }
-    if (call.cost_estimated && estimated) {
-      // The estimate was for another number of cores.
-      const auto cores = [machine = timing::Machine(soc)](const graph::KernelCall& c) {
-        const timing::Cores held = machine.demand(c.core.value(), c.block_dim.value(), c.traits.ratio);
-        return static_cast<double>(std::max({held.cube, held.vector, held.cpu}));
-      };
-      call.cost_us =
-          std::clamp(std::round(10 * *call.cost_us * cores(node.call) / cores(call)) / 10, 0.1, limits::kCostUs);
-    }
     call.collective = node.call.collective;
+    // An estimate of the traffic goes where the estimate of the cost goes.
+    if (!node.call.cost_estimated || call.cost_estimated) call.memory_traffic = node.call.memory_traffic;
     if (!call.args) call.args = node.call.args;
     if (!description::find_given(entry.object, "tiling")) call.tiling = node.call.tiling;
     if (!call.tiling_key) call.tiling_key = node.call.tiling_key;

@@ -4,34 +4,34 @@
 #include <set>
 
 #include "description/signature.h"
+#include "graph/complete.h"
 #include "graph/names.h"
 #include "graph/op_names.h"
+#include "graph/work.h"
 #include "om/forms.h"
 #include "profile/apply.h"
 
 namespace omc::passes {
 namespace {
 
-using Scope = std::pair<std::string_view, graph::BranchId>;
+// A call, with the cost that it would have without a profile. That decides its part of a time that was measured for
+// several calls together.
+struct Call {
+  graph::KernelCall* call;
+  timing::Estimate so_far;
+};
 
-std::vector<graph::KernelCall*> calls_of(graph::Node& node) {
-  std::vector<graph::KernelCall*> calls;
-  for (graph::DeclaredLaunch& launch : node.launches) calls.push_back(&launch.call);
-  if (calls.empty()) calls.push_back(&node.call);
-  return calls;
-}
-
-// Offers the costs of the calls to `set`, and keeps the result only if that returns true. A cost that is not
-// known yet counts as 1 us.
+// Offers the costs of the calls to `set`, and keeps the result only if that returns true.
 template <typename Set>
-bool change_costs(const std::vector<graph::KernelCall*>& calls, const Set& set) {
+bool change_costs(const std::vector<Call>& calls, const Set& set) {
   std::vector<double> costs(calls.size());
   std::vector<double*> pointers;
-  for (size_t at = 0; at < calls.size(); ++at) pointers.push_back(&(costs[at] = calls[at]->cost_us.value_or(1)));
+  for (size_t at = 0; at < calls.size(); ++at) pointers.push_back(&(costs[at] = calls[at].so_far.cost_us));
   if (!set(pointers)) return false;
   for (size_t at = 0; at < calls.size(); ++at) {
-    calls[at]->cost_us = costs[at];
-    calls[at]->cost_estimated = false;
+    calls[at].call->cost_us = costs[at];
+    calls[at].call->cost_estimated = false;
+    calls[at].call->memory_traffic = calls[at].so_far.memory_traffic;
   }
   return true;
 }
@@ -48,59 +48,115 @@ std::string_view name_in(const profile::Profile& profile, const graph::Node& nod
   return profile.find_op(first_launch) != nullptr ? op : node.name;
 }
 
-bool set_each_launch(graph::Node& node, std::string_view name, profile::Applier& applier) {
-  if (node.launches.empty()) return false;
-  std::vector<std::string_view> names;
-  names.reserve(node.launches.size());
-  for (const graph::DeclaredLaunch& launch : node.launches) names.push_back(launch.name);
-  return change_costs(calls_of(node), [&](const auto& costs) { return applier.set_launches(name, names, costs); });
-}
+class GraphApplier {
+ public:
+  GraphApplier(graph::Graph& graph, const profile::Profile& profile, const Soc& soc, double launch_us)
+      : graph_(graph), profile_(profile), soc_(soc), applier_(profile, launch_us), counter_(graph, soc) {}
 
-// On a device a SuperKernel is one launch, so its profile has rows for the whole and none for the members. Returns the
-// scopes that were measured in that way. This finds the scopes that fuse whole, and every piece of a lifted file.
-std::set<Scope> set_super_kernels(graph::Graph& graph, profile::Applier& applier) {
-  std::map<Scope, std::vector<graph::Node*>> scopes;
-  for (graph::Node& node : graph.nodes) {
-    if (!node.super_kernel.empty() && !node.view && node.launches.empty())
-      scopes[{node.super_kernel, node.branch}].push_back(&node);
+  void run(bool estimated, Diagnostics& diagnostics) {
+    std::map<std::pair<std::string_view, graph::BranchId>, std::vector<graph::Node*>> scopes;
+    for (graph::Node& node : graph_.nodes) {
+      if (!node.super_kernel.empty() && !node.view && node.launches.empty()) {
+        scopes[{node.super_kernel, node.branch}].push_back(&node);
+      }
+    }
+    for (const auto& [scope, members] : scopes) set_scope(scope.first, members);
+    const std::map<std::string, std::string> giving_way = graph::names_that_give_way(graph_);
+    for (graph::Node& node : graph_.nodes) {
+      if (node.view || node.copy || node.model || node.chooses() || fused_.contains(&node)) continue;
+      set_node(node, name_in(profile_, node, giving_way), estimated);
+    }
+    applier_.warn(diagnostics);
   }
-  std::set<Scope> measured;
-  for (const auto& [key, members] : scopes) {
-    const std::string_view scope = key.first;
-    // A piece of a split scope is named like its SuperKernel already.
-    const auto entry = graph.super_kernels.find(scope);
-    const bool is_piece = entry != graph.super_kernels.end() && !entry->second.piece_of.empty();
-    const std::string name =
-        is_piece ? std::string(scope) : graph::super_kernel_name(scope, members.front()->name, members.back()->name);
-    std::vector<graph::KernelCall*> calls;
-    for (graph::Node* member : members) calls.push_back(&member->call);
-    if (change_costs(calls, [&](const auto& costs) { return applier.set_super_kernel(name, costs); })) {
-      measured.insert(key);
+
+ private:
+  Call with_cost_so_far(graph::KernelCall& call, const timing::Work& work) const {
+    graph::KernelCall completed = call;
+    graph::fill_cores(completed, graph_);
+    if (!completed.cost_us) graph::set_estimate(completed, work, soc_);
+    return {&call, {*completed.cost_us, completed.memory_traffic}};
+  }
+
+  std::vector<Call> calls_of(graph::Node& node) const {
+    if (node.launches.empty()) return {with_cost_so_far(node.call, counter_.of_node(node))};
+    std::vector<Call> calls;
+    for (const timing::Work& work : counter_.of_launches(node)) {
+      calls.push_back(with_cost_so_far(node.launches[calls.size()].call, work));
+    }
+    return calls;
+  }
+
+  void set_node(graph::Node& node, std::string_view name, bool estimated) {
+    const std::vector<Call> calls = calls_of(node);
+    std::vector<std::string_view> launches;
+    launches.reserve(node.launches.size());
+    for (const graph::DeclaredLaunch& launch : node.launches) launches.push_back(launch.name);
+    if (change_costs(calls, [&](const auto& costs) { return applier_.set_launches(name, launches, costs); })) return;
+    const profile::Measured* measured = nullptr;
+    const auto set = [&](const auto& costs) { return (measured = applier_.set_node(name, costs)) != nullptr; };
+    if (change_costs(calls, set) && node.launches.empty() && !description::is_linked(graph_, node)) {
+      take_cores(measured->held, estimated, node.call);
     }
   }
-  return measured;
-}
+
+  static void take_cores(const profile::Held& held, bool estimated, graph::KernelCall& call) {
+    if (held.core && (estimated || !call.core)) call.core = held.core;
+    if (held.block_dim && (estimated || !call.block_dim)) call.block_dim = held.block_dim;
+    // The ratio says what the measured block count counts, so the two go together.
+    const bool is_as_measured = call.core == held.core && (!held.block_dim || call.block_dim == held.block_dim);
+    if (is_as_measured && call.traits.ratio == Ratio()) call.traits.ratio = held.ratio;
+  }
+
+  // On a device a SuperKernel is one launch, so its profile has rows for the whole and none for the members.
+  bool set_fused(std::string_view name, std::string_view whole_scope, std::span<graph::Node* const> members) {
+    std::vector<Call> calls;
+    for (graph::Node* member : members) calls.push_back(calls_of(*member).front());
+    const auto set = [&](const auto& costs) { return applier_.set_super_kernel(name, whole_scope, costs); };
+    if (!change_costs(calls, set)) return false;
+    fused_.insert(members.begin(), members.end());
+    return true;
+  }
+
+  void set_scope(std::string_view scope, std::span<graph::Node* const> members) {
+    // A piece of a lifted file's split scope is named like its SuperKernel already.
+    const auto entry = graph_.super_kernels.find(scope);
+    if (entry != graph_.super_kernels.end() && !entry->second.piece_of.empty()) {
+      set_fused(scope, "", members);
+    } else if (!set_fused(graph::super_kernel_name(scope, members.front()->name, members.back()->name), scope,
+                          members)) {
+      set_pieces(scope, members);
+    }
+  }
+
+  // Lowering may split a scope. The name of each piece's rows gives its first member and its last.
+  void set_pieces(std::string_view scope, std::span<graph::Node* const> members) {
+    std::map<std::string_view, size_t> positions;
+    for (size_t at = 0; at < members.size(); ++at) positions.emplace(members[at]->name, at);
+    for (size_t first = 0; first < members.size(); ++first) {
+      const std::string prefix = graph::super_kernel_name(scope, members[first]->name, "");
+      for (const std::string_view name : profile_.names_from(prefix)) {
+        const auto last = positions.find(name.substr(prefix.size()));
+        if (last == positions.end() || last->second < first) continue;
+        set_fused(name, "", members.subspan(first, last->second + 1 - first));
+        first = last->second;
+        break;
+      }
+    }
+  }
+
+  graph::Graph& graph_;
+  const profile::Profile& profile_;
+  const Soc& soc_;
+  profile::Applier applier_;
+  graph::WorkCounter counter_;
+  std::set<const graph::Node*> fused_;  // the members of the SuperKernels that were measured as a whole
+};
 
 }  // namespace
 
-graph::Graph with_measured_costs(graph::Graph graph, const profile::Profile& profile, bool estimated,
-                                 Diagnostics& diagnostics) {
-  profile::Applier applier(profile);
-  const std::set<Scope> measured_scopes = set_super_kernels(graph, applier);
-  const std::map<std::string, std::string> giving_way = graph::names_that_give_way(graph);
-  for (graph::Node& node : graph.nodes) {
-    if (node.view || node.copy || node.model || node.chooses() ||
-        (node.launches.empty() && measured_scopes.contains({node.super_kernel, node.branch})))
-      continue;
-    const std::string_view name = name_in(profile, node, giving_way);
-    if (set_each_launch(node, name, applier)) continue;
-    const profile::Measured* measured = nullptr;
-    const auto set = [&](const auto& costs) { return (measured = applier.set_node(name, costs)) != nullptr; };
-    if (!change_costs(calls_of(node), set) || !node.launches.empty() || description::is_linked(graph, node)) continue;
-    if (measured->core && (estimated || !node.call.core)) node.call.core = measured->core;
-    if (measured->block_dim && (estimated || !node.call.block_dim)) node.call.block_dim = measured->block_dim;
-  }
-  applier.warn_of_unmatched(diagnostics);
+graph::Graph with_measured_costs(graph::Graph graph, const profile::Profile& profile, const Soc& soc, double launch_us,
+                                 bool estimated, Diagnostics& diagnostics) {
+  GraphApplier(graph, profile, soc, launch_us).run(estimated, diagnostics);
   return graph;
 }
 

@@ -29,18 +29,25 @@ struct Columns {
   std::optional<size_t> duration;
   std::optional<size_t> type;
   std::optional<size_t> blocks;
+  std::optional<size_t> mix_blocks;
   size_t count = 0;
   bool repeated = false;
 
   explicit Columns(const CsvRow& cells) : count(cells.size()) {
-    for (size_t at = 0; at < cells.size(); ++at) {
-      const std::string key = column_key(cells[at]);
-      repeated |= (key == "opname" && name) || (key == "taskdurationus" && duration);
-      if (key == "opname") name = at;
-      if (key == "taskdurationus") duration = at;
-      if (key == "tasktype") type = at;
-      if (key == "blocknum" || key == "blockdim") blocks = at;
-    }
+    std::vector<std::string> keys;
+    for (const std::string& cell : cells) keys.push_back(column_key(cell));
+    // Each column has one spelling in op_summary, and another in kernel_details.
+    const auto find = [&](std::string_view in_summary, std::string_view in_details) -> std::optional<size_t> {
+      auto found = std::find(keys.begin(), keys.end(), in_summary);
+      if (found == keys.end()) found = std::find(keys.begin(), keys.end(), in_details);
+      return found == keys.end() ? std::nullopt : std::optional(static_cast<size_t>(found - keys.begin()));
+    };
+    name = find("opname", "name");
+    duration = find("taskdurationus", "durationus");
+    type = find("tasktype", "acceleratorcore");
+    blocks = find("blocknum", "blockdim");
+    mix_blocks = find("mixblocknum", "mixblockdim");
+    for (const std::optional<size_t> at : {name, duration}) repeated |= at && std::ranges::count(keys, keys[*at]) > 1;
   }
   bool is_header() const { return name && duration; }
 };
@@ -52,53 +59,88 @@ char find_delimiter(std::string_view text, const std::string& file) {
              [&](size_t /*row*/, const CsvRow& cells) { found |= Columns(cells).is_header(); });
     if (found) return delimiter;
   }
-  fail("{}: no row has the columns 'Op Name' and 'Task Duration(us)'; give msprof's op_summary CSV, in UTF-8", file);
+  fail(
+      "{}: no row has the columns 'Op Name' and 'Task Duration(us)', or 'Name' and 'Duration(us)'; give the profiler's "
+      "op_summary or kernel_details CSV",
+      file);
 }
 
-std::optional<Core> core_of(std::string_view task_type) {
-  if (task_type == "AI_CORE") return Core::Aic;
-  if (task_type == "AI_VECTOR_CORE") return Core::Aiv;
-  if (task_type == "AI_CPU") return Core::AiCpu;
-  return task_type.starts_with("MIX_") ? std::optional(Core::Mix) : std::nullopt;
+std::optional<uint32_t> count_in(std::string_view cell) {
+  const double count = parse_double(cell).value_or(-1);
+  return count >= 0 && count <= limits::kBlockDim ? std::optional(static_cast<uint32_t>(count)) : std::nullopt;
+}
+
+// `blocks` counts the kind of core that the type names, and `mix_blocks` the other kind. A profile of the lowest level
+// has 0 blocks for every kernel.
+Held held_by(std::string_view type, std::optional<uint32_t> blocks, std::optional<uint32_t> mix_blocks) {
+  if (blocks == 0) blocks.reset();
+  if (type == "AI_CORE") return {Core::Aic, blocks};
+  if (type == "AI_VECTOR_CORE") return {Core::Aiv, blocks};
+  if (type == "AI_CPU") return {Core::AiCpu, blocks};
+  if (!type.starts_with("MIX_")) return {std::nullopt, blocks};
+  const bool counts_vectors = type == "MIX_AIV";
+  if (!blocks || !mix_blocks) return {Core::Mix, blocks, counts_vectors ? Ratio{0, 1} : Ratio()};
+  const uint32_t cube = counts_vectors ? *mix_blocks : *blocks;
+  const uint32_t vector = counts_vectors ? *blocks : *mix_blocks;
+  if (cube == 0) return {Core::Mix, vector, {0, 1}};
+  return {Core::Mix, cube, vector == 0 ? Ratio{1, 0} : vector <= cube ? Ratio{1, 1} : Ratio{1, 2}};
 }
 
 struct Row {
   size_t number;
   std::string name;
   std::string duration;
-  std::optional<Core> core;
-  std::optional<uint32_t> block_dim;
+  Held held;
+
+  bool is_measured() const { return !name.empty() && !duration.empty() && lowercase(duration) != "n/a"; }
 };
 
 Row read_row(size_t number, const CsvRow& cells, const Columns& columns) {
   const auto cell = [&](std::optional<size_t> at) { return at && *at < cells.size() ? bare(cells[*at]) : ""; };
-  Row row{number, std::string(cell(columns.name)), std::string(cell(columns.duration)), core_of(cell(columns.type))};
-  double blocks = parse_double(cell(columns.blocks)).value_or(0);
-  // omc counts a mix kernel in cube cores, each with two vector cores.
-  if (cell(columns.type) == "MIX_AIV") blocks = (blocks + 1) / 2;
-  if (blocks >= 1 && blocks <= limits::kBlockDim) row.block_dim = static_cast<uint32_t>(blocks);
-  return row;
+  return {number, std::string(cell(columns.name)), std::string(cell(columns.duration)),
+          held_by(cell(columns.type), count_in(cell(columns.blocks)), count_in(cell(columns.mix_blocks)))};
 }
 
-std::vector<Row> read_rows(std::string_view text, char delimiter, const std::string& file) {
+std::vector<Row> read_rows(std::string_view text, char delimiter, const std::string& file,
+                           std::vector<std::string>& warnings) {
   std::optional<Columns> columns;
   std::vector<Row> rows;
+  bool last_is_short = false;
+  const auto is_name_column = [](const std::string& cell) { return bare(cell) == "Op Name" || bare(cell) == "Name"; };
   read_csv(text, delimiter, [&](size_t number, const CsvRow& cells) {
     // Joined files repeat the header.
-    if (!columns || std::any_of(cells.begin(), cells.end(), [](const auto& c) { return bare(c) == "Op Name"; })) {
+    if (!columns || std::any_of(cells.begin(), cells.end(), is_name_column)) {
       const Columns header(cells);
       if (header.is_header() && header.repeated) fail("{}: row {}: a column appears twice; keep one", file, number);
       if (header.is_header()) columns = header;
-      return;
+      if (header.is_header() || !columns) return;
     }
     if (cells.size() > columns->count && !bare(cells.back()).empty()) {
       fail("{}: row {} has {} cells and the header {}; quote any cell that holds {}", file, number, cells.size(),
            columns->count, quote({&delimiter, 1}));
     }
-    Row row = read_row(number, cells, *columns);
-    if (!row.name.empty() && !row.duration.empty() && lowercase(row.duration) != "n/a") rows.push_back(std::move(row));
+    rows.push_back(read_row(number, cells, *columns));
+    last_is_short = cells.size() < columns->count;
   });
+  // The last cell of such a row may have lost digits.
+  const std::string_view last_line = text.substr(text.find_last_of("\r\n") + 1);
+  if (!rows.empty() && !last_line.empty() && (last_is_short || std::ranges::count(last_line, '"') % 2 != 0)) {
+    warnings.push_back(fmt::format("{}: the file is cut off in the middle of row {}, which is left out; copy it again",
+                                   file, rows.back().number));
+    rows.pop_back();
+  }
+  std::erase_if(rows, [](const Row& row) { return !row.is_measured(); });
   return rows;
+}
+
+// The SCOPE of "sk_NUMBER_SCOPE_start_...".
+std::optional<std::string_view> captured_scope(std::string_view name) {
+  if (!name.starts_with("sk_")) return std::nullopt;
+  name.remove_prefix(3);
+  const size_t after_number = name.find('_');
+  const size_t end = name.find("_start_", after_number + 1);
+  if (end == std::string_view::npos || !parse_unsigned(name.substr(0, after_number))) return std::nullopt;
+  return name.substr(after_number + 1, end - after_number - 1);
 }
 
 // The first duration that can be read in only one way settles it. Else it goes with the delimiter, unless a duration
@@ -132,7 +174,7 @@ Profile::Profile(const Path& path) : file_(printable(path.native())) {
   const std::string content = read_file(path, limits::kTextFileBytes);
   const std::string_view text = std::string_view(content).substr(content.starts_with("\xEF\xBB\xBF") ? 3 : 0);
   const char delimiter = find_delimiter(text, file_);
-  const std::vector<Row> rows = read_rows(text, delimiter, file_);
+  const std::vector<Row> rows = read_rows(text, delimiter, file_, warnings_);
   const char mark = find_decimal_mark(rows, delimiter, file_);
   Diagnostics diagnostics;
   for (const Row& row : rows) {
@@ -141,18 +183,15 @@ Profile::Profile(const Path& path) : file_(printable(path.native())) {
       diagnostics.error("{}: row {}: op {}: expected a duration from 0 to {} us with the decimal mark '{}', found {}",
                         file_, row.number, quote(row.name), limits::kCostUs, mark, quote(row.duration));
     }
-    Measured& measured =
-        ops_.try_emplace(row.name, Measured{.core = row.core, .block_dim = row.block_dim}).first->second;
+    Measured& measured = ops_.try_emplace(row.name, Measured{.held = row.held}).first->second;
     measured.durations_us.push_back(duration);
   }
   diagnostics.throw_errors();
   if (ops_.empty()) fail("{}: no row has an op name and a duration", file_);
-  for (auto& [name, measured] : ops_) measured.median_us = median(measured.durations_us);
-}
-
-const Measured* Profile::find(std::string_view node_name) const {
-  const Measured* found = find_op(node_name);
-  return found != nullptr ? found : find_op(node_name.substr(node_name.rfind('/') + 1));
+  for (auto& [name, measured] : ops_) {
+    measured.median_us = median(measured.durations_us);
+    if (const std::optional<std::string_view> scope = captured_scope(name)) captured_.emplace(*scope, name);
+  }
 }
 
 const Measured* Profile::find_op(std::string_view name) const {
@@ -160,11 +199,16 @@ const Measured* Profile::find_op(std::string_view name) const {
   return found == ops_.end() ? nullptr : &found->second;
 }
 
-void Profile::warn_of_unmatched(const std::vector<std::string_view>& unmatched, size_t total,
-                                Diagnostics& diagnostics) const {
-  if (unmatched.empty()) return;
-  diagnostics.warn("{}: no measurement for {} of {}, whose costs stay as they were: {}", file_, unmatched.size(),
-                   count_of(total, "node"), list_names({unmatched.begin(), unmatched.end()}));
+std::vector<std::string_view> Profile::names_from(std::string_view prefix) const {
+  std::vector<std::string_view> names;
+  for (auto op = ops_.lower_bound(prefix); op != ops_.end() && op->first.starts_with(prefix); ++op) {
+    names.push_back(op->first);
+  }
+  return names;
+}
+
+const Measured* Profile::find_captured(std::string_view scope) const {
+  return captured_.count(scope) == 1 ? find_op(captured_.find(scope)->second) : nullptr;
 }
 
 std::optional<double> Measured::median_total(size_t launches) const {

@@ -8,37 +8,52 @@
 
 #include "support/error.h"
 #include "support/input.h"
-#include "target/core.h"
+#include "target/launch_traits.h"
 
 namespace omc::profile {
 
+// The cores that a kernel ran on, as far as the profile tells.
+struct Held {
+  std::optional<Core> core;
+  std::optional<uint32_t> block_dim;
+  Ratio ratio;
+};
+
+// Each duration includes the launch.
 struct Measured {
   double median_us = 0;
   std::vector<double> durations_us;  // one per row, in the file's order
-  std::optional<Core> core;          // these two are those of its first row
-  std::optional<uint32_t> block_dim;
+  Held held;                         // in its first row
 
   // For an op with a row per launch and iteration, the median of the iterations' totals. Nothing if the rows do not
   // make whole iterations.
   std::optional<double> median_total(size_t launches) const;
 };
 
-// Run times by op name, from an op_summary CSV as msprof writes it or a spreadsheet saves it.
+// Run times by op name, from an op_summary or kernel_details CSV as the profiler writes it or a spreadsheet saves it.
 class Profile {
  public:
   // Throws Error.
   explicit Profile(const Path& path);
 
-  // By the node's full name, else by the part after its last '/'. Null if neither has a measured row.
-  const Measured* find(std::string_view node_name) const;
-  // By that name alone.
+  // Null if no measured row has this name.
   const Measured* find_op(std::string_view name) const;
-  // One warning for those of `total` nodes that keep their estimates, if there are any.
-  void warn_of_unmatched(const std::vector<std::string_view>& unmatched, size_t total, Diagnostics& diagnostics) const;
+  // The names that start with `prefix`, in order.
+  std::vector<std::string_view> names_from(std::string_view prefix) const;
+  // A captured graph names a SuperKernel after a number, its scope and two of its kernels, of which omc knows only the
+  // scope. Null unless exactly one name of that form has this scope.
+  const Measured* find_captured(std::string_view scope) const;
+
+  // For messages.
+  const std::string& file() const { return file_; }
+  // What was wrong with the file, though it could be read.
+  const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
   std::string file_;
   std::map<std::string, Measured, std::less<>> ops_;
+  std::multimap<std::string, std::string, std::less<>> captured_;  // names by scope
+  std::vector<std::string> warnings_;
 };
 
 // Of a list that is not empty.

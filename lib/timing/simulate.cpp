@@ -10,23 +10,26 @@
 namespace omc::timing {
 namespace {
 
-// The steps that give up cores at one moment: one for each pool.
+// The steps that give up cores at one moment: one for each pool, and one for the bandwidth.
 struct Release {
   Cores free_before;
   uint32_t cube = kNoStep;
   uint32_t vector = kNoStep;
   uint32_t cpu = kNoStep;
+  uint32_t bandwidth = kNoStep;
 
   void add(uint32_t step, Cores held) {
     if (held.cube != 0) cube = step;
     if (held.vector != 0) vector = step;
     if (held.cpu != 0) cpu = step;
+    if (held.bandwidth != 0) bandwidth = step;
   }
 
   // For a kernel that has waited and now fits, the step that refilled the pool in which it lacked cores.
   uint32_t awaited_by(Cores wanted) const {
     if (wanted.cube > free_before.cube) return cube;
-    return wanted.vector > free_before.vector ? vector : cpu;
+    if (wanted.vector > free_before.vector) return vector;
+    return wanted.cpu > free_before.cpu ? cpu : bandwidth;
   }
 };
 

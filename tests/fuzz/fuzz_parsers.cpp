@@ -133,7 +133,7 @@ Parser chosen_parser() {
       {"task_plan", fuzz_task_plan},
       {"options", fuzz_options},
       {"source_scan", fuzz_source_scan},
-      {"profile", [](std::string_view bytes) { profile::Profile(as_file(bytes)).find("a/b"); }},
+      {"profile", [](std::string_view bytes) { profile::Profile(as_file(bytes)).find_captured("a"); }},
       {"npy", [](std::string_view bytes) { replay::parse_npy(bytes); }},
       {"tasks_json", [](std::string_view bytes) { report::read_listing(as_file(bytes)); }},
       {"onnx", fuzz_onnx},

@@ -76,6 +76,7 @@ add("options", "strict-scope-check=abort:dcci_before_kernel_start=A,B.*:compile-
 add("source_scan", (TESTDATA / "examples/super_kernel.asc").read_bytes())
 add("source_scan", '/* c */ R"x(WaitPreTaskEnd();)x" \'"\' 1\'0 Set\\\nNextTaskStart<A<B>, true>(); // WaitPreTaskEnd')
 add("profile", 'Op Name,Task Type,Task Duration(us),Block Num\r\na/b,AI_CORE,1.5\t,4\r\n"c,""",MIX_AIV,N/A,2\r\n')
+add("profile", 'Name,Accelerator Core,Duration(us),Block Dim,Mix Block Dim\nsk_1_a_start_b,MIX_AIC,3,20,40\nc,"MIX')
 add("profile", '\ufeffsep=;\nTitle\nOp Name;Task Duration(us);Mix Block Dim\nb;"1.234,5";0\n')
 for content in arrays():
     add("npy", content)
