@@ -38,7 +38,10 @@ subdir('lib')
 subdir('app')
 
 # A fifth off the time of a large compile. The sanitizers bring an allocator of their own.
-allocator = get_option('b_sanitize') == 'none' ? cpp.find_library('mimalloc') : []
+allocator = []
+if get_option('b_sanitize') == 'none'
+  allocator = declare_dependency(sources: 'app/out_of_memory.cpp', dependencies: cpp.find_library('mimalloc'))
+endif
 
 omc = executable('omc', app_sources,
   cpp_pch: 'lib/pch/standard.h',

@@ -140,6 +140,8 @@ Types infer(const Call& call) {
   Context context(call);
   try {
     find_schema("", std::string(call.op), call.opset)->GetTypeAndShapeInferenceFunction()(context);
+  } catch (const std::bad_alloc&) {
+    throw;
   } catch (const std::exception& error) {
     std::string_view reason = error.what();
     if (reason.starts_with('[')) reason = trim(reason.substr(reason.find(']') + 1));  // "[ShapeInferenceError] "

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "profile/csv.h"
+#include "support/encoding.h"
 #include "support/file_kind.h"
 #include "support/limits.h"
 #include "support/text.h"
@@ -172,7 +173,17 @@ double median(std::vector<double> values) {
 Profile::Profile(const Path& path) : file_(printable(path.native())) {
   refuse_stand_in(path);
   const std::string content = read_file(path, limits::kTextFileBytes);
-  const std::string_view text = std::string_view(content).substr(content.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  // Another encoding does no harm where only a title or an unused column is not ASCII.
+  if (const std::optional<std::string> fault = encoding_fault(content, file_)) warnings_.push_back(*fault);
+  try {
+    read(std::string_view(content).substr(content.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+  } catch (const Error&) {
+    require_utf8(content, file_);
+    throw;
+  }
+}
+
+void Profile::read(std::string_view text) {
   const char delimiter = find_delimiter(text, file_);
   const std::vector<Row> rows = read_rows(text, delimiter, file_, warnings_);
   const char mark = find_decimal_mark(rows, delimiter, file_);

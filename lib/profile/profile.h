@@ -50,6 +50,8 @@ class Profile {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
+  void read(std::string_view text);
+
   std::string file_;
   std::map<std::string, Measured, std::less<>> ops_;
   std::multimap<std::string, std::string, std::less<>> captured_;  // names by scope

@@ -3,6 +3,7 @@
 
 #include "report/json_parts.h"
 #include "report/listing.h"
+#include "support/encoding.h"
 #include "support/error.h"
 #include "support/json.h"
 #include "support/text.h"
@@ -201,6 +202,7 @@ Listing read_tasks_json(const Path& path) {
 bool is_tasks_json(const Path& path) {
   const InputFile file(path);
   const std::string head = file.read(0, std::min(file.size(), kSniffedBytes));
+  if (is_wide_text(head)) return true;  // that reader says what is wrong with it
   const size_t first = head.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
   return path.extension() == ".json" ? !head.starts_with("IMOD") && !head.starts_with("version ")
                                      : first != std::string::npos && head[first] == '{';

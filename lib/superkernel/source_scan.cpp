@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "superkernel/code_text.h"
+#include "support/encoding.h"
 #include "support/limits.h"
 #include "support/text.h"
 
@@ -116,6 +117,8 @@ SourceScan scan_source(std::string_view text, bool preprocessed) {
 
 SourceScan scan_file(const Path& path) {
   const std::string text = read_file(path, limits::kTextFileBytes);
+  // Comments may be in any encoding that has ASCII in it, as they may for the compiler.
+  if (is_wide_text(text)) require_utf8(text, printable(path.native()));
   try {
     return scan_source(text, path.extension() == ".i" || path.extension() == ".ii");
   } catch (const Error& error) {

@@ -22,7 +22,7 @@ class Hasher {
 
  private:
   static void check(int status) {
-    if (status != 1) throw std::runtime_error("OpenSSL cannot compute SHA-256");
+    if (status != 1) throw std::runtime_error("OpenSSL cannot compute SHA-256; it may be out of memory");
   }
 
   std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "support/encoding.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -16,8 +17,6 @@ struct Signature {
 };
 
 constexpr auto kOtherKinds = std::to_array<Signature>({
-    {0, "\xFF\xFE", "UTF-16 text; save it as UTF-8"},
-    {0, "\xFE\xFF", "UTF-16 text; save it as UTF-8"},
     {0, "PK\x03\x04",
      "a zip archive, perhaps an .om2, which omc does not read, or a PyTorch or Keras checkpoint; unpack it or export "
      "the model to ONNX"},
@@ -52,6 +51,7 @@ SourceKind source_kind(const Path& path) {
   const std::string head = head_of(path);
   if (head.starts_with("IMOD") || head.starts_with("PICO")) return SourceKind::Compiled;
   const std::string name = quote(path.native());
+  if (is_wide_text(head)) require_utf8(head, name);
   for (const Signature& kind : kOtherKinds) {
     if (head.find(kind.bytes, kind.offset) == kind.offset) fail("{} is {}", name, kind.what);
   }

@@ -4,9 +4,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstring>
+#include <memory>
 
 #include "support/error.h"
+#include "support/pipes.h"
 #include "support/text.h"
 
 namespace omc {
@@ -15,7 +18,12 @@ InputFile::InputFile(Path path)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   if (descriptor_ < 0) fail("cannot read {}: {}", quote(path_.native()), std::strerror(errno));
   struct stat status {};
-  if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
+  if (fstat(descriptor_, &status) == 0 && S_ISFIFO(status.st_mode)) {
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> pipe(fdopen(descriptor_, "r"), std::fclose);
+    descriptor_ = open_copy_of_pipe(descriptor_, path_);
+    fstat(descriptor_, &status);
+  }
+  if (!S_ISREG(status.st_mode)) {
     close(descriptor_);
     fail("cannot read {}: it is {}", quote(path_.native()), S_ISDIR(status.st_mode) ? "a folder" : "no regular file");
   }

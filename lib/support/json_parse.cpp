@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "support/encoding.h"
 #include "support/error.h"
 #include "support/json.h"
 #include "support/limits.h"
@@ -57,7 +58,7 @@ class Document::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>,
       : document_(document), text_(document.text_), entries_(document.entries_), stream_(document.text_.data()) {}
 
   void parse() {
-    if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF")) refuse(0, "it is saved as UTF-16");
+    if (is_wide_text(text_)) omc::require_utf8(text_, printable(document_.name_));
     if (text_.starts_with(kByteOrderMark)) stream_.src_ += kByteOrderMark.size();
     // The parser's own conversion of numbers does not always round correctly.
     constexpr unsigned kFlags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag;
@@ -132,7 +133,7 @@ class Document::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>,
   void require_utf8(std::string_view text) const {
     if (std::all_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 0x80; })) return;
     const size_t at = utf8::find_invalid(text);
-    if (at != std::string_view::npos) refuse(offset_of(text.data()) + at, "a string is not UTF-8");
+    if (at != std::string_view::npos) stop(offset_of(text.data()) + at, bad_byte_fault(text[at]));
   }
 
   bool add(Kind kind, uint64_t payload, size_t position) {

@@ -7,6 +7,8 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "support/encoding.h"
+
 namespace omc::json {
 
 void Writer::separate() {
@@ -43,7 +45,8 @@ Writer& Writer::key(std::string_view name) {
 Writer& Writer::value(std::string_view text) {
   const auto plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
   if (!std::all_of(text.begin(), text.end(), plain)) {
-    return raw(nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+    return raw(with_unicode_controls_escaped(
+        nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)));
   }
   separate();
   text_.append("\"").append(text).append("\"");

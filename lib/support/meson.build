@@ -1,6 +1,7 @@
 lib_sources += files(
   'blob.cpp',
   'digest.cpp',
+  'encoding.cpp',
   'error.cpp',
   'file_kind.cpp',
   'input.cpp',
@@ -11,5 +12,6 @@ lib_sources += files(
   'on_signal.cpp',
   'output.cpp',
   'parallel.cpp',
+  'pipes.cpp',
   'text.cpp',
 )

@@ -24,4 +24,8 @@ class OnSignal {
   std::list<std::function<void()>>::iterator place_;
 };
 
+// Runs all those actions, and removes every temporary file and new folder. It is for a process that is about to end
+// without running destructors: afterwards no thread can open or commit an output.
+void abandon_outputs();
+
 }  // namespace omc

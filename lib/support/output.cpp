@@ -1,10 +1,12 @@
 #include "support/output.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstring>
 #include <mutex>
+#include <system_error>
 #include <thread>
 
 #include "support/error.h"
@@ -18,8 +20,9 @@ namespace fs = std::filesystem;
 
 // The temporary files that exist now. Holding the lock keeps a signal from ending the process.
 struct Temporaries {
-  std::mutex lock;
+  std::recursive_mutex lock;
   std::set<Path> paths;
+  std::vector<Path> folders;  // those made for outputs that are not committed yet, outermost first
   uint64_t count = 0;
 };
 
@@ -31,14 +34,42 @@ Temporaries& temporaries() {
 void await_signal(sigset_t signals) {
   int received = 0;
   sigwait(&signals, &received);
-  OnSignal::run_all();
-  const std::scoped_lock held(temporaries().lock);
-  for (const Path& path : temporaries().paths) unlink(path.c_str());
+  abandon_outputs();
   pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
   raise(received);
 }
 
+// Takes `folders`, which are in the order in which they were made, off the list, and clears them.
+void forget_folders(std::vector<Path>& folders) {
+  const std::scoped_lock held(temporaries().lock);
+  auto next = folders.begin();
+  std::erase_if(temporaries().folders, [&](const Path& folder) {
+    const bool is_next = next != folders.end() && *next == folder;
+    if (is_next) ++next;
+    return is_next;
+  });
+  folders.clear();
+}
+
+// The file that takes another's place is no more open to others than that was. Only root may give a file away, so the
+// owner and even the group may stay those of the user.
+void copy_permissions(const Path& from, int to) {
+  struct stat old {};
+  if (stat(from.c_str(), &old) != 0) return;
+  [[maybe_unused]] const bool kept =
+      fchown(to, old.st_uid, old.st_gid) == 0 || fchown(to, static_cast<uid_t>(-1), old.st_gid) == 0;
+  fchmod(to, old.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
+}
+
 }  // namespace
+
+void abandon_outputs() {
+  OnSignal::run_all();
+  Temporaries& all = temporaries();
+  all.lock.lock();  // for good
+  for (const Path& path : all.paths) unlink(path.c_str());
+  for (auto folder = all.folders.rbegin(); folder != all.folders.rend(); ++folder) rmdir(folder->c_str());
+}
 
 OutputFile::OutputFile(Path destination) : shown_(std::move(destination)) {
   std::error_code ignored;
@@ -49,12 +80,17 @@ OutputFile::OutputFile(Path destination) : shown_(std::move(destination)) {
   }
   destination_ = fs::exists(status) ? fs::canonical(shown_) : shown_;  // write through a link
   const std::scoped_lock held(temporaries().lock);
-  do {
+  while (stream_ == nullptr) {
     temporary_ = destination_.parent_path() / fmt::format(".omc-{}-{}.tmp", getpid(), temporaries().count++);
+    // The file is listed before it exists, because listing it may run out of memory.
+    const auto listed = temporaries().paths.insert(temporary_).first;
     stream_ = std::fopen(temporary_.c_str(), "wbxe");
-  } while (stream_ == nullptr && errno == EEXIST);
-  if (stream_ == nullptr) fail_with_errno();
-  temporaries().paths.insert(temporary_);
+    if (stream_ != nullptr) break;
+    const int cause = errno;
+    temporaries().paths.erase(listed);
+    if (cause != EEXIST) fail("cannot write {}: {}", quote(shown_.native()), std::strerror(cause));
+  }
+  copy_permissions(destination_, fileno(stream_));
 }
 
 OutputFile::~OutputFile() {
@@ -81,6 +117,7 @@ const Path& OutputFile::close() {
 Outputs::~Outputs() {
   files_.clear();
   for (auto folder = new_folders_.rbegin(); folder != new_folders_.rend(); ++folder) rmdir(folder->c_str());
+  forget_folders(new_folders_);
 }
 
 void Outputs::make_folder(const Path& folder) {
@@ -88,12 +125,16 @@ void Outputs::make_folder(const Path& folder) {
   for (const Path& part : folder) {
     partial /= part;
     std::error_code problem;
-    if (fs::create_directory(partial, problem)) new_folders_.push_back(partial);
+    const std::scoped_lock held(temporaries().lock);
+    if (fs::create_directory(partial, problem)) new_folders_.push_back(temporaries().folders.emplace_back(partial));
     if (problem) fail("cannot create the folder {}: {}", quote(partial.native()), problem.message());
   }
 }
 
-void Outputs::protect(const Path& input) { inputs_.insert(fs::weakly_canonical(fs::absolute(input))); }
+void Outputs::protect(const Path& input) {
+  std::error_code is_pipe;  // which has no such name, and cannot be replaced
+  inputs_.insert(fs::weakly_canonical(fs::absolute(input), is_pipe));
+}
 
 OutputFile& Outputs::open(const Path& destination) {
   make_folder(destination.parent_path());
@@ -117,7 +158,7 @@ void Outputs::commit() {
     if (std::rename(file->temporary_.c_str(), file->destination_.c_str()) != 0) file->fail_with_errno();
     temporaries().paths.erase(file->temporary_);
   }
-  new_folders_.clear();
+  forget_folders(new_folders_);
 }
 
 void write_file(const Path& destination, std::string_view bytes) {
@@ -131,20 +172,24 @@ void clean_up_on_signals() {
   std::signal(SIGXFSZ, SIG_IGN);
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGALRM, SIGUSR1, SIGUSR2}) {
     struct sigaction current {};
     sigaction(number, nullptr, &current);
-    if (current.sa_handler != SIG_IGN) sigaddset(&signals, number);  // nohup keeps its meaning
+    if (current.sa_handler == SIG_DFL) sigaddset(&signals, number);  // nohup keeps its meaning
   }
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  std::thread(await_signal, signals).detach();
+  try {
+    std::thread(await_signal, signals).detach();
+  } catch (const std::system_error&) {
+    fail("cannot start a thread: out of memory, or past the limit on processes");
+  }
 }
 
 void print(std::string_view text) {
   if (text.empty()) return;
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    fail("cannot write to standard output: {}", std::strerror(errno));
-  }
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
+  // A reader such as `head` has all that it wants. The command goes on, so that its exit status keeps its meaning.
+  if (errno != EPIPE) fail("cannot write to standard output: {}", std::strerror(errno));
 }
 
 }  // namespace omc

@@ -8,6 +8,8 @@
 #include <numeric>
 #include <utility>
 
+#include "support/encoding.h"
+
 namespace omc {
 namespace {
 
@@ -38,19 +40,18 @@ std::optional<T> parse_whole(std::string_view text, Base... base) {
 
 std::string printable(std::string_view text) {
   std::string result;
-  for (size_t at = 0; at < text.size(); ++at) {
-    const auto byte = static_cast<unsigned char>(text[at]);
-    const auto next = static_cast<unsigned char>(at + 1 < text.size() ? text[at + 1] : 0);
-    if (byte == 0xC2 && next >= 0x80 && next < 0xA0) {  // the C1 controls
-      result += fmt::format("\\u{:04x}", next);
-      ++at;
-    } else if (byte < 0x20 || byte == 0x7F) {
+  bool is_ascii = true;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    is_ascii &= byte < 0x80;
+    if (byte < 0x20 || byte == 0x7F) {
       result += fmt::format("\\x{:02x}", byte);
     } else {
-      result += text[at];
+      result += c;
     }
   }
-  return result;
+  if (is_ascii) return result;
+  return with_unicode_controls_escaped(result);
 }
 
 std::string quote(std::string_view text) {
