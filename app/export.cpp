@@ -29,6 +29,10 @@ class Export : public Command {
            printable(model_.native()), graph.opaque->additions);
     }
     Outputs outputs;
+    // Only the model may be replaced, when it is the folder's graph.json.
+    for (const Path& input : graph.files_read) {
+      if (input != model_) outputs.protect(input);
+    }
     const Path description = description::export_graph(graph, folder_, outputs);
     commit(outputs, diagnostics);
     print(fmt::format("{}: {} and {} for the {}\n", printable(description.native()),

@@ -44,7 +44,8 @@ class Replay : public Command {
     flags.option("orders", "K", "adversarial interleavings besides the modelled one; default 0",
                  Flags::integer(session.orders, 0, limits::kReplayRepeats));
     flags.option("seed", "S", "picks those interleavings; default 0", Flags::integer(session.seed, 0, UINT64_MAX));
-    flags.option("profile", "CSV", "measured costs: an op_summary file from msprof", Flags::store(options_.profile));
+    flags.option("profile", "CSV", "measured costs: an op_summary or kernel_details file",
+                 Flags::store(options_.profile));
     flags.option("op_plugin", "LIB.so", "library of host kernels; may be repeated", Flags::append(options_.plugins),
                  Use::Repeated);
     flags.option("input", "[ID:]NAME=FILE.npy", "an input's value; may be repeated",

@@ -124,7 +124,12 @@ class Exporter {
   // Named after its content, so that it can replace nothing but itself.
   std::string store(const Blob& content, std::string_view folder, std::string_view suffix) {
     std::string name = fmt::format("{}/{}{}", folder, sha256(content).substr(0, 16), suffix);
-    if (stored_.insert(name).second) {
+    // An earlier export may have put it there, and it may be an input of this one.
+    std::error_code absent;
+    const auto is_there = [&] {
+      return std::filesystem::is_regular_file(folder_ / name, absent) && Blob::whole_file(folder_ / name) == content;
+    };
+    if (stored_.insert(name).second && !is_there()) {
       OutputFile& file = outputs_.open(folder_ / name);
       file.write(content);
       file.close();

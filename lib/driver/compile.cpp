@@ -203,7 +203,7 @@ Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& d
   survey.reset();
   if (!built.missing_kernels.empty()) add_missing_kernels(options, built.missing_kernels, outputs);
   if (options.depfile) {
-    if (options.keep_schedule) built.files_read.push_back(*options.keep_schedule);
+    if (options.keep_schedule) outputs.protect(built.files_read.emplace_back(*options.keep_schedule));
     outputs.add(*options.depfile, depfile_text(path, built.files_read));
   }
   const Path& written = output.close();

@@ -117,7 +117,7 @@ class Binder {
     return {resolve(text.substr(0, cut), side), text.substr(cut + 1)};
   }
 
-  void load(const Path& path, PortRef ref, Side side, std::optional<std::string>& into) const {
+  void load(const Path& path, PortRef ref, Side side, std::optional<std::string>& into) {
     if (into) fail("{} is given twice", label(ref, side));
     const TensorType& type = port(ref, side).type;
     const TensorType stored = npy_type(type);
@@ -128,6 +128,7 @@ class Binder {
            stored.dtype == type.dtype ? "" : ", whose bits a file holds as " + to_string(stored));
     }
     into = std::move(array.data);
+    bindings[ref.callable].files_read.push_back(path);
   }
 
   const Callables& callables_;

@@ -32,6 +32,7 @@ struct Feed {
 struct Binding {
   std::vector<Feed> feeds;
   std::vector<std::optional<std::string>> expected;
+  std::vector<Path> files_read;
 };
 
 // Resolves the names and reads the files. Throws one Error with every wrong name, file, dtype and shape.

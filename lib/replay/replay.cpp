@@ -81,10 +81,17 @@ std::vector<Launch> recorded_launches(const std::deque<Swimlane>& swimlanes, Win
   std::vector<Launch> launches;
   report::Nanos clock = 0;
   uint64_t rows = 0;
+  uint32_t tasks = 0;
+  std::vector<uint32_t> first_funcs{0};
+  for (const Swimlane& swimlane : swimlanes) {
+    first_funcs.push_back(first_funcs.back() + static_cast<uint32_t>(swimlane.graph.kernels.size()));
+  }
   for (uint64_t at = window.first * swimlanes.size(); at < std::min(completed, window.end * swimlanes.size()); ++at) {
     const Swimlane& swimlane = swimlanes[at % swimlanes.size()];
-    launches.push_back(
-        {&swimlane, static_cast<uint32_t>(at % swimlanes.size()), static_cast<uint32_t>(at / swimlanes.size()), clock});
+    launches.push_back({&swimlane, static_cast<uint32_t>(at % swimlanes.size()),
+                        static_cast<uint32_t>(at / swimlanes.size()), clock, tasks,
+                        first_funcs[at % swimlanes.size()]});
+    tasks += static_cast<uint32_t>(swimlane.graph.units.size());
     clock += report::to_nanos(swimlane.timeline.end);
     if ((rows += swimlane.rows + swimlane.analysis.model.tasks.size()) > limits::kReplayRows) {
       fail("the launches have more than {} tasks and blocks to record; choose fewer with --window",
@@ -123,6 +130,15 @@ void write_graphs_and_records(const Run& run, const std::deque<Swimlane>& swimla
   }
 }
 
+// For a tool that knows no launch boundaries, and would take equal ids in two launches for one task.
+void write_merged(const Run& run, Outputs& outputs) {
+  const Path folder = run.options.output / kMergedFolder;
+  write_records(run.launches, report::CoreIds(run.launches), outputs.open(folder / kRecordsFile),
+                report::TaskIds::Merged);
+  write_merged_deps(run.launches, outputs.open(folder / "deps.json"));
+  write_merged_name_map(run.launches, outputs.open(folder / "name_map.json"));
+}
+
 void write_tensors(const Run& run, Outputs& outputs) {
   for (size_t id = 0; id < run.outcome.outputs.size(); ++id) {
     for (size_t at = 0; at < run.outcome.outputs[id].size(); ++at) {
@@ -156,6 +172,10 @@ Replayed replay(const ReplayOptions& options, Outputs& outputs, Diagnostics& dia
   }();
 
   const log::Pass pass("write");
+  for (const std::vector<Path>* inputs : {&options.files, &options.plugins, &outcome.files_read}) {
+    for (const Path& input : *inputs) outputs.protect(input);
+  }
+  if (options.profile) outputs.protect(*options.profile);
   std::deque<Swimlane> swimlanes;
   for (const auto& callable : callables) swimlanes.emplace_back(callable->analysis, callable->timeline);
   const std::vector<Launch> launches = recorded_launches(swimlanes, window, outcome.launches);
@@ -164,6 +184,7 @@ Replayed replay(const ReplayOptions& options, Outputs& outputs, Diagnostics& dia
   OutputFile& trace = outputs.open(options.output / "trace.json");
   run_both([&] { write_trace(launches, report::CoreIds(launches), trace, diagnostics); },
            [&] { write_graphs_and_records(run, swimlanes, outputs); });
+  write_merged(run, outputs);
   write_tensors(run, outputs);
   write_report(run, outputs.open(options.output / "replay.json"));
   return {outcome.mismatches.count() == 0, summary_text(run)};

@@ -94,7 +94,7 @@ void write_report(const Run& run, OutputFile& file) {
     json.field("core_records", launch.swimlane->rows).field("folder", launch_folder(at)).end();
     json.spill();
   }
-  json.end().key("outputs").begin_array();
+  json.end().field("merged", kMergedFolder).key("outputs").begin_array();
   write_outputs(run, json);
   json.end().field("mismatch_count", mismatches.count()).key("mismatches").begin_array();
   for (const Mismatch& mismatch : mismatches.kept()) write_mismatch(run, mismatch, json);

@@ -18,6 +18,7 @@ struct Run {
 };
 
 // These are relative to the output folder.
+constexpr std::string_view kMergedFolder = "merged";
 std::string deps_file(size_t callable);
 std::string name_map_file(size_t callable);
 std::string launch_folder(size_t launch);

@@ -52,6 +52,9 @@ class Session {
   }
 
   Outcome run() && {
+    for (const Binding& binding : bindings_) {
+      outcome_.files_read.insert(outcome_.files_read.end(), binding.files_read.begin(), binding.files_read.end());
+    }
     report_contradictions();
     if (!run_order(0)) return std::move(outcome_);
     check_expected();

@@ -28,6 +28,7 @@ struct Outcome {
   // By callable and output, the values after the last step. Empty if none were computed, a host kernel
   // crashed, or the modelled order hung.
   std::vector<std::vector<std::string>> outputs;
+  std::vector<Path> files_read;  // those of --input and --expect
 };
 
 // Runs the callables in turn for each step, in each order. `plugins` is null if none was given. Allocates tensor memory

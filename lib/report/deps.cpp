@@ -1,6 +1,8 @@
 #include "report/deps.h"
 
 #include <algorithm>
+#include <array>
+#include <set>
 #include <unordered_map>
 
 #include "analysis/actors.h"
@@ -47,11 +49,25 @@ uint64_t elements_in(uint64_t bytes, const TensorType* type) {
   return bits == 0 ? bytes : bytes * 8 / bits;
 }
 
+enum class Section : uint8_t { Tasks, Tensors, Edges };
+
+constexpr auto kSections = std::to_array<std::pair<Section, std::string_view>>(
+    {{Section::Tasks, "tasks"}, {Section::Tensors, "tensors"}, {Section::Edges, "edges"}});
+
+// For each address, how many buffers start there so far.
+using Versions = std::unordered_map<uint64_t, uint32_t>;
+
 class DepsWriter {
  public:
-  DepsWriter(const analysis::Analysis& analysis, const TaskGraph& graph, OutputFile& file)
-      : model_(analysis.model), flow_(analysis.flow), graph_(graph), json_(file), own_(model_.ops.size()) {
-    std::unordered_map<uint64_t, uint32_t> versions;
+  DepsWriter(const analysis::Analysis& analysis, const TaskGraph& graph, JsonFile& json, Versions& versions,
+             uint32_t first_task = 0, uint32_t first_func = 0)
+      : model_(analysis.model),
+        flow_(analysis.flow),
+        graph_(graph),
+        json_(json),
+        first_task_(first_task),
+        first_func_(first_func),
+        own_(model_.ops.size()) {
     tensors_.reserve(flow_.buffers.size());
     for (const BufferId id : flow_.buffers.ids()) {
       const Buffer& buffer = flow_.buffers[id];
@@ -63,18 +79,17 @@ class DepsWriter {
     }
   }
 
-  Blob run() && {
-    json_.key("tasks").begin_array();
-    for (const UnitId id : graph_.units.ids()) write_task(id);
-    json_.end().key("tensors").begin_array();
-    for (const BufferId id : flow_.buffers.ids()) write_tensor(id);
-    json_.end().key("edges").begin_array();
-    for (const UnitId id : graph_.units.ids()) write_edges(id);
-    json_.end();
-    return json_.finish();
+  void write(Section section) {
+    if (section == Section::Tensors) {
+      for (const BufferId id : flow_.buffers.ids()) write_tensor(id);
+      return;
+    }
+    for (const UnitId id : graph_.units.ids()) section == Section::Tasks ? write_task(id) : write_edges(id);
   }
 
  private:
+  std::string task_id(UnitId id) const { return std::to_string(first_task_ + id.index()); }
+
   const TensorType* type_of(const Buffer& buffer) const {
     const bool scratch = buffer.kind == BufferKind::Workspace || buffer.kind == BufferKind::Cleared;
     return scratch ? nullptr : &model_.ops[buffer.op].outputs[buffer.port].desc.type;
@@ -119,8 +134,8 @@ class DepsWriter {
 
   void write_task(UnitId id) {
     const Unit& unit = graph_.units[id];
-    const auto func_if = [&](bool used) { return used && unit.blocks > 0 ? int64_t{unit.func} : -1; };
-    json_.begin_object().field("task_id", std::to_string(id.index()));
+    const auto func_if = [&](bool used) { return used && unit.blocks > 0 ? int64_t{first_func_ + unit.func} : -1; };
+    json_.begin_object().field("task_id", task_id(id));
     json_.field("scope", model_.ops[flow_.actors[unit.actor].op].declares_launches ? "manual" : "auto");
     json_.field("kernel_ids", std::vector{func_if(unit.core != Core::Aiv), func_if(unit.core != Core::Aic),
                                           func_if(unit.core == Core::Mix && unit.vectors_per_block == 2)});
@@ -151,7 +166,7 @@ class DepsWriter {
 
   void begin_edge(UnitId pred, UnitId succ, int64_t arg, std::string_view source) {
     json_.spill();
-    json_.begin_object().field("pred", std::to_string(pred.index())).field("succ", std::to_string(succ.index()));
+    json_.begin_object().field("pred", task_id(pred)).field("succ", task_id(succ));
     json_.field("arg", arg).field("source", source);
     json_.key("flags").raw(source == "tensormap" ? R"(["wait"])" : R"(["wait", "retain"])");
   }
@@ -190,26 +205,71 @@ class DepsWriter {
   const om::Model& model_;
   const analysis::Dataflow& flow_;
   const TaskGraph& graph_;
-  JsonFile json_;
+  JsonFile& json_;
+  uint32_t first_task_;
+  uint32_t first_func_;
   IdVector<BufferId, Tensor> tensors_;
   IdVector<om::OpId, std::vector<BufferId>> own_;  // each op's workspaces
 };
 
+void begin_names(std::string_view orchestrator, JsonFile& json) {
+  json.field("level", 2).field("orchestrator_name", orchestrator).key("callable_id_to_name").begin_object();
+}
+
+void write_names(const TaskGraph& graph, uint32_t first_func, JsonFile& json) {
+  for (size_t func = 0; func < graph.kernels.size(); ++func) {
+    json.field(std::to_string(first_func + func), graph.kernels[func]);
+    json.spill();
+  }
+}
+
 }  // namespace
 
 Blob write_deps(const analysis::Analysis& analysis, const TaskGraph& graph, OutputFile& file) {
-  return DepsWriter(analysis, graph, file).run();
+  JsonFile json(file);
+  Versions versions;
+  DepsWriter writer(analysis, graph, json, versions);
+  for (const auto& [section, key] : kSections) {
+    json.key(key).begin_array();
+    writer.write(section);
+    json.end();
+  }
+  return json.finish();
 }
 
 Blob write_name_map(const om::Model& model, const TaskGraph& graph, OutputFile& file) {
   JsonFile json(file);
-  json.field("level", 2).field("orchestrator_name", model.name).key("callable_id_to_name").begin_object();
-  for (size_t func = 0; func < graph.kernels.size(); ++func) {
-    json.field(std::to_string(func), graph.kernels[func]);
-    json.spill();
-  }
+  begin_names(model.name, json);
+  write_names(graph, 0, json);
   json.end();
   return json.finish();
+}
+
+// A launch's writer is made anew for each section, so that only one is in memory at a time.
+void write_merged_deps(std::span<const Launch> launches, OutputFile& file) {
+  JsonFile json(file);
+  for (const auto& [section, key] : kSections) {
+    json.key(key).begin_array();
+    Versions versions;
+    for (const Launch& launch : launches) {
+      const Swimlane& swimlane = *launch.swimlane;
+      DepsWriter(swimlane.analysis, swimlane.graph, json, versions, launch.first_task, launch.first_func)
+          .write(section);
+    }
+    json.end();
+  }
+  json.finish();
+}
+
+void write_merged_name_map(std::span<const Launch> launches, OutputFile& file) {
+  JsonFile json(file);
+  begin_names("merged", json);
+  std::set<uint32_t> callables;
+  for (const Launch& launch : launches) {
+    if (callables.insert(launch.callable).second) write_names(launch.swimlane->graph, launch.first_func, json);
+  }
+  json.end();
+  json.finish();
 }
 
 }  // namespace omc::report

@@ -25,15 +25,16 @@ struct Row {
 Nanos boundary(std::span<const Launch> launches, size_t at) { return launches[at].start - launches[0].start + at + 1; }
 
 template <typename Visit>
-void for_each_row(std::span<const Launch> launches, CoreIds cores, const Visit& visit) {
+void for_each_row(std::span<const Launch> launches, CoreIds cores, TaskIds ids, const Visit& visit) {
   std::vector<uint64_t> tokens(cores.count());
   for (size_t at = 0; at < launches.size(); ++at) {
     const Swimlane& swimlane = *launches[at].swimlane;
     const Nanos origin = boundary(launches, at);
+    const uint32_t first_task = ids == TaskIds::Merged ? launches[at].first_task : 0;
     for (const UnitId unit : swimlane.by_start) {
       const Placement& place = swimlane.placements[unit];
       for (const Stay& stay : place.stays) {
-        Row row{cores.of(stay), unit.index(), 0, origin + place.received, origin + place.start};
+        Row row{cores.of(stay), first_task + unit.index(), 0, origin + place.received, origin + place.start};
         for (uint64_t block = 1; block <= stay.blocks; ++block) {
           row.token = ++tokens[row.core];
           row.end = origin + place.start + (place.end - place.start) * block / stay.blocks;
@@ -61,7 +62,7 @@ void write_row(JsonFile& json, const std::array<uint64_t, Count>& numbers) {
 
 }  // namespace
 
-Blob write_records(std::span<const Launch> launches, CoreIds cores, OutputFile& file) {
+Blob write_records(std::span<const Launch> launches, CoreIds cores, OutputFile& file, TaskIds ids) {
   JsonFile json(file);
   std::vector<std::string_view> core_types(cores.cube, "aic");
   core_types.resize(cores.count(), "aiv");
@@ -73,11 +74,11 @@ Blob write_records(std::span<const Launch> launches, CoreIds cores, OutputFile& 
   json.end().field("dropped_run_boundaries", 0).end();
 
   json.key("aicore_tasks").begin_array();
-  for_each_row(launches, cores, [&](const Row& row) {
+  for_each_row(launches, cores, ids, [&](const Row& row) {
     write_row<6>(json, {row.core, row.task, row.token, row.start, row.end, row.start - row.received});
   });
   json.end().key("aicpu_tasks").begin_array();
-  for_each_row(launches, cores, [&](const Row& row) {
+  for_each_row(launches, cores, ids, [&](const Row& row) {
     write_row<4>(json, {row.core, row.token, row.received, row.end});
   });
   json.end();

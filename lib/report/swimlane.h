@@ -48,6 +48,9 @@ struct Launch {
   uint32_t callable = 0;
   uint32_t step = 0;
   Nanos start = 0;  // from the start of the window
+  // Where launches are merged into one graph, its tasks and its callable's kernels are numbered from these.
+  uint32_t first_task = 0;
+  uint32_t first_func = 0;
 };
 
 // The cores of the largest chip among the launches. Cube cores are numbered first.
