@@ -4,6 +4,8 @@
 
 #include "support/sort_unique.h"
 
+#include "om/call_digest.h"
+
 namespace omc::lower {
 
 using graph::NodeId;
@@ -27,6 +29,7 @@ LaunchBuilder::LaunchBuilder(const graph::Graph& graph, const Layout& layout, co
 
 LaunchId LaunchBuilder::add(om::Task task, om::LaunchInfo info) {
   if (task.kernel) task.kernel->schedule_mode = info.traits.schedule_mode;
+  if (task.type == om::TaskType::CustomKernel) info.call_digest = om::call_digest(*task.kernel);
   const om::LaunchInfo& noted = draft_.model.ops[task.op].launches.emplace_back(std::move(info));
   std::vector<om::Task> tasks;
   tasks.push_back(std::move(task));

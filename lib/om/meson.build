@@ -22,6 +22,7 @@ lib_sources += files(
   'ports.cpp',
   'read_om.cpp',
   'read_ops.cpp',
+  'restated_fields.cpp',
   'source_nodes.cpp',
   'subgraphs.cpp',
   'task_codec.cpp',

@@ -129,6 +129,7 @@ std::string write_op_notes(const Op& op) {
     launch.set_cost_us(info.cost_us);
     launch.set_cost_estimated(info.cost_estimated);
     launch.set_memory_traffic(info.memory_traffic);
+    launch.set_call_digest(info.call_digest);
     launch.set_collective(info.collective);
     assign(launch.mutable_after(), info.after);
     assign(launch.mutable_read_only_outputs(), info.read_only_outputs);
@@ -161,6 +162,7 @@ void read_op_notes(std::string_view bytes, const Model& model, Op& op) try {
     op.launches.back().traits = read_traits(launch);
     op.launches.back().cost_estimated = launch.cost_estimated();
     op.launches.back().memory_traffic = launch.memory_traffic();
+    op.launches.back().call_digest = launch.call_digest();
     op.launches.back().collective = launch.collective();
   }
   op.declares_launches = def.declares_launches();

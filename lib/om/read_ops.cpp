@@ -223,6 +223,9 @@ class OpReader {
     }
     read_kernel(op);
     read_tiling(op);
+    if (!op.foreign() && !op.tiling && find_entry(def_.attr(), attr::kTilingIds) != nullptr) {
+      defect(op, "its tiling is not in the file; the TILING_DATA partition is missing or damaged");
+    }
     read_attached_streams(def_.attr(), op);
   }
 

@@ -3,6 +3,7 @@
 // omc's own task is built from the typed fields alone. One message is reused for all tasks, to save allocations.
 #include "om/builtin_cpu.h"
 #include "om/codec.h"
+#include "om/restated_fields.h"
 #include "om/task_fields.h"
 #include "om_task.pb.h"
 #include "support/bytes.h"
@@ -10,9 +11,6 @@
 
 namespace omc::om {
 namespace {
-
-constexpr uint32_t kDeviceToDevice = 3;  // a copy's kind
-constexpr size_t kSlotBytes = 8;         // of one kernel argument
 
 bool is_notify(TaskType type) { return type == TaskType::NotifyRecord || type == TaskType::NotifyWait; }
 
@@ -101,6 +99,7 @@ class TaskReader {
     }
     if (task.type == TaskType::StreamLabelSwitchByIndex && task.op) check_list_length(model_.ops[task.op]);
     task.origin = origin_of(task);
+    if (const std::string fault = restated_field_fault(def_, task, mobile_); !fault.empty()) defect(fault);
     if (task.foreign()) {
       def_.clear_stream_id();
       task.rest = def_.SerializeAsString();

@@ -8,6 +8,7 @@
 #include "analysis/actors.h"
 #include "report/json_file.h"
 #include "support/bytes.h"
+#include "support/digest.h"
 
 namespace omc::report {
 namespace {
@@ -33,9 +34,7 @@ std::string tensor_id(uint64_t address, uint32_t version) {
   std::string bytes;
   append_number(bytes, address);
   append_number(bytes, version);
-  uint64_t hash = 0xCBF29CE484222325;  // FNV-1a
-  for (const char byte : bytes) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001B3;
-  return std::to_string(hash);
+  return std::to_string(fnv1a(bytes));
 }
 
 std::string dtype_name(const TensorType* type) {

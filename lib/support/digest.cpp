@@ -42,4 +42,10 @@ std::string sha256(const Blob& blob) {
   return hasher.finish();
 }
 
+uint64_t fnv1a(std::string_view bytes) {
+  uint64_t hash = 0xCBF29CE484222325;
+  for (const char byte : bytes) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001B3;
+  return hash;
+}
+
 }  // namespace omc

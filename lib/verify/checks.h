@@ -40,6 +40,7 @@ void check_offsets(const om::Model& model, Findings& findings);
 void check_kernels(const om::Model& model, const Dataflow& flow, VerifyOptions options, Findings& findings);
 void check_args(const om::Model& model, const Dataflow& flow, Findings& findings);
 void check_labels(const om::Model& model, const Dataflow& flow, Findings& findings);
+void check_tasks(const om::Model& model, const Dataflow& flow, Findings& findings);
 void check_version(const om::File& file, Cann version, Findings& findings);
 
 // All the checks below, for a model without paths, and for each path of one that has them.

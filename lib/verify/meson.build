@@ -10,6 +10,7 @@ lib_sources += files(
   'check_memory.cpp',
   'check_order.cpp',
   'check_paths.cpp',
+  'check_tasks.cpp',
   'check_version.cpp',
   'independence.cpp',
   'note_shared_writes.cpp',

@@ -56,6 +56,7 @@ void check_loading(const Survey& survey, VerifyOptions options, bool judged, Fin
   if (!judged) return;
   check_offsets(model, findings);
   check_args(model, flow, findings);
+  check_tasks(model, flow, findings);
 }
 
 template <typename T>
