@@ -98,6 +98,7 @@ class RegionPlanner {
       longest = std::max(longest, schedule::modelled_time(problem, planned.tasks));
       outer.buffers[inner.arena].size = std::max(outer.buffers[inner.arena].size, planned.memory.size);
       for (const program::Launch& one : branch.launches) {
+        launch.cores.bandwidth = std::max(launch.cores.bandwidth, one.cores.bandwidth);
         launch.cores.cube = std::max(launch.cores.cube, one.cores.cube);
         launch.cores.vector = std::max(launch.cores.vector, one.cores.vector);
       }

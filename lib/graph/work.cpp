@@ -100,7 +100,7 @@ std::vector<timing::Work> WorkCounter::of_launches(const Node& node) const {
     for (const auto& [type, index] : named_by(launch.call)) {
       if (type == AddrType::InputInstance) for_each_named(ports.inputs, index, add_port);
       if (type == AddrType::OutputInstance) for_each_named(ports.outputs, index, add_port);
-      if (type == AddrType::Workspace) for_each_named(node.workspaces, index, add_workspace);
+      if (type == AddrType::Workspace) for_each_named(node.workspaces.get(), index, add_workspace);
     }
     work.operations = work.one_pass();
   }
