@@ -16,7 +16,7 @@ om::File compiled(graph::Graph graph, const driver::PlanOptions& options) {
   program::Draft draft = lower::lower(graph::complete(std::move(graph), soc, diagnostics), soc, diagnostics);
   const program::Plan plan = driver::plan(draft.program, soc, options);
   om::File file;
-  file.models.push_back(emit::emit(std::move(draft), plan, {}));
+  file.models.push_back(emit::emit(std::move(draft), plan, {.launch_us = 2}));
   return file;
 }
 

@@ -50,7 +50,7 @@ TEST_CASE("a file without costs gets estimates") {
   for (om::Op& op : file.models[0].ops) op.launches.clear();
   const Timeline timeline = model_timeline(Analysis(file.models[0]));
   CHECK(timeline.estimated);
-  CHECK(to_us(timeline.end) == Approx(3 * 2.1 + 4));
+  CHECK(to_us(timeline.end) == Approx(3 * 2.5 + 4));
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ using Faults = std::vector<std::string>;
 const Soc& chip() { return soc_named(kDefaultSoc); }
 
 // Each launch lists the launches whose 4 KiB outputs it reads.
-Program program_of(const std::vector<std::vector<uint32_t>>& inputs, double cost_us = 18) {
+Program program_of(const std::vector<std::vector<uint32_t>>& inputs, double cost_us = 19) {
   Program program;
   for (const std::vector<uint32_t>& sources : inputs) {
     const LaunchId id = program.launches.add({.cost = timing::from_us(cost_us), .cores = {.vector = 1}});

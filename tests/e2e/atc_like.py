@@ -166,6 +166,7 @@ class Model:
         op[22] = stream
         args = b"".join(struct.pack("<Q", BASE + offset) for offset in op[28] + op[29] + op[30])
         context = {1: 2, 4: op[21], 6: b"\0\0", 7: 1, 8: [op[21]]}
+        args = (payload or {}).get(13, args)
         self.tasks.append({10: stream, 20: {1: context, 11: 1, 12: len(args), 13: args, 17: "k", **(payload or {})}})
 
     def event(self, producer, source, target):

@@ -51,7 +51,8 @@ class OmcTest(unittest.TestCase):
     def omc(self, *words, status=0, **options):
         done = subprocess.run([OMC, *map(str, words)], cwd=self.folder, capture_output=True, text=True,
                               errors="replace", timeout=300, **options)
-        self.assertIn(done.returncode, (0, 1) if status is None else (status,), done.stderr + done.stdout)
+        allowed = (0, 1) if status is None else status if isinstance(status, tuple) else (status,)
+        self.assertIn(done.returncode, allowed, done.stderr + done.stdout)
         return done
 
     def compile(self, description, *flags, name="model", status=0):

@@ -27,7 +27,8 @@ class Reading(ExportTest):
         self.assertEqual((exported["name"], exported["soc_version"]), ("source", "Ascend910B1"))
         made = exported["nodes"][0]
         self.assertEqual((made["kernel"], made["core"], made["block_dim"]), ("Relu", "aiv", 1))
-        self.assertAlmostEqual(made["cost_us"], (2 ** 21 + 512) / (1421e3 / 48), delta=0.05)
+        cycles = 750 + 64 + (2 ** 21 + 512) / (0.75 * 110 / 2)  # the start, and the bytes at one core's rate of cache
+        self.assertAlmostEqual(made["cost_us"], cycles / 1850, delta=0.05)
 
     def test_launch_defaults(self):
         made = self.export(graph([launching({"name": "p", "attached_stream": "b"}, {"after": ["p"]},

@@ -46,7 +46,7 @@ class ExplainTest(OmcTest):
 
 class Time(ExplainTest):
     def test_the_critical_path_and_its_costs(self):
-        self.compile(diamond())
+        self.compile(diamond(), "--launch_us=2")
         answer = self.explain()
         steps = [(step["name"].split()[0], step["start_us"], step["held_by"]) for step in answer["critical_path"]]
         self.assertEqual(steps, [("a", 0, "nothing"), ("record", 22, "stream"), ("slow", 23, "stream"),
@@ -57,7 +57,7 @@ class Time(ExplainTest):
         self.assertEqual((answer["critical_event_us"], answer["costs_estimated"]), (2, False))
 
     def test_the_holder_of_the_cores_is_of_the_same_pool(self):
-        self.compile(short_of_cores())
+        self.compile(short_of_cores(), "--launch_us=2")
         step = self.explain()["critical_path"][1]
         self.assertEqual([step[key] for key in ("name", "held_by", "holder", "waited_us")],
                          ["starved", "cores", "hog", 22])
@@ -254,7 +254,7 @@ class CostsOfOtherCompilersOps(ExplainTest):
     def test_a_batch_of_products_costs_its_multiply_adds(self):
         matrices = ("FRACTAL_NZ", [2, 32, 32, 16, 16])  # two of 512 x 512
         self.assertAlmostEqual(self.cost("BatchMatMulV2", [matrices] * 2, matrices, "AIC"),
-                               2 * 2 * 512 ** 3 / 8192 / 500, delta=0.1)
+                               (750 + 64 + 2 * 2 * 512 ** 3 / (0.85 * 8192)) / 500, delta=0.1)
 
     def test_vector_ops_differ_by_type(self):
         image, corner = ("NC1HWC0", [1, 8, 64, 64, 16]), ("NC1HWC0", [1, 8, 8, 8, 16])

@@ -105,8 +105,8 @@ class Library(KernelTest):
         self.write("p.csv", "Op Name,Task Duration(us),Block Num\nexp,7,5\n")
         estimated = self.export(source)["nodes"][0]
         relu, exp = self.export(source, LIBRARY, "--profile=p.csv")["nodes"]
-        self.assertEqual((estimated["block_dim"], relu["block_dim"], exp["block_dim"], exp["cost_us"]), (48, 8, 5, 7))
-        self.assertAlmostEqual(relu["cost_us"], estimated["cost_us"] * 6)
+        self.assertEqual((estimated["block_dim"], relu["block_dim"], exp["block_dim"], exp["cost_us"]), (48, 8, 5, 6))
+        self.assertEqual((estimated["cost_us"], relu["cost_us"]), (20.4, 110.6))
         self.compile(source, LIBRARY, "--profile=p.csv", "--depfile=model.d")
         for name in ("model.onnx", "library.json", "add.json", "add.o", "p.csv"):
             self.assertIn(name, (self.folder / "model.d").read_text())
@@ -142,7 +142,7 @@ class Profile(ExportTest):
                         "Run of Monday\n\n" + self.text(end="\n,,\n"), text.replace("Block Num", "Block Dim"),
                         self.text(";").replace(".", ",").replace("1200", "1\u202f200")):
             with self.subTest(variant):
-                self.assertEqual(self.measured(variant), [(1200.5, "aic", 2), (2.5, "mix", 4), (20, "aiv", 1)])
+                self.assertEqual(self.measured(variant), [(1199.5, "aic", 2), (1.5, "mix", 8), (20, "aiv", 1)])
                 self.assertRegex(self.messages, "1 of 3 nodes.*: 'c'")
 
     def test_launches_share_their_nodes_time(self):
@@ -150,7 +150,7 @@ class Profile(ExportTest):
         del made["cost_us"]
         self.write("p.csv", "Op Name,Task Duration(us)\n" + "".join(f"a,{us}\n" for us in (1, 7, 2, 10, 50, 50)))
         launches = self.export(graph([made]), "--profile=p.csv")["nodes"][0]["launches"]
-        self.assertEqual([launch["cost_us"] for launch in launches], [3, 9])
+        self.assertEqual([launch["cost_us"] for launch in launches], [2.5, 7.5])
 
     def test_refusals(self):
         head = "Op Name,Task Duration(us)\r\n"

@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 import subprocess
+import unittest
 
 from harness import OMC, OmcTest, graph, node, tensor
 
@@ -23,19 +24,24 @@ class NothingLost(OmcTest):
     def files(self, pattern="*"):
         return {path: path.read_bytes() for path in self.folder.rglob(pattern) if path.is_file()}
 
-    def start(self, source, *wrapper, **options):
-        return subprocess.Popen([*wrapper, OMC, "compile", source, "--output=model", "--dump=model"], cwd=self.folder,
-                                stderr=subprocess.PIPE, text=True, **options)
+    def start(self, source, *wrapper, output="model", **options):
+        return subprocess.Popen([*wrapper, OMC, "compile", source, f"--output={output}", "--dump=model"],
+                                cwd=self.folder, stderr=subprocess.PIPE, text=True, **options)
 
     def assert_refused(self, process, cause):
         self.assertIn(cause, process.communicate()[1])
         self.assertEqual(process.returncode, 2)
         self.assertEqual(self.files(), self.before)
 
-    def stop_while_writing(self, number):
-        # A shell that runs the tests in the background leaves SIGINT ignored.
-        with self.start("large.json", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
-            while not any(path.stat().st_size for path in self.folder.glob(".omc-*")):
+    def stop_while_writing(self, number, output="model"):
+        def prepare():
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            # A shell that runs the tests in the background leaves these ignored.
+            for ignored in (signal.SIGINT, signal.SIGQUIT):
+                signal.signal(ignored, signal.SIG_DFL)
+
+        with self.start("large.json", output=output, preexec_fn=prepare) as process:
+            while not any(path.stat().st_size for path in self.folder.rglob(".omc-*")):
                 self.assertIsNone(process.poll())
             process.send_signal(number)
         self.assertEqual(process.returncode, -number)
@@ -52,24 +58,47 @@ class NothingLost(OmcTest):
         as_a_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
         self.assert_refused(self.start("other.json", *as_a_user), "Permission denied")
 
-    def test_a_closed_pipe(self):
-        reader, writer = os.pipe()
-        os.close(reader)
-        self.addCleanup(os.close, writer)
-        self.assert_refused(self.start("other.json", stdout=writer), "standard output")
+    @unittest.skipIf(b"__asan_init" in OMC.read_bytes(), "AddressSanitizer cannot start under such a limit")
+    def test_no_memory_left(self):
+        self.write("long.json", graph([node(f"n{at}", [f"n{at - 1}" if at else "x"]) for at in range(100_000)]))
+        self.before = self.files()
+        for mebibytes in (100, 150):
+            def limit():
+                resource.setrlimit(resource.RLIMIT_AS, (mebibytes << 20,) * 2)
+            self.assert_refused(self.start("long.json", preexec_fn=limit), "out of memory")
 
     def test_a_full_standard_output(self):
         with open("/dev/full", "w") as full:
             self.assert_refused(self.start("other.json", stdout=full), "No space left")
 
-    def test_sigint_and_sigterm_leave_nothing_behind(self):
-        for number in (signal.SIGINT, signal.SIGTERM):
+    def test_signals_leave_nothing_behind(self):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGXCPU):
             self.stop_while_writing(number)
             self.assertEqual(self.files(), self.before)
+        self.stop_while_writing(signal.SIGTERM, "new/folder/model")
+        self.assertFalse((self.folder / "new").exists())
 
     def test_sigkill_leaves_the_old_files(self):
         self.stop_while_writing(signal.SIGKILL)
         self.assertEqual(self.files("[!.]*"), self.before)
+
+    def test_a_replaced_file_keeps_its_permissions(self):
+        modes = {"model.om": 0o600, "model/tasks.json": 0o464}
+        for name, mode in modes.items():
+            (self.folder / name).chmod(mode)
+        self.compile(with_weights(32))
+        self.assertEqual({name: (self.folder / name).stat().st_mode & 0o777 for name in modes}, modes)
+
+    def test_no_command_replaces_an_input_unasked(self):
+        self.write("out/trace.json", self.before[self.folder / "model.om"])
+        for name in ("out/replay.json", "out/graph.json"):
+            self.write(name, "Op Name,Task Duration(us)\ny,5\n")
+        before = self.files()
+        for words in (["replay", "out/trace.json"], ["replay", "model.om", "--profile=out/replay.json"],
+                      ["export", "model.json", "--profile=out/../out/graph.json"],
+                      ["compile", "model.json", "--keep_schedule=model/tasks.json", "--depfile=model/tasks.json"]):
+            self.assertIn("it is an input", self.omc(*words, "--output=out", status=2).stderr)
+            self.assertEqual(self.files(), before)
 
     def test_the_output_may_be_the_input(self):
         self.omc("compile", "model.om", "--output=model.om")

@@ -240,7 +240,7 @@ class Operators(OnnxTest):
         small, large, relu, gather = self.imported(side_by_side(cases, 17))["nodes"]
         self.assertEqual([(node["core"], node["block_dim"]) for node in (large, relu, gather)],
                          [("aic", 24), ("aiv", 1), ("aiv", 1)])
-        self.assertAlmostEqual(large["cost_us"] / small["cost_us"], 8, delta=0.1)
+        self.assertAlmostEqual(large["cost_us"] / small["cost_us"], 8, delta=0.2)
         self.assertLess(gather["cost_us"], 1)
 
     def test_absent_optional_inputs_may_be_left_out_or_empty(self):

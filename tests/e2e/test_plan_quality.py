@@ -14,7 +14,8 @@ from benchmarks import graphs  # noqa: E402
 class PlanQuality(OmcTest):
     def figures(self, description, *flags):
         """Modelled microseconds, and bytes of memory."""
-        self.omc("compile", self.write("graph.json", description), "--output=model", "--dump=reports", *flags)
+        self.omc("compile", self.write("graph.json", description), "--output=model", "--dump=reports",
+                 "--launch_us=2", *flags)
         summary = self.read_json("reports/summary.json")
         return round(summary["modelled_us"], 1), summary["memory_size"]
 

@@ -73,7 +73,7 @@ class AtcFiles(OmcTest):
         profile = self.write("op_summary.csv", "Op Name,Task Duration(us)\na,500\nb,400\ny,10\n")
         after = self.replan(model.finish(["a", "b"]), f"--profile={profile}")
         self.assertEqual(after.count("stream_num"), 2)
-        self.assertRegex(self.summary, r"modelled us +916\.0 +51\d\.\d\n")
+        self.assertRegex(self.summary, r"modelled us +910\.0 +51\d\.\d\n")
         for mark in (FUSION_START, FUSION_END):
             self.assertEqual(sorted(task.number(10) for task in after.tasks if task.number(2) == mark), [0, 1])
 
@@ -329,14 +329,14 @@ class OwnFiles(OmcTest):
         description = graph([node("two", ["x"], launches=launches), node("m0", ["two"], super_kernel="s"),
                              node("m1", ["m0"], super_kernel="s")])
         del description["nodes"][0]["cost_us"]
-        self.compile(description, name="plain")
+        self.compile(description, "--launch_us=0", name="plain")
         for fused in ("m0,5\nm1,25\n", "sk_s_start_m0_end_m1,30\n"):
             profile = self.write("op_summary.csv", "Op Name,Task Duration(us)\ntwo,100\ntwo,300\n" + fused)
             for source in (description, self.folder / "plain.om"):
                 done = self.compile(source, f"--profile={profile}", "--launch_us=0")
                 self.assertIn("modelled time  430.0 us", done.stdout)
                 self.assertNotIn("keep their", done.stderr)
-            self.assertIn("436.0 us", self.omc("replay", "plain.om", "--output=run", f"--profile={profile}").stdout)
+            self.assertIn("430.0 us", self.omc("replay", "plain.om", "--output=run", f"--profile={profile}").stdout)
 
     def test_what_another_tool_added_is_kept(self):
         self.compile(graph([node("a", ["x"], attrs={"xnote": 7})]))

@@ -101,6 +101,25 @@ class Files(ReplayTest):
         self.assertEqual(report["launches"][0]["core_records"], 60 + 7 + 15 + 1)
         self.assertEqual(report["launches"][0]["modelled_us"], self.read_json("wide/summary.json")["modelled_us"])
 
+    def test_merged_files_give_each_launch_ids_of_its_own(self):
+        report = self.replay("wide.om", "fused.om", "--steps=3", "--window=1:3")
+
+        def read(folder):
+            deps, names = (self.read_json(f"out/{folder}/{name}.json") for name in ("deps", "name_map"))
+            kernels = [names["callable_id_to_name"].get(str(max(task["kernel_ids"]))) for task in deps["tasks"]]
+            edges = [(int(edge["pred"]), int(edge["succ"])) for edge in deps["edges"]]
+            return kernels, edges, [row[1] for row in self.read_json(f"out/{folder}/{RECORDS}")["aicore_tasks"]]
+
+        kernels, edges, rows = [], [], []
+        for own_kernels, own_edges, own_rows in (read(launch["folder"]) for launch in report["launches"]):
+            edges += [(pred + len(kernels), succ + len(kernels)) for pred, succ in own_edges]
+            rows += [task + len(kernels) for task in own_rows]
+            kernels += own_kernels
+        self.assertEqual(read(report["merged"]), (kernels, edges, rows))
+        deps = self.read_json("out/merged/deps.json")
+        self.assertEqual([int(task["task_id"]) for task in deps["tasks"]], list(range(len(kernels))))
+        self.assertEqual(len({tensor["tensor_id"] for tensor in deps["tensors"]}), len(deps["tensors"]))
+
     def test_deps_show_members_one_by_one_and_compile_writes_the_same(self):
         self.replay("fused.om")
         deps = self.read_json("out/deps_callable_0.json")
@@ -154,7 +173,7 @@ class Files(ReplayTest):
     def test_a_profile_replaces_costs(self):
         self.compile(graph([node("a", ["x"]), node("b", ["a"])]))
         self.write("ops.csv", "Op Name,Task Duration(us)\na,100\n")
-        self.assertEqual(self.replay("model.om", "--profile=ops.csv")["launches"][0]["modelled_us"], 2 + 100 + 2 + 20)
+        self.assertEqual(self.replay("model.om", "--profile=ops.csv")["launches"][0]["modelled_us"], 100 + 1 + 20)
 
     def test_bad_usage_is_refused_by_cause(self):
         for flags, cause in ((["--window=2"], "FIRST:END"), (["--window=-1:1"], "--window"), (["--steps=0"], "--steps"),

@@ -54,6 +54,14 @@ class AttachedStreams(ValuesTest):
             self.replay(*self.flags, "--steps=2")
             np.testing.assert_allclose(self.output(), self.y, atol=1e-5)
 
+    def test_the_files_of_expect_and_input_are_never_replaced(self):
+        self.compile(self.description)
+        self.save("out/callable_0/y.npy", np.zeros_like(self.y))
+        for flags in ([*self.flags[:-1], "--expect=y=out/callable_0/y.npy"],
+                      [*self.flags[:2], "--input=x=out/callable_0/y.npy", *self.flags[3:]]):
+            self.assertIn("it is an input", self.replay(*flags, status=2))
+            self.assertFalse(self.output().any())
+
     def test_the_values_need_the_events(self):
         self.compile(self.description, "--parallel_streams=1")
         whole = (self.folder / "model.om").read_bytes()

@@ -45,7 +45,7 @@ TEST_CASE("a throttled schedule stays within its budget, however long its jobs t
     CAPTURE(seed);
     Random random(seed);
     const program::Program program = test::random_program(random, 60);
-    const Problem problem(program, timing::Machine(soc_named(kDefaultSoc)));
+    const Problem problem(program, timing::Machine(soc_named(kDefaultSoc), {.launch_us = 2}));
     const Footprint footprint(program, problem.jobs.size());
     const Schedule free = assign_in_order(problem, 4, with_early_releases(problem, footprint, problem.by_urgency()));
     const schedule::Starts starts = modelled_starts(problem, free);

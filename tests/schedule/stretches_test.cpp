@@ -27,7 +27,7 @@ program::Program layers(uint32_t count, uint32_t size) {
 }
 
 std::vector<uint32_t> originals(const program::Program& program) {
-  const Problem problem(program, timing::Machine(soc_named(kDefaultSoc)));
+  const Problem problem(program, timing::Machine(soc_named(kDefaultSoc), {.launch_us = 2}));
   std::vector<uint32_t> found;
   for (const Stretch& stretch : find_stretches(problem, problem.by_urgency())) found.push_back(stretch.original);
   return found;
@@ -54,7 +54,7 @@ TEST_CASE("a stretch repeats another only if it has the same costs, cores, label
 TEST_CASE("equal layers get equal schedules") {
   constexpr uint32_t kSize = 151;
   const program::Program program = layers(4, kSize);
-  const Problem problem(program, timing::Machine(soc_named(kDefaultSoc)));
+  const Problem problem(program, timing::Machine(soc_named(kDefaultSoc), {.launch_us = 2}));
   const Schedule schedule = assign_streams(problem, 4, Effort::Fast);
   CHECK(schedule.last_on(LaneId(3)));
   for (size_t job = 1; job + kSize < program.launches.size(); ++job) {

@@ -34,13 +34,34 @@ TEST_CASE("a wait starts when its record has ended, and a deadlock leaves steps 
   CHECK(timeline.spans[5].start == -1);
 }
 
-TEST_CASE("the roofline takes the slower of arithmetic and memory") {
+TEST_CASE("a kernel waits for bandwidth as it does for cores") {
+  const Machine machine(soc_named("Ascend910B1"));
+  const Cores cube = machine.with_bandwidth({.cube = 1}, 1'421'000, 1.25);
+  CHECK(cube.bandwidth == 80);
+  CHECK(machine.with_bandwidth({}, 1'421'000, 0).bandwidth == kWholeBandwidth);
+  const std::vector<Step> steps{
+      {0, 10, cube}, {1, 5, {.vector = 1, .bandwidth = 30}}, {2, 4, {.vector = 1, .bandwidth = 20}}};
+  const Timeline timeline = simulate(steps, machine.pools);
+  CHECK(timeline.spans[2].start == 0);
+  CHECK(timeline.spans[1].start == 10);
+  CHECK(timeline.spans[1].held_by == 0);
+}
+
+TEST_CASE("the roofline takes the slower of arithmetic and moving bytes") {
   const Soc& soc = soc_named("Ascend910B1");
-  const Work matmul{.operations = 363.7e9, .bytes = 1e6};  // a millisecond at the chip's peak
-  CHECK(estimate_block_dim(matmul, Core::Aic, soc) == 24);
-  CHECK(estimate_cost_us(matmul, Core::Aic, 24, soc) == Approx(1000).epsilon(0.001));
-  CHECK(estimate_cost_us({.operations = 1, .bytes = 1421e6}, Core::Aiv, 48, soc) == 1000);
-  CHECK(estimate_block_dim({1, 64}, Core::Aiv, soc) == 1);
+  const auto cost = [&](const Work& work, uint32_t blocks = 48) {
+    return estimate(work, Core::Aiv, blocks, soc).cost_us;
+  };
+  const Work matmul{.operations = 0.85 * 363.7e9, .bytes = 1e6};  // the chip's peak is 363.7e9 in a millisecond
+  CHECK(estimate(matmul, Core::Aic, 24, soc).cost_us == Approx(1001).margin(0.5));
+  CHECK(cost({.bytes = 0.9 * 1421e6}) == Approx(1002).margin(0.5));
+  CHECK(cost({.bytes = 0.9 * 1421e6}, 24) == Approx(2001).margin(0.5));
+  CHECK(cost({.bytes = 64}, 1) == 0.4);
+
+  CHECK(estimate({.bytes = 100e6}, Core::Aiv, 48, soc).memory_traffic == 0);
+  CHECK(estimate({.bytes = 400e6}, Core::Aiv, 48, soc).memory_traffic == 400'000'000);
+  CHECK(cost({.cold_bytes = 100e6}) > 2.5 * cost({.bytes = 100e6}));
+  CHECK(cost({.bytes = 100e6, .pattern = Pattern::Elements}) > 3.5 * cost({.bytes = 100e6}));
 }
 
 }  // namespace
