@@ -27,6 +27,11 @@ def baselines(inputs: Namespace) -> dict[str, dict[str, str]]:
         return {row["graph"]: row for row in csv.DictReader(rows, delimiter="\t")}
 
 
+def planned(runner: Runner, source: Path, *flags: str) -> Json:
+    """The summary, with the launch time that the baselines were modelled with."""
+    return runner.summary(source, "--launch_us=2", *flags)
+
+
 def of_baseline(summary: Json, baseline: dict[str, str] | None) -> float | str:
     return summary["modelled_us"] / float(baseline["ge_best_us"]) if baseline else "-"
 
@@ -45,7 +50,7 @@ def schedule(runner: Runner, inputs: Namespace) -> None:
     sources, known = descriptions(runner, inputs), baselines(inputs)
     rows: list[list[object]] = []
     for source in sources:
-        result, baseline = runner.summary(source), known.get(source.stem)
+        result, baseline = planned(runner, source), known.get(source.stem)
         rows.append([source.stem, result["work_tasks"], f"{result['modelled_us']:.1f}", of_baseline(result, baseline),
                      result["modelled_us"] / result["lower_bound_us"], result["stream_num"], result["event_pairs"],
                      baseline["ge_best_event_pairs"] if baseline else "-", f"{result['seconds']:.2f}"])
@@ -54,7 +59,7 @@ def schedule(runner: Runner, inputs: Namespace) -> None:
 
     rows = []
     for flag in ("--effort=fast", "--effort=normal", "--effort=high", "--event_us=0.5", "--event_us=5"):
-        results = [runner.summary(source, flag) for source in sources]
+        results = [planned(runner, source, flag) for source in sources]
         rows.append([f"`{flag}`", geometric_mean(r["modelled_us"] / r["one_stream_us"] for r in results),
                      geometric_mean(r["modelled_us"] / r["lower_bound_us"] for r in results),
                      sum(r["event_pairs"] for r in results), f"{max(r['seconds'] for r in results):.2f}"])
@@ -83,8 +88,8 @@ def memory(runner: Runner, inputs: Namespace) -> None:
     rows: list[list[object]] = []
     for source in descriptions(runner, inputs):
         peak = peak_in_file_order(json.loads(source.read_text()))
-        serial, free = runner.summary(source, "--parallel_streams=1"), runner.summary(source)
-        capped = runner.summary(source, f"--max_memory={serial['memory_size'] * 11 // 10}")
+        serial, free = planned(runner, source, "--parallel_streams=1"), planned(runner, source)
+        capped = planned(runner, source, f"--max_memory={serial['memory_size'] * 11 // 10}")
         rows.append([source.stem, peak >> 10, feature_bytes(serial) / peak, feature_bytes(free) / peak,
                      capped["modelled_us"] / free["modelled_us"], of_baseline(capped, known.get(source.stem))])
     table(["Graph", "Peak in file order, KiB", "One stream, of that", "Default, of that", "Capped time, of uncapped",
@@ -96,10 +101,10 @@ def tradeoff(runner: Runner, inputs: Namespace) -> None:
     rows: list[list[object]] = []
     for graph in (graphs.experts(256), graphs.experts(256, 20), graphs.unpacked_weights(1000), graphs.training(200)):
         source = runner.save(graph)
-        serial, plan = runner.summary(source, "--parallel_streams=1"), runner.summary(source)
-        unshared = runner.summary(source, "--disable_reuse_memory")
+        serial, plan = planned(runner, source, "--parallel_streams=1"), planned(runner, source)
+        unshared = planned(runner, source, "--disable_reuse_memory")
         cap = max(plan["zero_copy_size"] + feature_bytes(plan) * 7 // 10, serial["memory_size"])
-        capped = runner.summary(source, f"--max_memory={cap}")
+        capped = planned(runner, source, f"--max_memory={cap}")
         rows.append([source.stem, plan["work_tasks"], feature_bytes(serial) >> 10, feature_bytes(plan) >> 10,
                      plan["modelled_us"] / serial["modelled_us"], plan["modelled_us"] / unshared["modelled_us"],
                      feature_bytes(capped) >> 10, capped["modelled_us"] / plan["modelled_us"]])
