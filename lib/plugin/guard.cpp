@@ -1,4 +1,4 @@
-// A fault signal or a call of exit jumps back into run_guarded(), past the plugin's frames. Costs some twenty system
+// A fault signal or a call of exit jumps back into run_guarded(), past the plugin's frames. Costs some thirty system
 // calls per call. Weakness: nothing in a process can notice _exit, or memory that a plugin overwrites in silence.
 #include "plugin/guard.h"
 
@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -38,7 +39,7 @@ std::string_view deed_of(int signal) {
 // One call into a plugin.
 struct Call {
   const std::string& culprit;
-  CrashStatus status;
+  Role role;
   pthread_t thread = pthread_self();
   sigjmp_buf way_back{};
   std::atomic<int> signal = 0;
@@ -58,7 +59,7 @@ void leave_plugin(int signal) {
   for (const std::string_view part : parts) {
     if (write(STDERR_FILENO, part.data(), part.size()) < 0) break;
   }
-  _exit(static_cast<int>(call->status));
+  _exit(call->role == Role::HostKernel ? 1 : 2);
 }
 
 void on_exit_call() { leave_plugin(kExit); }
@@ -125,15 +126,37 @@ class KeptDirectory {
   int descriptor_ = open(".", O_PATH | O_DIRECTORY | O_CLOEXEC);
 };
 
+// Sends what is printed to standard error for as long as it lives.
+class DivertedOutput {
+ public:
+  DivertedOutput() { point_output_at(STDERR_FILENO); }
+  ~DivertedOutput() {
+    point_output_at(original_);
+    close(original_);
+  }
+  DivertedOutput(const DivertedOutput&) = delete;
+  DivertedOutput& operator=(const DivertedOutput&) = delete;
+
+ private:
+  static void point_output_at(int descriptor) {
+    std::fflush(stdout);
+    dup2(descriptor, STDOUT_FILENO);
+  }
+
+  int original_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+};
+
 }  // namespace
 
-void run_guarded(const std::string& culprit, CrashStatus status, const std::function<void()>& code) {
+void run_guarded(const std::string& culprit, Role role, const std::function<void()>& code) {
   // Handlers and the working directory belong to the whole process.
   static std::mutex one_at_a_time;
   const std::scoped_lock held(one_at_a_time);
   watch_exits();
   const KeptDirectory directory;
-  Call call{culprit, status};
+  std::optional<DivertedOutput> output;
+  if (role == Role::Operator) output.emplace();
+  Call call{culprit, role};
   const Handlers handlers(call);
   if (sigsetjmp(call.way_back, 1) == 0) return code();
   running = nullptr;

@@ -13,11 +13,15 @@ struct Crash : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The exit status for a crash on a thread that the plugin has started, which ends the process on the spot.
-enum class CrashStatus : uint8_t { Mismatch = 1, Refused = 2 };
+enum class Role : uint8_t {
+  // Also the loading of a library. What it prints goes to standard error, since standard output may be JSON.
+  Operator,
+  HostKernel,
+};
 
 // Runs code of a plugin, and then restores the working directory. Throws a Crash whose message is `culprit` and then
 // what it did, such as "crashes on a bad address". `culprit` must be safe to print. A crash leaks what `code` holds.
-void run_guarded(const std::string& culprit, CrashStatus status, const std::function<void()>& code);
+// One on a thread that the plugin has started ends the process at once, with the status 2, or 1 for a host kernel.
+void run_guarded(const std::string& culprit, Role role, const std::function<void()>& code);
 
 }  // namespace omc::plugin

@@ -42,7 +42,7 @@ std::string HostKernel::culprit(const HostLaunch& launch) const {
 void HostKernel::run(const HostLaunch& launch, const Soc& soc) const {
   KernelRun context(launch, soc);
   try {
-    run_guarded(culprit(launch), CrashStatus::Mismatch, [&] {
+    run_guarded(culprit(launch), Role::HostKernel, [&] {
       context.call([&](const OmcApi* api) { return callback.function(api, &context, callback.user); });
     });
   } catch (const Error& error) {

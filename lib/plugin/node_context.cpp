@@ -149,7 +149,7 @@ Details OperatorContext::run(const Path& plugin, std::string_view name, Callback
   const std::string culprit = fmt::format("plugin {}: {} of {}", quote(plugin.native()), name, quote(query_.op));
   try {
     // Whoever catches an Error adds the node's name, but nothing catches a Crash.
-    run_guarded(fmt::format("node {}: {}", quote(query_.name), culprit), CrashStatus::Refused,
+    run_guarded(fmt::format("node {}: {}", quote(query_.name), culprit), Role::Operator,
                 [&] { call([&](const OmcApi* api) { return callback.function(api, this, callback.user); }); });
     finish();
   } catch (const Error& error) {

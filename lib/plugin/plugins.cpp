@@ -85,7 +85,7 @@ Plugins::Plugins(const std::vector<Path>& paths) {
   for (const Path& path : paths) {
     const std::string name = "plugin " + quote(path.native());
     try {
-      run_guarded(name + ": while it is loaded, it", CrashStatus::Refused, [&] { load(path); });
+      run_guarded(name + ": while it is loaded, it", Role::Operator, [&] { load(path); });
     } catch (const Error& error) {
       diagnostics.add(error.within(name));
     }

@@ -73,8 +73,18 @@ class GeProbe : public ge::AnnotatedArgsOp, public ge::ShapeInferOp, public ge::
     if (mode == "offset") args.AppendArg(gert::OutputAddr{0, static_cast<const char*>(y.GetAddr()) + 64});
     if (mode == "workspace") args.AppendArg(context.MallocWorkSpace(0));
     if (mode == "read_only") args.ReadOnly(context.MallocWorkSpace(1));
+    constexpr gert::AnnotatedKernelLaunchInfo kPlain{"probe", nullptr, 0, 1, 0};
+    gert::AnnotatedKernelLaunchInfo info = kPlain;
+    if (mode == "extras") {
+      info.core = OMC_CORE_AIC;
+      info.name = context.GetNodeName();
+      info.collective = "ranks";
+      info.tiling = context.GetNodeType();
+      info.tiling_size = 2;
+      args.AppendArg(omc::ops::Tiling());
+    }
     gert::AnnotatedLaunchToken token = 0;
-    return context.AddLaunchWithDependencies({"probe", nullptr, 0, 1, 0}, std::move(args), nullptr, 0, token);
+    return context.AddLaunchWithDependencies(info, std::move(args), nullptr, 0, token);
   }
 
   ge::graphStatus Serialize(std::vector<uint8_t>&) override { return ge::GRAPH_FAILED; }

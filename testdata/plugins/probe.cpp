@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <map>
 #include <thread>
@@ -60,6 +61,7 @@ struct Update {
 
 // Does what `how` names, from within a callback or while the library is loaded.
 bool misbehave(const std::string& how) {
+  if (how == "print") std::puts("a word from the plugin");
   if (how == "segv") std::raise(SIGSEGV);
   if (how == "abort") std::abort();
   if (how == "trap") __builtin_trap();

@@ -55,6 +55,11 @@ class GeInterface(ExportTest):
         self.assertEqual(given["launches"][0]["args"], "{o_instance0*}" + values(3072, 3, ND)
                          + "{i_instance0*}{i_instance1*}{i_instance2*}" + values(0, 1, 7, 200, 0, 9, 2, 8))
 
+    def test_what_only_omc_has(self):
+        launch, = self.export(graph([probe(mode="extras")], ["a"]), PROBE)["nodes"][0]["launches"]
+        self.assertEqual([launch[key] for key in ("core", "name", "collective", "tiling")],
+                         ["aic", "a", "ranks", b"Ge".hex()])
+
     def test_compile_comes_first_and_an_output_named_like_an_input_is_its_alias(self):
         self.write("update.o", b"code")
         exported = self.export(update(), PROBE)

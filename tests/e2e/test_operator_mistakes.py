@@ -1,5 +1,6 @@
 """What the authors of custom operators get wrong, and how omc names it."""
 
+import json
 import os
 
 import numpy as np
@@ -57,6 +58,10 @@ class Crashes(OmcTest):
                                 status=1)
                 self.assertRegex(done.stdout + done.stderr, f"libprobe.so': the host kernel .* of 'culprit/.*{deed}")
                 self.assertEqual([name for name in self.left() if name.endswith((".npy", ".tmp"))], ["x.npy"])
+
+    def test_what_an_operator_prints_leaves_json_whole(self):
+        done = self.compile(unruly(how="print"), PROBE, "--format=json")
+        self.assertEqual((json.loads(done.stdout)["warnings"], done.stderr), ([], "a word from the plugin\n"))
 
     def test_a_chdir_moves_no_file(self):
         (self.folder / "elsewhere").mkdir()

@@ -34,9 +34,10 @@ struct AnnotatedKernelLaunchInfo {
   // Not in GE. OmcLaunch explains them.
   uint32_t core = OMC_CORE_DEFAULT;
   double cost_us = 0;
-  std::string name = {};
-  std::string tiling = {};
-  std::string collective = {};
+  const char* name = nullptr;
+  const void* tiling = nullptr;
+  size_t tiling_size = 0;
+  const char* collective = nullptr;
 };
 
 class AnnotatedKernelArgs {
@@ -142,16 +143,12 @@ class AnnotatedArgsContext : public omc::ge_layer::TypedContext {
   }
 
   static omc::ops::LaunchInfo converted(const AnnotatedKernelLaunchInfo& info) {
-    return {info.kernel_name != nullptr ? info.kernel_name : "",
-            info.kernel_bin,
-            info.kernel_bin_size,
-            info.block_dim,
-            info.stream_id,
-            info.core,
-            info.cost_us,
-            info.name,
-            info.tiling,
-            info.collective};
+    const auto text = [](const char* given) { return given != nullptr ? given : ""; };
+    omc::ops::LaunchInfo launch{text(info.kernel_name), info.kernel_bin, info.kernel_bin_size, info.block_dim,
+                                info.stream_id,         info.core,       info.cost_us,         text(info.name)};
+    if (info.tiling != nullptr) launch.tiling.assign(static_cast<const char*>(info.tiling), info.tiling_size);
+    launch.collective = text(info.collective);
+    return launch;
   }
 
   omc::ops::Args converted(const AnnotatedKernelArgs& args) const {
