@@ -19,11 +19,11 @@ def unruly(**attrs):
     return graph([node("culprit", ["x"], op="Unruly", attrs=attrs)])
 
 
-def chain_onnx(*ops):
-    """Each op is of a domain of its own, and the model stores the shapes."""
+def chain_onnx(*ops, batch=16):
+    """All ops but Relu are outside the standard, and the model stores the shapes."""
     nodes = [helper.make_node(op, [f"t{at}"], [f"t{at + 1}"], f"n{at}", domain="" if op == "Relu" else "example")
              for at, op in enumerate(ops)]
-    infos = [helper.make_tensor_value_info(f"t{at}", TensorProto.FLOAT16, [16, 16]) for at in range(len(ops) + 1)]
+    infos = [helper.make_tensor_value_info(f"t{at}", TensorProto.FLOAT16, [batch, 16]) for at in range(len(ops) + 1)]
     body = helper.make_graph(nodes, "g", infos[:1], infos[-1:], value_info=infos[1:-1])
     opsets = [helper.make_opsetid("", 13), helper.make_opsetid("example", 1)]
     return helper.make_model(body, opset_imports=opsets).SerializeToString()
@@ -82,6 +82,9 @@ class Warnings(OmcTest):
         self.assertRegex(warnings, r"operator 'Prob' of 2 nodes \('n1', 'n3'\) is outside .*did you mean 'Probe'")
         self.assertEqual(warnings.count("outside the ONNX standard"), 1)
 
+        self.write("rules.json", {"omc_annotations": 1, "rules": [{"op": "Prob", "core": "aic"}]})
+        self.assertEqual(self.compile(source, "--plan_cache=cache", "--annotations=rules.json").stderr, "")
+
         library = self.read_json("model/missing_kernels.json")
         for entry in library["kernels"]:
             entry.update(binary=self.write("k.o", "code").name, kernel="k", core="aiv", block_dim=1)
@@ -97,6 +100,12 @@ class Warnings(OmcTest):
             self.assertRegex(self.compile(graph([node("a", ["x"], **fields)]), flag).stderr,
                              f"the plugin '.*[.]so' serves no node: .*{cause}")
         self.assertEqual(self.compile(unruly(), PROBE, f"--op_plugin={PLUGINS}/../plugins/libprobe.so").stderr, "")
+
+    def test_gears_repeat_no_warning(self):
+        source = self.write("model.onnx", chain_onnx("Relu", "Prob", "Relu", batch="n"))
+        flags = ["--input_shape=t0:-1,16", "--dynamic_batch_size=1,2,4"]
+        warnings = self.compile(source, ATTENTION, *flags).stderr
+        self.assertEqual([warnings.count(text) for text in ("outside the ONNX", "serves no node")], [1, 1])
 
     def test_host_kernels_that_serve_no_node(self):
         kernels = f"--op_plugin={PLUGINS}/libtest_kernels.so"
