@@ -1,3 +1,5 @@
+#include <deque>
+
 #include "commands.h"
 #include "format_flag.h"
 #include "report/verdict.h"
@@ -8,6 +10,23 @@
 namespace omc::app {
 namespace {
 
+// A file with its verdict. The survey refers to the file, so this stays where it is made.
+struct Verified {
+  Verified(om::File read, verify::VerifyOptions options, const verify::Budget& budget)
+      : file(std::move(read)), survey(verify::survey_of(file)), verdict(verify::verify(file, survey, options)) {
+    verify::check_budget(file, survey, budget, verdict);
+  }
+
+  const om::File file;
+  const analysis::Survey survey;
+  verify::Verdict verdict;
+};
+
+Exit exit_for(report::Outcome outcome) {
+  if (outcome == report::Outcome::Verified) return Exit::Done;
+  return outcome == report::Outcome::Problems ? Exit::Found : Exit::Unjudged;
+}
+
 class Verify : public Command {
  public:
   About about() const override {
@@ -16,7 +35,8 @@ class Verify : public Command {
   }
 
   void declare(Flags& flags) override {
-    flags.positional("FILE", path_, "an .om or .omc, from omc or from atc");
+    flags.positionals("FILE", paths_,
+                      "an .om or .omc, from omc or from atc; or one for each rank, to check their collectives too");
     declare_format_flag(flags, json_);
     flags.toggle("require_kernels", "count unlinked kernels as a problem", Flags::set(options_.require_kernels));
     flags.option("cann_version", "X.Y", "count each form that this CANN version lacks as a problem",
@@ -31,23 +51,38 @@ class Verify : public Command {
   }
 
   Exit run(Diagnostics& diagnostics) override {
-    const om::File file = om::read_om(path_);
-    if (budget_.us) warn_if_assumed(file.models.front().soc_version, diagnostics);
-    verify::Verdict verdict;
-    try {
-      const analysis::Survey survey = verify::survey_of(file);
-      verdict = verify::verify(file, survey, options_);
-      verify::check_budget(file, survey, budget_, verdict);
-    } catch (const Error& error) {
-      throw error.within(printable(path_.native()));
+    options_.beside_other_ranks = paths_.size() > 1;
+    std::deque<Verified> files;
+    for (const Path& path : paths_) {
+      om::File file = om::read_om(path);
+      if (budget_.us) warn_if_assumed(file.models.front().soc_version, diagnostics);
+      try {
+        files.emplace_back(std::move(file), options_, budget_);
+      } catch (const Error& error) {
+        throw error.within(printable(path.native()));
+      }
     }
-    const om::Model& model = file.models.front();
-    print(json_ ? report::verdict_json(verdict, model) : report::verdict_text(verdict, model, path_.native()));
-    return verdict.proven() ? Exit::Done : verdict.findings.empty() ? Exit::Unjudged : Exit::Found;
+    if (files.size() > 1) return report_on_ranks(files);
+    const verify::Verdict& verdict = files.front().verdict;
+    const om::Model& model = files.front().survey.model;
+    print(json_ ? report::verdict_json(verdict, model) : report::verdict_text(verdict, model, paths_.front().native()));
+    return exit_for(report::outcome_of(verdict));
   }
 
  private:
-  Path path_;
+  Exit report_on_ranks(const std::deque<Verified>& files) const {
+    std::vector<verify::RankFile> ranks;
+    std::vector<report::RankReport> reports;
+    for (const Verified& rank : files) {
+      reports.push_back({paths_[ranks.size()].native(), rank.survey.model, rank.verdict});
+      ranks.push_back({rank.file, rank.survey});
+    }
+    const verify::RanksVerdict together = verify::verify_ranks(ranks);
+    print(json_ ? report::ranks_json(together, reports) : report::ranks_text(together, reports));
+    return exit_for(report::outcome_of(together.verdict, reports));
+  }
+
+  std::vector<Path> paths_;
   bool json_ = false;
   verify::VerifyOptions options_;
   verify::Budget budget_;

@@ -14,11 +14,18 @@ using analysis::Role;
 using verify::Finding;
 using verify::Verdict;
 
-std::string closing_line(const Verdict& verdict, const om::Model& model) {
-  if (!verdict.findings.empty()) {
-    return count_of(verdict.findings.size() + verdict.omitted, "problem") +
-           (verdict.omitted == 0 ? "" : fmt::format(", {} of them not shown", verdict.omitted));
+std::string problem_count(const Verdict& verdict, std::span<const RankReport> ranks = {}) {
+  size_t shown = verdict.findings.size();
+  size_t omitted = verdict.omitted;
+  for (const RankReport& rank : ranks) {
+    shown += rank.verdict.findings.size();
+    omitted += rank.verdict.omitted;
   }
+  return count_of(shown + omitted, "problem") + (omitted == 0 ? "" : fmt::format(", {} of them not shown", omitted));
+}
+
+std::string closing_line(const Verdict& verdict, const om::Model& model) {
+  if (!verdict.findings.empty()) return problem_count(verdict);
   if (!verdict.unchecked.empty()) return "not verified: no problem was found, but the file could not be judged in full";
   const auto waits = std::count_if(model.tasks.begin(), model.tasks.end(),
                                    [](const om::Task& task) { return analysis::role_of(task.type) == Role::Wait; });
@@ -32,15 +39,31 @@ std::string closing_line(const Verdict& verdict, const om::Model& model) {
                      paths.empty() ? "" : " in " + join(paths, " and "));
 }
 
-void write_finding(json::Writer& out, const Finding& finding, const om::Model& model) {
-  out.begin_object().field("check", name_of(finding.check)).field("message", finding.message);
+std::string closing_line(const verify::RanksVerdict& together, std::span<const RankReport> ranks) {
+  const Outcome outcome = outcome_of(together.verdict, ranks);
+  if (outcome == Outcome::Problems) return problem_count(together.verdict, ranks);
+  if (!together.verdict.proven())
+    return "not verified: no problem was found, but the ranks could not be judged in full";
+  const std::string agreement =
+      fmt::format("agree on {} in {}", count_of(together.meetings, "collective"), count_of(together.groups, "group"));
+  return outcome == Outcome::Verified
+             ? fmt::format("verified: they {}; no deadlock across groups", agreement)
+             : fmt::format("not verified: they {}, but a file could not be judged in full", agreement);
+}
+
+// `models` has the one model of the file, or that of each rank.
+void write_finding(json::Writer& out, const Finding& finding, const std::vector<const om::Model*>& models) {
+  out.begin_object(json::Layout::Inline).field("check", name_of(finding.check)).field("message", finding.message);
   optional_field(out, "fix", finding.fix);
   optional_field(out, "path", finding.path);
   out.key("tasks").begin_array();
-  for (const om::TaskId id : finding.tasks) {
+  for (size_t at = 0; at < finding.tasks.size(); ++at) {
+    const om::TaskId id = finding.tasks[at];
+    const om::Model& model = *models[finding.ranks.empty() ? 0 : finding.ranks[at]];
     const om::Task& task = model.tasks[id];
     out.begin_object().field("index", id.index()).field("type", om::name_of(om::stored_type(model, task)));
     out.field("stream", task.stream.index());
+    if (!finding.ranks.empty()) out.field("rank", finding.ranks[at]);
     if (task.op && analysis::role_of(task.type) == Role::Work) out.field("op", model.ops[task.op].name);
     out.end();
   }
@@ -49,9 +72,7 @@ void write_finding(json::Writer& out, const Finding& finding, const om::Model& m
   out.end();
 }
 
-}  // namespace
-
-std::string verdict_text(const Verdict& verdict, const om::Model& model, const std::string& shown) {
+std::string lines_of(const Verdict& verdict) {
   std::string text;
   for (const Finding& finding : verdict.findings) {
     text += fmt::format("{}: {}\n", name_of(finding.check), finding.message);
@@ -59,19 +80,62 @@ std::string verdict_text(const Verdict& verdict, const om::Model& model, const s
   }
   for (const std::string& item : verdict.unchecked) text += fmt::format("not checked: {}\n", item);
   for (const std::string& note : verdict.notes) text += fmt::format("note: {}\n", note);
-  return text + fmt::format("{}: {}\n", printable(shown), closing_line(verdict, model));
+  return text;
+}
+
+void write_fields(json::Writer& out, Outcome outcome, const Verdict& verdict,
+                  const std::vector<const om::Model*>& models) {
+  constexpr std::array kResults{"verified", "unchecked", "problems"};
+  out.field("result", kResults.at(static_cast<size_t>(outcome)));
+  out.key("findings").begin_array(json::Layout::Lines);
+  for (const Finding& finding : verdict.findings) write_finding(out, finding, models);
+  out.end().field("omitted_findings", verdict.omitted);
+  write_lines(out, "unchecked", verdict.unchecked);
+  write_lines(out, "notes", verdict.notes);
+}
+
+}  // namespace
+
+Outcome outcome_of(const Verdict& verdict, std::span<const RankReport> ranks) {
+  const auto of_one = [](const Verdict& one) {
+    return one.proven() ? Outcome::Verified : one.findings.empty() ? Outcome::Unchecked : Outcome::Problems;
+  };
+  Outcome worst = of_one(verdict);
+  for (const RankReport& rank : ranks) worst = std::max(worst, of_one(rank.verdict));
+  return worst;
+}
+
+std::string verdict_text(const Verdict& verdict, const om::Model& model, const std::string& shown) {
+  return lines_of(verdict) + fmt::format("{}: {}\n", printable(shown), closing_line(verdict, model));
 }
 
 std::string verdict_json(const Verdict& verdict, const om::Model& model) {
   json::Writer out;
-  out.begin_object().field("omc_verify", kFormatVersion);
-  out.field("result", verdict.proven() ? "verified" : verdict.findings.empty() ? "unchecked" : "problems");
-  out.key("findings").begin_array();
-  for (const Finding& finding : verdict.findings) write_finding(out, finding, model);
-  out.end().field("omitted_findings", verdict.omitted);
-  write_lines(out, "unchecked", verdict.unchecked);
-  write_lines(out, "notes", verdict.notes);
+  write_fields(out.begin_object().field("omc_verify", kFormatVersion), outcome_of(verdict), verdict, {&model});
   return out.end().take();
+}
+
+std::string ranks_text(const verify::RanksVerdict& together, std::span<const RankReport> ranks) {
+  std::string text;
+  for (size_t at = 0; at < ranks.size(); ++at) {
+    text += verdict_text(ranks[at].verdict, ranks[at].model, fmt::format("rank {}, {}", at, ranks[at].file));
+  }
+  return text + lines_of(together.verdict) + fmt::format("{} ranks: {}\n", ranks.size(), closing_line(together, ranks));
+}
+
+std::string ranks_json(const verify::RanksVerdict& together, std::span<const RankReport> ranks) {
+  std::vector<const om::Model*> models;
+  for (const RankReport& rank : ranks) models.push_back(&rank.model);
+  json::Writer out;
+  out.begin_object().field("omc_verify", kFormatVersion);
+  write_fields(out, outcome_of(together.verdict, ranks), together.verdict, models);
+  out.field("groups", together.groups).field("collectives", together.meetings).key("ranks").begin_array();
+  for (const RankReport& rank : ranks) {
+    out.begin_object(json::Layout::Lines).field("file", rank.file);
+    write_fields(out, outcome_of(rank.verdict), rank.verdict, {&rank.model});
+    out.end();
+  }
+  return out.end().end().take();
 }
 
 }  // namespace omc::report

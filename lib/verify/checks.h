@@ -56,6 +56,7 @@ void check_memory(const Analysis& analysis, Findings& findings);
 void check_fills(const Analysis& analysis, Findings& findings);
 void check_cores(const Analysis& analysis, Findings& findings);
 void check_cache_tasks(const Analysis& analysis, Findings& findings);
+void check_hccl(const Analysis& analysis, Findings& findings);
 void note_redundant_events(const Analysis& analysis, Findings& findings);
 void note_shared_writes(const Analysis& analysis, Findings& findings);
 

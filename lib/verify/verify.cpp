@@ -79,13 +79,14 @@ void check_schedule(const om::File& file, const Analysis& analysis, Findings& fi
   check_fills(analysis, findings);
   check_cores(analysis, findings);
   check_cache_tasks(analysis, findings);
+  check_hccl(analysis, findings);
   note_redundant_events(analysis, findings);
   note_shared_writes(analysis, findings);
 }
 
 std::string_view name_of(Check check) {
-  constexpr std::array kNames{"loader", "kernels", "args",       "graph",  "events", "deadlock",
-                              "cores",  "join",    "dependency", "memory", "budget"};
+  constexpr std::array kNames{"loader", "kernels", "args",       "graph",  "events",     "deadlock",
+                              "cores",  "join",    "dependency", "memory", "collective", "budget"};
   return kNames.at(static_cast<size_t>(check));
 }
 
@@ -103,7 +104,7 @@ Survey survey_of(const om::File& file, std::optional<uint32_t> only_gear) {
   return Survey(file.models.front(), {only_gear, has_plain_layout(file)});
 }
 
-std::vector<std::string> beyond_judgement(const om::File& file, const Survey& survey) {
+std::vector<std::string> beyond_judgement(const om::File& file, const Survey& survey, VerifyOptions options) {
   const om::Model& model = file.models.front();
   if (file.models.size() > 1) {
     return {fmt::format("dynamic shapes: the file holds {} models, which the host schedules as it runs them",
@@ -116,6 +117,10 @@ std::vector<std::string> beyond_judgement(const om::File& file, const Survey& su
     if (!is_understood(task.type) && is_loadable(task.type)) types.insert(task.type);
   }
   std::set<std::string> reasons;
+  if (types.erase(om::TaskType::Hccl) != 0 && !options.beside_other_ranks) {
+    reasons.insert(
+        "HCCL tasks: they wait for other ranks; `omc verify` judges them if you give the files of all ranks");
+  }
   for (const om::TaskType type : types) {
     reasons.insert(
         fmt::format("{} tasks: what they do is not given by streams, events and tensors", om::name_of(type)));
@@ -130,7 +135,7 @@ Verdict verify(const om::File& file, VerifyOptions options) { return verify(file
 Verdict verify(const om::File& file, const Survey& survey, VerifyOptions options) {
   Findings loading;
   Findings schedule;
-  loading.verdict.unchecked = beyond_judgement(file, survey);
+  loading.verdict.unchecked = beyond_judgement(file, survey, options);
   const bool judged = loading.verdict.unchecked.empty();
   if (has_plain_layout(file)) {
     run_both([&] { check_loading(survey, options, judged, loading); },

@@ -23,6 +23,7 @@ enum class Check : uint8_t {
   Join,        // a stream may outlast END_GRAPH
   Dependency,  // a task may start before one that it needs has ended
   Memory,      // two live buffers share bytes, or one lies where it must not
+  Collective,  // the ranks disagree on the collectives of a group
   Budget,      // it takes more time, streams, events or memory than the user allows
 };
 
@@ -38,6 +39,7 @@ struct Finding {
   std::vector<std::string> tensors;
   std::optional<analysis::ByteRange> bytes;
   std::string path;  // the gear and the branches in which it was found, if the model has any. `message` names them too
+  std::vector<size_t> ranks;  // in a finding across ranks, the rank of each of `tasks`
 };
 
 struct Verdict {
@@ -57,6 +59,7 @@ struct Verdict {
 struct VerifyOptions {
   bool require_kernels = false;      // unlinked kernels are a finding, not a note
   std::optional<Cann> cann_version;  // a form that this version lacks is a finding
+  bool beside_other_ranks = false;   // verify_ranks() judges whom its HCCL tasks wait for, so they count as kernels
 };
 
 // Proves that the first model loads and that no run of its task list, in any gear and through any branches, can
@@ -69,7 +72,8 @@ Verdict verify(const om::File& file, const analysis::Survey& survey, VerifyOptio
 analysis::Survey survey_of(const om::File& file, std::optional<uint32_t> only_gear = {});
 
 // What keeps the whole schedule from being judged, such as a loop. `survey` is of the file's first model.
-std::vector<std::string> beyond_judgement(const om::File& file, const analysis::Survey& survey);
+std::vector<std::string> beyond_judgement(const om::File& file, const analysis::Survey& survey,
+                                          VerifyOptions options = {});
 
 // Whether the file is one static model whose tasks name their ops, and its ops their offsets. Not so for dynamic
 // shapes, for other tools' Kirin files and for files older than atc.
