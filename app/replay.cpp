@@ -18,6 +18,16 @@ replay::Window parse_window(const std::string& text) {
   return {step(parts[0]), step(parts[1])};
 }
 
+replay::GearChoice parse_gear(const std::string& text) {
+  const std::vector<std::string_view> parts = split(text, ':');
+  if (parts.empty() || parts.size() > 2)
+    fail("expected a gear's number, or FILE:GEAR such as 1:0, and found {}", quote(text));
+  const auto number = [](std::string_view part) {
+    return static_cast<uint32_t>(Flags::integer_between(std::string(part), 0, UINT32_MAX));
+  };
+  return {parts.size() == 2 ? std::optional(number(parts[0])) : std::nullopt, number(parts.back())};
+}
+
 Flags::Take tolerance(std::optional<double>& into) {
   return [&into](const std::string& text) {
     into = parse_double(text);
@@ -41,6 +51,9 @@ class Replay : public Command {
                  Flags::integer(session.steps, 1, limits::kReplayRepeats));
     flags.option("window", "FIRST:END", "record only steps FIRST to END-1; default: all",
                  [this](const std::string& text) { options_.window = parse_window(text); });
+    flags.option(
+        "gear", "[ID:]N", "run only this gear, numbered from 0; may be repeated; default: each",
+        [this](const std::string& text) { options_.gears.push_back(parse_gear(text)); }, Use::Repeated);
     flags.option("orders", "K", "adversarial interleavings besides the modelled one; default 0",
                  Flags::integer(session.orders, 0, limits::kReplayRepeats));
     flags.option("seed", "S", "picks those interleavings; default 0", Flags::integer(session.seed, 0, UINT64_MAX));

@@ -25,6 +25,8 @@ test_sources = files(
   'support/support_test.cpp',
   'target/soc_test.cpp',
   'timing/timing_test.cpp',
+  'verify/branching.cpp',
+  'verify/paths_test.cpp',
   'verify/verify_test.cpp',
 )
 

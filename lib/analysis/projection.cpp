@@ -29,6 +29,7 @@ om::Model header_of(const om::Model& whole) {
   model.notes = whole.notes;
   model.origin = whole.origin;
   model.attrs = whole.attrs;
+  model.defects = whole.defects;
   return model;
 }
 

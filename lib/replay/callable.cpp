@@ -22,7 +22,7 @@ void check_loadable(const om::Model& model, const analysis::Dataflow& flow) {
   for (const TaskId id : model.tasks.ids()) {
     const om::Task& task = model.tasks[id];
     try {
-      if (!analysis::is_understood(task.type) || analysis::is_control(task.type))
+      if (!analysis::is_understood(task.type) || analysis::is_label_or_start(task.type))
         fail("replay cannot execute a task of type {}", om::name_of(task.type));
       if (om::has_args_table(task)) om::assemble_args(model, task);
     } catch (const Error& error) {
@@ -102,6 +102,17 @@ Callable::Callable(om::Model loaded, bool is_mobile)
   });
   inputs = find_inputs(model, flow);
   outputs = find_outputs(model, inputs);
+}
+
+Callable::Callable(const om::Model& whole, analysis::TaskPath taken, analysis::Projection projection)
+    : Callable(std::move(projection.model)) {
+  path = std::move(taken);
+  path_problems = std::move(projection.problems);
+  const auto found =
+      std::find_if(inputs.begin(), inputs.end(), [](const Port& port) { return port.name == om::kGearInput; });
+  if (!path.gear || !whole.gears || found == inputs.end()) return;
+  gear_input = {*found, analysis::gear_input_bytes(*whole.gears, *path.gear)};
+  inputs.erase(found);
 }
 
 ByteRange Callable::extent(BufferId id) const {

@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "analysis/paths.h"
 #include "analysis/timeline.h"
 #include "replay/queues.h"
 #include "support/groups.h"
@@ -32,10 +34,19 @@ struct Use {
   ByteRange bytes;
 };
 
-// A loaded model: all that stays the same from launch to launch.
+// What it takes to find any path of a file.
+struct Branches {
+  explicit Branches(om::Model model) : whole(std::move(model)), paths(whole) {}
+
+  const om::Model whole;
+  const analysis::Paths paths;
+};
+
+// A loaded model, or one path of it: all that stays the same from launch to launch.
 struct Callable {
   // Throws an Error where the load would fail, or the tasks hold control flow.
   explicit Callable(om::Model loaded, bool is_mobile = false);
+  Callable(const om::Model& whole, analysis::TaskPath taken, analysis::Projection projection);
   Callable(const Callable&) = delete;
   Callable& operator=(const Callable&) = delete;
 
@@ -56,6 +67,17 @@ struct Callable {
   std::vector<Port> inputs;
   std::vector<Port> outputs;  // the graph's, the aliased inputs and the saved tensors; each name once
   analysis::Timeline timeline = analysis::model_timeline(analysis);
+
+  struct GearInput {
+    Port port;
+    std::string bytes;
+  };
+
+  uint32_t file = 0;                         // its position among the files given
+  analysis::TaskPath path;                   // empty for a file without gears and branches
+  std::vector<std::string> path_problems;    // where the ops contradict it
+  std::optional<GearInput> gear_input;       // replay supplies it, as ACL does, so it is not among `inputs`
+  std::shared_ptr<const Branches> branches;  // set if the values decide which path a launch takes
 };
 
 using Callables = std::vector<std::unique_ptr<Callable>>;

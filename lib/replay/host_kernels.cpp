@@ -13,7 +13,9 @@ namespace {
 using analysis::Actor;
 
 bool is_kernel(const Callable& callable, const Actor& actor) {
-  return actor.is_member || (!callable.model.tasks[actor.task].copy && callable.flow.members_of(actor.task).empty());
+  const om::Task& task = callable.model.tasks[actor.task];
+  return actor.is_member ||
+         (!task.copy && !analysis::is_control(task.type) && callable.flow.members_of(actor.task).empty());
 }
 
 const plugin::HostKernel* find_in(const plugin::Plugins::Table<plugin::HostKernel>& table, std::string_view name) {
@@ -55,9 +57,10 @@ std::string lack_of_host_kernels(const Callable& callable, const plugin::Plugins
   return text;
 }
 
-void warn_of_idle_plugins(const Callables& callables, const plugin::Plugins& plugins, Diagnostics& diagnostics) {
+void warn_of_idle_plugins(const std::vector<const Callable*>& callables, const plugin::Plugins& plugins,
+                          Diagnostics& diagnostics) {
   std::set<Path> idle(plugins.paths().begin(), plugins.paths().end());
-  for (const auto& callable : callables) {
+  for (const Callable* callable : callables) {
     for (const Actor& actor : callable->flow.actors) {
       if (idle.empty()) return;
       const plugin::HostKernel* kernel =

@@ -17,6 +17,7 @@ const plugin::HostKernel* find_host_kernel(const om::Model& model, const analysi
 std::string lack_of_host_kernels(const Callable& callable, const plugin::Plugins& plugins);
 
 // Warns of each plugin whose host kernels compute nothing in these callables.
-void warn_of_idle_plugins(const Callables& callables, const plugin::Plugins& plugins, Diagnostics& diagnostics);
+void warn_of_idle_plugins(const std::vector<const Callable*>& callables, const plugin::Plugins& plugins,
+                          Diagnostics& diagnostics);
 
 }  // namespace omc::replay

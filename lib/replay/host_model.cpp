@@ -84,6 +84,7 @@ ByteRange HostModel::locate(uint64_t offset, uint64_t size, bool in_weights) con
 void HostModel::load_task(TaskId id, const plugin::Plugins& plugins) {
   const analysis::Dataflow& flow = callable_.flow;
   const om::Task& task = model_.tasks[id];
+  if (analysis::is_control(task.type)) return;
   if (task.copy) return load_copy(task, calls_[flow.actor_of[id]]);
   const om::ArgsTable table = om::assemble_args(model_, task);
   const auto load = [&](const Actor& actor, std::span<const om::Slot> slots, std::string_view tail) {
@@ -105,8 +106,11 @@ void HostModel::load_task(TaskId id, const plugin::Plugins& plugins) {
 
 void HostModel::load_copy(const om::Task& task, Call& call) const {
   const std::vector<om::Input>& inputs = model_.ops[task.op].inputs;
-  const bool constant = !inputs.empty() && inputs.front().is_const;
   const om::CopyTask& copy = *task.copy;
+  // The copy that clears a switch's index has no input for its zeros.
+  const bool constant =
+      (!inputs.empty() && inputs.front().is_const) ||
+      (copy.src - model_.base_addr >= model_.memory_size && copy.src - model_.weight_addr < model_.weight_size);
   call.grants = {{locate(copy.src - (constant ? model_.weight_addr : model_.base_addr), copy.count, constant)},
                  {locate(copy.dst - model_.base_addr, copy.count, false), true}};
 }

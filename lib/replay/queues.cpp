@@ -36,6 +36,7 @@ class Loader {
   }
 
   static TaskType record_for(TaskType wait) {
+    if (wait == TaskType::StartWait) return TaskType::StartRecord;
     if (wait == TaskType::NotifyWait) return TaskType::NotifyRecord;
     return wait == TaskType::MemEventWait ? TaskType::MemEventRecord : TaskType::EventRecord;
   }

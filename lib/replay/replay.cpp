@@ -1,12 +1,12 @@
 #include "replay/replay.h"
 
+#include <algorithm>
 #include <deque>
+#include <iterator>
 
-#include "om/file.h"
-#include "profile/apply.h"
+#include "replay/load.h"
 #include "replay/npy.h"
 #include "replay/report.h"
-#include "replay/saved_tensors.h"
 #include "report/deps.h"
 #include "report/records.h"
 #include "report/trace.h"
@@ -14,7 +14,6 @@
 #include "support/log.h"
 #include "support/parallel.h"
 #include "support/text.h"
-#include "verify/verify.h"
 
 namespace omc::replay {
 namespace {
@@ -32,52 +31,18 @@ Window checked_window(const ReplayOptions& options) {
     fail("--window={}:{} reaches past the last step, {}; raise --steps or end the window at {}", window.first,
          window.end, steps - 1, steps);
   }
-  if (const uint64_t launches = (window.end - window.first) * options.files.size();
-      launches > limits::kReplayLaunches) {
-    fail("{} launches would be recorded, and the limit is {}; choose some with --window", launches,
-         limits::kReplayLaunches);
-  }
   return window;
 }
 
-std::unique_ptr<Callable> load_callable(const Path& path, const std::optional<profile::Profile>& profile,
-                                        Diagnostics& diagnostics) {
-  om::File file = om::read_om(path);
-  warn_if_assumed(file.models.front().soc_version, diagnostics);
-  try {
-    // Only another compiler's file can hold what omc does not understand.
-    if (!file.models.front().notes || !verify::has_plain_layout(file)) {
-      for (const std::string& reason : verify::beyond_judgement(file, verify::survey_of(file))) {
-        if (!verify::has_plain_layout(file)) fail("it cannot be replayed: {}", reason);
-        diagnostics.warn("{}: mismatches may be missed or spurious: {}", printable(path.native()), reason);
-      }
-    }
-    if (profile) profile::apply(*profile, file.models.front(), diagnostics);
-    return std::make_unique<Callable>(std::move(file.models.front()), file.mobile);
-  } catch (const Error& error) {
-    throw error.within(printable(path.native()));
+void check_launch_count(Window window, size_t per_step) {
+  if (const uint64_t launches = (window.end - window.first) * per_step; launches > limits::kReplayLaunches) {
+    fail("{} launches would be recorded, and the limit is {}; choose some with --window", launches,
+         limits::kReplayLaunches);
   }
 }
 
-Callables load_callables(const ReplayOptions& options, Diagnostics& diagnostics) {
-  const log::Pass pass("load");
-  std::optional<profile::Profile> profile;
-  if (options.profile) profile.emplace(*options.profile);
-  Callables callables;
-  for (const Path& path : options.files) {
-    try {
-      callables.push_back(load_callable(path, profile, diagnostics));
-    } catch (const Error& error) {
-      diagnostics.add(error);
-    }
-  }
-  diagnostics.throw_errors();
-  add_saved_tensors(options.session.bindings.saves, callables);
-  return callables;
-}
-
-// Those inside the window, of the first `completed` ones.
-std::vector<Launch> recorded_launches(const std::deque<Swimlane>& swimlanes, Window window, uint64_t completed) {
+// Those inside the window that were completed.
+std::vector<Launch> recorded_launches(const std::deque<Swimlane>& swimlanes, Window window, const Outcome& outcome) {
   std::vector<Launch> launches;
   report::Nanos clock = 0;
   uint64_t rows = 0;
@@ -86,11 +51,11 @@ std::vector<Launch> recorded_launches(const std::deque<Swimlane>& swimlanes, Win
   for (const Swimlane& swimlane : swimlanes) {
     first_funcs.push_back(first_funcs.back() + static_cast<uint32_t>(swimlane.graph.kernels.size()));
   }
-  for (uint64_t at = window.first * swimlanes.size(); at < std::min(completed, window.end * swimlanes.size()); ++at) {
-    const Swimlane& swimlane = swimlanes[at % swimlanes.size()];
-    launches.push_back({&swimlane, static_cast<uint32_t>(at % swimlanes.size()),
-                        static_cast<uint32_t>(at / swimlanes.size()), clock, tasks,
-                        first_funcs[at % swimlanes.size()]});
+  const uint64_t end = std::min(outcome.launches, window.end * outcome.per_step);
+  for (uint64_t at = window.first * outcome.per_step; at < end; ++at) {
+    const uint32_t callable = outcome.callable_of(at);
+    const Swimlane& swimlane = swimlanes[callable];
+    launches.push_back({&swimlane, callable, static_cast<uint32_t>(at / outcome.per_step), clock, tasks, first_funcs[callable]});
     tasks += static_cast<uint32_t>(swimlane.graph.units.size());
     clock += report::to_nanos(swimlane.timeline.end);
     if ((rows += swimlane.rows + swimlane.analysis.model.tasks.size()) > limits::kReplayRows) {
@@ -117,7 +82,8 @@ void write_graphs_and_records(const Run& run, const std::deque<Swimlane>& swimla
     const Blob deps = write_deps(swimlane.analysis, swimlane.graph, outputs.open(root / deps_file(id)));
     const Blob names = write_name_map(swimlane.analysis.model, swimlane.graph, outputs.open(root / name_map_file(id)));
     Blob records = run.launches.size() == 1 ? all_records : Blob();
-    for (size_t at = id; at < run.launches.size(); at += swimlanes.size()) {
+    for (size_t at = 0; at < run.launches.size(); ++at) {
+      if (run.launches[at].callable != id) continue;
       const Path folder = root / launch_folder(at);
       copy_to(folder / "deps.json", deps, outputs);
       copy_to(folder / "name_map.json", names, outputs);
@@ -164,12 +130,16 @@ void warn_of_leftovers(const Run& run, Diagnostics& diagnostics) {
 
 Replayed replay(const ReplayOptions& options, Outputs& outputs, Diagnostics& diagnostics) {
   const Window window = checked_window(options);
-  const Callables callables = load_callables(options, diagnostics);
+  Loaded loaded = load_files(options, diagnostics);
+  Callables& callables = loaded.stepped;
+  check_launch_count(window, callables.size());
   const plugin::Plugins plugins(options.plugins);
   const Outcome outcome = [&] {
     const log::Pass pass("run");
-    return run_session(callables, options.plugins.empty() ? nullptr : &plugins, options.session, diagnostics);
+    return run_session(callables, loaded.others, options.plugins.empty() ? nullptr : &plugins, options.session,
+                       diagnostics);
   }();
+  std::move(loaded.others.begin(), loaded.others.end(), std::back_inserter(callables));
 
   const log::Pass pass("write");
   for (const std::vector<Path>* inputs : {&options.files, &options.plugins, &outcome.files_read}) {
@@ -178,7 +148,7 @@ Replayed replay(const ReplayOptions& options, Outputs& outputs, Diagnostics& dia
   if (options.profile) outputs.protect(*options.profile);
   std::deque<Swimlane> swimlanes;
   for (const auto& callable : callables) swimlanes.emplace_back(callable->analysis, callable->timeline);
-  const std::vector<Launch> launches = recorded_launches(swimlanes, window, outcome.launches);
+  const std::vector<Launch> launches = recorded_launches(swimlanes, window, outcome);
   const Run run{options, callables, outcome, window, launches};
   warn_of_leftovers(run, diagnostics);
   OutputFile& trace = outputs.open(options.output / "trace.json");

@@ -16,6 +16,12 @@ struct Window {
   uint32_t end = 0;
 };
 
+// As --gear gives it.
+struct GearChoice {
+  std::optional<uint32_t> file;  // none: each file that has gears
+  uint32_t gear = 0;
+};
+
 struct ReplayOptions {
   std::vector<Path> files;
   Path output;
@@ -23,6 +29,7 @@ struct ReplayOptions {
   std::optional<Window> window;  // none: every step
   std::vector<Path> plugins;
   std::optional<Path> profile;
+  std::vector<GearChoice> gears;
 };
 
 struct Replayed {

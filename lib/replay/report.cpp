@@ -26,6 +26,8 @@ void write_callable(const Run& run, size_t id, report::JsonFile& json) {
   json.begin_object().field("id", id).field("name", callable.model.name);
   json.field("soc_version", callable.model.soc_version).field("tasks", callable.model.tasks.size());
   json.field("streams", callable.queues.streams.size()).field("costs_estimated", callable.timeline.estimated);
+  json.field("file", callable.file);
+  if (!callable.path.name.empty()) json.field("path", callable.path.name);
   json.field("deps", deps_file(id)).field("name_map", name_map_file(id)).end();
 }
 
@@ -42,7 +44,8 @@ void write_mismatch(const Run& run, const Mismatch& mismatch, report::JsonFile& 
   json.begin_object().field("kind", name_of(mismatch.fault)).field("callable", mismatch.moment.callable);
   json.field("step", mismatch.moment.step).field("order", mismatch.moment.order);
   json.field("order_name", order_name(run, mismatch.moment)).key("tasks").begin_array();
-  for (const TaskId task : mismatch.tasks) json.value(task.index());
+  for (const TaskId task : mismatch.tasks)
+    json.value(analysis::number_of(run.callables[mismatch.moment.callable]->model, task));
   json.end().field("message", mismatch.message).end();
 }
 
@@ -104,14 +107,17 @@ void write_report(const Run& run, OutputFile& file) {
 
 std::string summary_text(const Run& run) {
   const Outcome& outcome = run.outcome;
+  std::vector<bool> completed(run.callables.size());
+  for (uint64_t launch = 0; launch < outcome.launches; ++launch) completed[outcome.callable_of(launch)] = true;
   std::string text;
   for (size_t id = 0; id < run.callables.size(); ++id) {
     const Callable& callable = *run.callables[id];
     text +=
-        fmt::format("callable {}: {}, {} on {}", id, quote(callable.model.name),
+        fmt::format("callable {}: {}{}, {} on {}", id, quote(callable.model.name),
+                    callable.path.name.empty() ? "" : ", " + callable.path.name,
                     count_of(callable.model.tasks.size(), "task"), count_of(callable.queues.streams.size(), "stream"));
-    if (id >= outcome.launches) {
-      text += ", never completed\n";
+    if (!completed[id]) {
+      text += callable.branches && outcome.mismatches.count() == 0 ? ", not taken\n" : ", never completed\n";
       continue;
     }
     text += fmt::format(", {:.1f} us modelled{}\n", timing::to_us(callable.timeline.end),

@@ -80,4 +80,15 @@ void add_saved_tensors(const std::vector<std::string>& names, Callables& callabl
   problems.throw_errors();
 }
 
+void copy_outputs(const Callable& first, Callable& other) {
+  other.outputs.clear();
+  for (const Port& port : first.outputs) {
+    if (port.saved_after.empty()) {
+      other.outputs.push_back(port);
+    } else if (!save(other, list_tensors(other), port.name)) {
+      fail("--save: tensor {} lies inside a branch, so not every launch has it", quote(port.name));
+    }
+  }
+}
+
 }  // namespace omc::replay

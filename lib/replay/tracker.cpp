@@ -115,7 +115,8 @@ void Tracker::check_first_write(ActorId writer, const Use& use) {
                          to_string(piece->bytes), content(piece->stamp), why);
     });
   }
-  if (use.bytes.end > callable_.model.memory_size) {
+  if (use.bytes.end > callable_.model.memory_size &&
+      !analysis::is_in_scheduler_memory(callable_.model.ops[made.op], made.port)) {
     mismatches_.add(Fault::Graph, {task_of(writer)}, use.buffer.index(), [&] {
       return fmt::format("{} writes {} to {}, past the memory_size of {}", name(writer), callable_.describe(use.buffer),
                          to_string(use.bytes), callable_.model.memory_size);

@@ -97,7 +97,8 @@ std::string replay_finding(const om::Model& model, uint64_t seed) {
   callables.push_back(std::make_unique<Callable>(model));
   Diagnostics diagnostics;
   const SessionOptions options{.orders = orders_to_starve_all(callables[0]->queues), .seed = seed};
-  const Outcome outcome = run_session(callables, nullptr, options, diagnostics);
+  Callables others;
+  const Outcome outcome = run_session(callables, others, nullptr, options, diagnostics);
   return outcome.mismatches.count() == 0 ? "" : outcome.mismatches.kept().front().message;
 }
 
