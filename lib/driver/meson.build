@@ -4,6 +4,7 @@ lib_sources += files(
   'depfile.cpp',
   'join_plans.cpp',
   'kept_plan.cpp',
+  'kept_regions.cpp',
   'load.cpp',
   'memory_cap.cpp',
   'plan.cpp',

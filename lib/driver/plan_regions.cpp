@@ -9,6 +9,7 @@
 
 #include "driver/caps.h"
 #include "driver/join_plans.h"
+#include "driver/kept_regions.h"
 #include "memory/blocks.h"
 #include "om/kinds.h"
 #include "schedule/modelled_time.h"
@@ -59,7 +60,10 @@ class RegionPlanner {
         options_(options),
         caps_(soc, options),
         regions_(program::split_into_regions(draft)),
-        plans_(regions_.size()) {}
+        kept_(split_kept_plan(options.kept, regions_)),
+        plans_(regions_.size()) {
+    options_.kept = {};
+  }
 
   program::Plan run() && {
     plan_region(RegionId(0), options_.max_memory);
@@ -75,6 +79,7 @@ class RegionPlanner {
     for (const Region::Inner& inner : region.choices) plan_choice(region.program, inner, max_memory);
     PlanOptions options = options_;
     options.max_memory = max_memory;
+    options.kept = std::move(kept_[id]);
     plans_[id].plan = plan(region.program, soc_, options);
   }
 
@@ -141,9 +146,10 @@ class RegionPlanner {
 
   const program::Draft& draft_;
   const Soc& soc_;
-  const PlanOptions& options_;
+  PlanOptions options_;  // common to all regions
   const Caps caps_;
   program::Regions regions_;
+  IdVector<RegionId, KeptPlan> kept_;
   RegionPlans plans_;
 };
 

@@ -10,7 +10,7 @@
 #include "graph/names.h"
 #include "lift/additions.h"
 #include "lift/choices.h"
-#include "lift/loose_ops.h"
+#include "lift/loose_paths.h"
 #include "om/builtin_cpu.h"
 #include "om/forms.h"
 #include "om/payloads.h"
@@ -273,7 +273,7 @@ class Describer {
   std::map<OpId, TensorId> inputs_;
   graph::Graph graph_;
   Choices choices_;
-  std::optional<LooseOps> foreign_;
+  std::optional<LoosePaths> foreign_;
 };
 
 }  // namespace

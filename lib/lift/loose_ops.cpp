@@ -17,16 +17,18 @@ namespace omc::lift {
 using graph::TensorId;
 using om::OpId;
 
-LooseOps::LooseOps(const om::Model& model, const Soc& soc, graph::Graph& graph)
-    : model_(model),
+LooseOps::LooseOps(const analysis::Analysis& analysis, const Soc& soc, graph::Graph& graph)
+    : model_(analysis.model),
       soc_(soc),
       graph_(graph),
-      analysis_(model),
+      analysis_(analysis),
       effects_(find_side_effects(analysis_)),
       blocks_(find_loose_blocks(analysis_, effects_)),
+      first_buffer_(graph.buffers.size()),
       values_in_block_(blocks_.buffers.size()),
-      workspaces_(model.ops.size()) {
-  graph_.buffers = blocks_.buffers;
+      workspaces_(model_.ops.size()) {
+  const om::Model& model = model_;
+  graph_.buffers.insert(graph_.buffers.end(), blocks_.buffers.begin(), blocks_.buffers.end());
   for (const analysis::BufferId id : flow_.buffers.ids()) {
     const analysis::Buffer& value = flow_.buffers[id];
     if (blocks_.block_of[id]) ++values_in_block_[blocks_.block_of[id]];
@@ -91,7 +93,8 @@ TensorId LooseOps::add_tensor(OpId id, uint32_t port) {
 
 graph::Placement LooseOps::placement_of(OpId op, uint32_t port) const {
   const program::BufferId block = blocks_.block_of[flow_.buffers_of(op, port).front()];
-  return {block, model_.ops[op].outputs[port].offset - blocks_.old_offsets[block], values_in_block_[block] > 1};
+  return {buffer_of(block), model_.ops[op].outputs[port].offset - blocks_.old_offsets[block],
+          values_in_block_[block] > 1};
 }
 
 TensorId LooseOps::hand_over(OpId op, uint32_t port, TensorId tensor) {
@@ -176,7 +179,8 @@ void LooseOps::add_kernel_call(OpId id, graph::Node& node, graph::OpaqueOp& opaq
   if (op.tiling) opaque.tiling = model_.tilings[*op.tiling];
   opaque.estimated_us = cost.us;
   for (const analysis::BufferId workspace : workspaces_[id]) {
-    const program::BufferId block = opaque.workspaces.emplace_back(blocks_.block_of[workspace]);
+    const program::BufferId block = blocks_.block_of[workspace];
+    opaque.workspaces.push_back(buffer_of(block));
     opaque.op.workspaces[flow_.buffers[workspace].port].offset -= blocks_.old_offsets[block];
   }
   const bool has_role = model_.notes && task.stream.index() < model_.notes->streams.size();

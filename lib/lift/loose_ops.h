@@ -15,8 +15,8 @@ namespace omc::lift {
 // binaries become the graph's kernels. The caller walks the ops in order, and adds omc's own ones itself.
 class LooseOps {
  public:
-  // The model has neither event ops nor cache tasks.
-  LooseOps(const om::Model& model, const Soc& soc, graph::Graph& graph);
+  // The model has neither event ops, cache tasks nor jumps.
+  LooseOps(const analysis::Analysis& analysis, const Soc& soc, graph::Graph& graph);
 
   // Why the ops cannot leave the file after all; empty if they can.
   std::string obstacle() const;
@@ -32,6 +32,9 @@ class LooseOps {
   void add_orders(const IdVector<om::OpId, graph::NodeId>& nodes);
 
  private:
+  program::BufferId buffer_of(program::BufferId block) const {
+    return program::BufferId(first_buffer_ + block.index());
+  }
   std::string unique(std::string name);
   std::optional<uint64_t> offset_in_first_input(const om::Op& op, uint32_t port) const;
   uint64_t offset_into_constant(const om::Input& input) const;
@@ -43,10 +46,11 @@ class LooseOps {
   const om::Model& model_;
   const Soc& soc_;
   graph::Graph& graph_;
-  const analysis::Analysis analysis_;
+  const analysis::Analysis& analysis_;
   const analysis::Dataflow& flow_ = analysis_.flow;
   const SideEffects effects_;
   const Blocks blocks_;
+  const uint32_t first_buffer_;  // of its blocks among the graph's buffers
   IdVector<program::BufferId, uint32_t> values_in_block_;
   IdVector<om::OpId, std::vector<analysis::BufferId>> workspaces_;
   std::map<std::string_view, Blob> store_;

@@ -8,6 +8,7 @@ lib_sources += files(
   'kept_orders.cpp',
   'lift.cpp',
   'loose_ops.cpp',
+  'loose_paths.cpp',
   'part_proof.cpp',
   'ports.cpp',
   'proof.cpp',

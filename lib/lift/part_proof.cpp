@@ -1,15 +1,21 @@
 // Like the proof of a re-plan, this keeps the last writer of every byte, follows no edge and knows no blocks. It
 // differs in what must be equal, since a link renames ops, moves weights and stores binaries anew: writers are compared
 // by name, and constants and code by their digests. The cost is O(ports x log ports), and reading the weights.
+// A model with gears or branches is compared path by path.
 #include "lift/part_proof.h"
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "analysis/actors.h"
 #include "analysis/ordering.h"
 #include "analysis/owners.h"
+<<<<<<< HEAD
 #include "om/forms.h"
+=======
+#include "analysis/survey.h"
+>>>>>>> d3b938b (Link, lift and keep plans path by path)
 #include "om/payloads.h"
 #include "support/digest.h"
 #include "support/error.h"
@@ -143,7 +149,7 @@ std::vector<std::pair<size_t, size_t>> outputs_on_inputs(const om::Op& op) {
 class Traced {
  public:
   explicit Traced(const om::Model& traced) : model(traced), launches(Run(traced).launches()) {
-    for (const om::StoredKernel& kernel : model.kernels) binaries_.emplace(kernel.name, sha256(kernel.binary));
+    for (const om::StoredKernel& kernel : model.kernels) binaries_.emplace(kernel.name, &kernel.binary);
   }
 
   const std::string& constant(const Piece& piece) {
@@ -154,7 +160,7 @@ class Traced {
   }
 
   // omc writes the arguments of its own kernels anew, in the form that the target loads. `verify` checks those.
-  std::string code(const Launch& launch) const {
+  std::string code(const Launch& launch) {
     const om::Op& op = model.ops[launch.op];
     const om::KernelTask& kernel = *launch.task->kernel;
     const std::optional<uint32_t> tiling = om::tiling_of(op, *launch.task);
@@ -166,7 +172,9 @@ class Traced {
     const std::string& stored = op.declares_launches ? kernel.name : op.kernel->name;
     const auto binary = binaries_.find(binaries_.contains(stored) ? stored : op.name);
     if (binary == binaries_.end()) return text;
-    return text + fmt::format(" {} {}", binary->second,
+    std::string& digest = code_digests_[binary->second];
+    if (digest.empty()) digest = sha256(*binary->second);
+    return text + fmt::format(" {} {}", digest,
                               op.declares_launches        ? stored
                               : op.kernel->symbol.empty() ? stored
                                                           : op.kernel->symbol);
@@ -176,7 +184,8 @@ class Traced {
   const Launches launches;
 
  private:
-  std::map<std::string_view, std::string> binaries_;
+  std::map<std::string_view, const Blob*> binaries_;
+  std::map<const Blob*, std::string> code_digests_;
   std::map<std::pair<uint64_t, uint64_t>, std::string> constants_;
 };
 
@@ -246,15 +255,67 @@ class Comparison {
   std::map<std::tuple<OpId, uint64_t, uint64_t>, std::string> inputs_;
 };
 
+const std::string& switch_name(const om::Model& model, const analysis::Choice& choice) {
+  return model.ops[model.tasks[choice.stretches.front().jump].op].name;
+}
+
+// Gives what a part runs on one path of the whole.
+class PartRuns {
+ public:
+  explicit PartRuns(const om::Model& part) : survey_(part) {
+    if (!survey_.paths) traced_.emplace(part);
+    for (const analysis::Run& run : survey_.runs) {
+      for (const analysis::Choice& choice : run.path.choices)
+        switches_.emplace(choice.condition, switch_name(part, choice));
+    }
+  }
+
+  // `taken` has the index that each switch of the whole takes, by its name. Null if the part does not run.
+  Traced* on(const graph::Part& part, const Traced& whole, std::optional<uint32_t> gear,
+             const std::map<std::string, uint32_t>& taken) {
+    const std::string& prefix = part.prefix;
+    if (!survey_.paths) {
+      const Launches& own = traced_->launches;
+      const bool always_runs = !gear && taken.empty();
+      return always_runs || own.empty() || whole.launches.contains(prefix + own.begin()->first) ? &*traced_ : nullptr;
+    }
+    if (!survey_.model.gears && !taken.contains(prefix + switches_.begin()->second)) return nullptr;
+    const auto choose = [&](analysis::ConditionId condition) {
+      const auto found = taken.find(prefix + switches_.at(condition));
+      return found == taken.end() ? 0 : found->second;
+    };
+    projection_ = survey_.paths->project(survey_.paths->walk(survey_.model.gears ? gear : std::nullopt, choose));
+    return &traced_.emplace(projection_.model);
+  }
+
+ private:
+  const analysis::Survey survey_;
+  std::map<analysis::ConditionId, std::string> switches_;
+  analysis::Projection projection_;
+  std::optional<Traced> traced_;
+};
+
 }  // namespace
 
 std::string first_difference_from_parts(const std::vector<graph::Part>& parts, const om::Model& whole) {
-  Traced linked(whole);
-  std::map<const om::Model*, Traced> traced;
+  const analysis::Survey survey(whole);
+  std::map<const om::Model*, PartRuns> runs_of;
+  std::set<const graph::Part*> compared;
+  for (const analysis::Run& run : survey.runs) {
+    Traced linked(run.analysis.model);
+    std::map<std::string, uint32_t> taken;
+    for (const analysis::Choice& choice : run.path.choices) taken.emplace(switch_name(whole, choice), choice.index);
+    for (const graph::Part& part : parts) {
+      PartRuns& runs = runs_of.try_emplace(part.model.get(), *part.model).first->second;
+      Traced* before = runs.on(part, linked, run.path.gear, taken);
+      if (before == nullptr) continue;
+      compared.insert(&part);
+      if (std::string difference = Comparison(part, *before, linked).first_difference(); !difference.empty())
+        return difference;
+    }
+  }
   for (const graph::Part& part : parts) {
-    Traced& before = traced.try_emplace(part.model.get(), *part.model).first->second;
-    if (std::string difference = Comparison(part, before, linked).first_difference(); !difference.empty())
-      return difference;
+    if (!compared.contains(&part)) return fmt::format("the ops of {} have other launches", quote(part.prefix));
   }
   return {};
 }

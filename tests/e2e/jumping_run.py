@@ -53,7 +53,8 @@ class JumpingFile(Parsed):
 
     def gear_outputs(self, gear):
         """The dims of each output, as ACL finds them."""
-        rows = [list(map(int, row.split(b","))) for row in self.sink.attrs(10)["_dynamic_output_dims"].child(1).fields[2]]
+        texts = self.sink.attrs(10)["_dynamic_output_dims"].child(1).fields[2]
+        rows = [list(map(int, text.split(b","))) for text in texts]
         return [row[2:] for row in rows if row[0] == gear]
 
 

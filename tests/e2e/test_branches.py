@@ -110,7 +110,7 @@ class Branches(GearTest):
                 ([choice(one, other), node("late", ["x"], after=["a"])], "node 'a' runs only in a branch of node 'if'"),
                 ([choice(([node("a", ["y"])], "a"), other)], "depends on itself"),
                 ([choice((overwrite, "x"), other)], "node 'a': its alias of 'x' overwrites the branch's output 'x'"),
-                ([choice((overwrite, "a"), other), node("late", ["x", "y"])], "overwrites bytes that node 'late' reads")):
+                ([choice((overwrite, "a"), other), node("late", ["x", "y"])], "bytes that node 'late' reads")):
             with self.subTest(message=message):
                 self.assertIn(message, self.refusal(branching(*nodes)))
 
@@ -119,6 +119,7 @@ class WithAtc(DrivingTest):
     def test_no_piece_reaches_across_a_branch(self):
         branch = body([op("Exp", "b", "t", name="exp"), op("Abs", "t", "u", name="abs")])
         nodes = [op("Neg", "x", "a", name="neg"), op("Relu", "a", "b", name="relu"),
-                 onnx_if("c", "d", branch, body([op("Sin", "x", "t", name="sin")]), "if"), op("Cos", "d", "y", name="cos")]
+                 onnx_if("c", "d", branch, body([op("Sin", "x", "t", name="sin")]), "if"),
+                 op("Cos", "d", "y", name="cos")]
         self.assertCountEqual(self.cut(model(nodes, {"x": [4, 8], "c": ([], "bool")})),
                               [["relu"], ["if/then/exp", "if/then/abs"], ["if/else/sin"], ["cos"]])

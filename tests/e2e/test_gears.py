@@ -9,7 +9,7 @@ from driving import DrivingTest, network
 from harness import tensor
 from jumping_run import JumpingFile, JumpingRun, numbers_in
 from onnx_models import OnnxTest, model, op
-from test_linking import SIZE, Material, raw, with_weight
+from test_linking import SIZE, Material, part, raw, with_weight
 
 GEAR_INPUT = "ascend_mbatch_shape_data"
 INOUT_INFO = 8
@@ -50,7 +50,8 @@ class FromOnnx(GearTest):
         file = self.build(LAYER, *BATCH, *flags)
         alone = self.build(LAYER, "--input_shape=x:512,64;z:512,64", *flags, name="alone")
         for gear, size in enumerate((1, 2, 512)):
-            self.assertEqual(self.launched(file, size), [f"gear{gear}/{name}" for name in ("add", "left", "relu", "right")])
+            self.assertEqual(self.launched(file, size),
+                             [f"gear{gear}/{name}" for name in ("add", "left", "relu", "right")])
             self.assertEqual(file.gear_outputs(gear), [[size, 64], [2]])
         self.assertEqual(file.count("memory_size") - alone.count("memory_size"), 2 * 512)  # the gear input and its cell
         self.assertEqual(file.count("weight_size") - alone.count("weight_size"), 2 * 512)  # two more folded shapes
@@ -72,7 +73,8 @@ class FromOnnx(GearTest):
 
     def test_large_values_need_few_labels(self):
         sizes = [(416, 416), (416, 832), (832, 416), (1080, 1920), (1081, 1920)]
-        file = self.build(IMAGE, "--input_shape=x:1,1,-1,-1", "--dynamic_image_size=" + ";".join(f"{h},{w}" for h, w in sizes))
+        file = self.build(IMAGE, "--input_shape=x:1,1,-1,-1",
+                          "--dynamic_image_size=" + ";".join(f"{h},{w}" for h, w in sizes))
         self.assertEqual([self.launched(file, *size) for size in sizes], [[f"gear{gear}/relu"] for gear in range(5)])
         self.assertLess(file.count("label_num"), 80)
 
@@ -86,7 +88,8 @@ class FromOnnx(GearTest):
     def test_the_310p_has_the_cell_in_the_schedulers_memory(self):
         for chip, types in (("Ascend310P3", [[64], [64]]), ("Ascend910B1", [])):
             ops = self.build(LAYER, *BATCH, f"--soc_version={chip}").ops.values()
-            self.assertEqual([numbers_in(op, name) for op in ops for name in op.attrs(10) if "memory_type" in name], types)
+            found = [numbers_in(op, name) for op in ops for name in op.attrs(10) if "memory_type" in name]
+            self.assertEqual(found, types)
             self.assert_same_bytes("model.om")
 
     def test_an_export_and_the_file_itself_compile_to_the_same_bytes(self):
@@ -103,7 +106,8 @@ class FromOnnx(GearTest):
         source = model([op("Relu", "x", "y")], {"x": ["n", 4]}, ["x", "y", "y", "c"], {"c": WEIGHT[0]})
         file = self.build(source, "--input_shape=x:-1,4", "--dynamic_batch_size=1,3")
         outputs = JumpingRun(file, {"x": b"x" * 16, GEAR_INPUT: struct.pack("<i", 1)}, random.Random(0)).outputs
-        self.assertEqual([outputs[0][:16], outputs[1][:16], outputs[3]], [b"x" * 16, outputs[2][:16], WEIGHT[0].tobytes()])
+        self.assertEqual([outputs[0][:16], outputs[1][:16], outputs[3]],
+                         [b"x" * 16, outputs[2][:16], WEIGHT[0].tobytes()])
         self.imported(source, "--input_shape=x:-1,4", "--dynamic_batch_size=1,3")
         self.assert_same_bytes("export/graph.json")
 
@@ -134,7 +138,8 @@ def chain(length, size, **fields):
 
 def fork(width, size):
     nodes = [dict(node, inputs=["x"]) for node in chain(width, size)]
-    return nodes + [{"name": "y", "op": "Join", "inputs": [node["name"] for node in nodes], "outputs": [tensor("y", [size, 512])]}]
+    return nodes + [{"name": "y", "op": "Join", "inputs": [node["name"] for node in nodes],
+                     "outputs": [tensor("y", [size, 512])]}]
 
 
 def geared(nodes_for, sizes=(1, 2, 8), **fields):
@@ -169,9 +174,9 @@ class FromDescriptions(GearTest):
         self.assertEqual(self.build(source, "--max_streams=5").count("stream_num"), 1 + 3)
         self.assertLessEqual(self.build(source, "--max_events=2").count("event_num"), 2)
         self.assertEqual(self.build(source, "--enable_single_stream=true").count("stream_num"), 1)
+        labelled = geared(lambda size: [chain(2, size)[0], chain(2, size, stream="side")[1]])
         self.assertIn("needs 4 streams, even with one parallel stream in each, and --max_streams is 3",
-                      self.refusal(geared(lambda size: chain(1, size) + fork(3, size)[1:-1] + [
-                          dict(fork(3, size)[-1], inputs=["n0"])] + [dict(chain(4, size)[3], stream="side")]), "--max_streams=3"))
+                      self.refusal(labelled, "--max_streams=3"))
         needed = self.build(source).count("memory_size")
         self.assertEqual(self.build(source, f"--max_memory={needed}").count("memory_size"), needed)
         self.assertRegex(self.refusal(source, f"--max_memory={needed - 512}"), r"gear 2 \(8\), .* --max_memory=")
@@ -184,7 +189,7 @@ class FromDescriptions(GearTest):
     def test_a_kept_schedule_gives_the_same_file_whatever_the_costs(self):
         before = self.build(geared(lambda size: fork(4, size)))
         cheap = geared(lambda size: [dict(node, cost_us=0.1) for node in fork(4, size)])
-        self.assertNotEqual(self.build(cheap, "--event_us=50", name="fresh").count("stream_num"), before.count("stream_num"))
+        self.assertEqual(self.build(cheap, "--event_us=50", name="fresh").count("stream_num"), 1)
         for earlier in ("model.om", "model/tasks.json"):
             kept = self.build(cheap, "--event_us=50", f"--keep_schedule={earlier}", name="kept")
             self.assertEqual(kept.partitions[2], before.partitions[2])
@@ -225,7 +230,7 @@ class FromCompiledModels(Material):
         gears = []
         for gear, weight in enumerate((b"one", b"two", b"one")):
             self.write(f"b{gear}.om", with_weight(weight))
-            gears.append({"dims": [gear + 1], "nodes": [{"name": "m", "model": f"b{gear}.om", "inputs": ["x"], "outputs": ["y"]}]})
+            gears.append({"dims": [gear + 1], "nodes": [part("m", ["x"], "y", file=f"b{gear}")]})
         self.compile({"omc_graph": 1, "inputs": [raw("x"), tensor("empty", [-1, 0])], "dynamic": "dims", "gears": gears,
                       "outputs": ["y"]}, "--require_kernels")
         file = JumpingFile(self.read("model.om"))
@@ -256,5 +261,6 @@ class WithAtc(DrivingTest):
         self.assertEqual(self.cut(source, "--input_shape=x:-1,8", "--dynamic_batch_size=4,2"),
                          [["gear0/n_a"], ["gear1/n_a", "gear1/n_b", "gear1/n_y"], ["gear0/n_y"]])
         self.assertEqual([run for run in self.runs if "dynamic_batch_size" in run], [])
-        self.assertEqual([piece.graph.input[0].type.tensor_type.shape.dim[0].dim_value for piece in self.pieces()], [4, 2, 4])
+        shapes = [piece.graph.input[0].type.tensor_type.shape for piece in self.pieces()]
+        self.assertEqual([shape.dim[0].dim_value for shape in shapes], [4, 2, 4])
         self.omc("verify", "out.om", "--require_kernels")

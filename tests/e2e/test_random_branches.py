@@ -136,7 +136,8 @@ def evaluate(body, outer):
             if "branches" in node:
                 index = int.from_bytes(inputs[0], "little")
                 taken = int(index == 0) if node["op"] == "If" else min(index, len(node["branches"]) - 1)
-                self.update(zip((output["name"] for output in node["outputs"]), evaluate(node["branches"][taken], self)))
+                results = evaluate(node["branches"][taken], self)
+                self.update(zip((output["name"] for output in node["outputs"]), results))
             elif node.get("view"):
                 self[name] = inputs[0][node["view_offset"]:][:size]
             else:
@@ -168,7 +169,8 @@ class RandomBranches(OmcTest):
         data = (self.folder / "model.om").read_bytes()
         file = JumpingFile(data)
         for at, gear in enumerate(source.get("gears", [])):
-            inputs = {"x": rng.randbytes(gear["dims"][0]), "ascend_mbatch_shape_data": struct.pack("<2i", *gear["dims"])}
+            inputs = {"x": rng.randbytes(gear["dims"][0]),
+                      "ascend_mbatch_shape_data": struct.pack("<2i", *gear["dims"])}
             self.assertEqual([[size] for size in self.check_runs(rng, file, gear, inputs)], file.gear_outputs(at))
         if not has_gears:
             self.check_runs(rng, file, source, {"x": rng.randbytes(200)})
