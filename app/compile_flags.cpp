@@ -85,6 +85,16 @@ void CompileFlags::declare_atc(Flags& flags) {
   });
   flags.toggle("disable_reuse_memory", "Give every tensor bytes of its own",
                [this](bool on) { options.plan.reuse_memory = !on; });
+  flags.option("external_weight", "0|1", "1 writes the weights to the folder `weight` beside the .om",
+               [this, &flags](const std::string& text) {
+                 const size_t mode = Flags::choice(text, {"0", "1", "2"});
+                 if (mode == 2 && !flags.given("atc")) {
+                   fail(
+                       "not supported: CANN 8.5 misreads weights that share one file; use 1, or have atc compile the "
+                       "model, with --atc=PROGRAM");
+                 }
+                 options.external_weights = mode == 1;
+               });
   flags.toggle("display_model_info", "Also print atc's model information", Flags::set(display_model_info_));
   atc.declare(flags);
 }

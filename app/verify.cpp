@@ -84,7 +84,7 @@ class Verify : public Command {
 
   std::vector<Path> paths_;
   bool json_ = false;
-  verify::VerifyOptions options_;
+  verify::VerifyOptions options_{.weight_files = true};
   verify::Budget budget_;
 };
 

@@ -38,13 +38,12 @@ constexpr auto kGroups = std::to_array<Flag>({
      "omc needs static shapes; list them as gears, with --dynamic_dims"},
     {"framework", Role::Uncut, Value::Setting, kOnlyOnnx, "5"},
     {"singleop weight", Role::Uncut, Value::Input, kOnlyOnnx},
-    {"external_weight", Role::Uncut, Value::Setting, "omc always stores weights in the .om", "0"},
     {"cluster_config hccl_sub_comm_config", Role::Uncut, Value::Input,
      "omc does not spread a model over devices; compile each rank's model"},
 
     {"aicore_num disable_reuse_memory enable_single_stream input_format soc_version", Role::Shared},
     {"log", Role::Shared, Value::Sideline},
-    {"input_shape json mode multi_stream_parallel_mode out_nodes output output_type", Role::Consumed},
+    {"external_weight input_shape json mode multi_stream_parallel_mode out_nodes output output_type", Role::Consumed},
     {"dynamic_batch_size dynamic_image_size dynamic_dims", Role::Consumed},
     {"model om", Role::Consumed, Value::Input},
 });
@@ -71,7 +70,8 @@ const Flag* find_flag(std::string_view name) {
 std::optional<std::string> uncut_flag(const FlagValues& flags) {
   for (const auto& [name, value] : flags) {
     const Flag* flag = find_flag(name);
-    if (flag != nullptr && flag->role == Role::Uncut && value != flag->harmless) {
+    const bool combines_weights = name == "external_weight" && value == "2";  // omc itself takes only 0 and 1
+    if (combines_weights || (flag != nullptr && flag->role == Role::Uncut && value != flag->harmless)) {
       return fmt::format("--{}={}", name, printable(value));
     }
   }

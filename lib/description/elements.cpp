@@ -132,10 +132,9 @@ std::optional<std::string> fill_text(const Blob& data, DType dtype) {
   if (data.empty()) return std::nullopt;
   const std::string first = data.slice(0, (bits_of(dtype) + 7) / 8).read();
   if (bits_of(dtype) == 4 && element_text(first, 0, dtype) != element_text(first, 1, dtype)) return std::nullopt;
-  const std::string expected = Blob::repeated(first, std::min(data.size(), kCompareBytes)).read();
-  for (uint64_t done = 0; done < data.size(); done += kCompareBytes) {
-    if (!expected.starts_with(data.slice(done, std::min(kCompareBytes, data.size() - done)).read()))
-      return std::nullopt;
+  // Most constants differ from a fill within their first bytes, and then the rest is never read.
+  for (const uint64_t size : {std::min(data.size(), kCompareBytes), data.size()}) {
+    if (data.slice(0, size) != Blob::repeated(first, size)) return std::nullopt;
   }
   return element_text(first, 0, dtype);
 }

@@ -11,6 +11,8 @@
 #include "graph/branches.h"
 #include "graph/gears.h"
 #include "graph/opaque.h"
+#include "om/file.h"
+#include "om/weight_files.h"
 #include "support/digest.h"
 #include "support/text.h"
 #include "target/soc.h"
@@ -35,7 +37,7 @@ class Exporter {
     // A chip that omc does not know is named by the linked models alone.
     if (graph_.opaque_file || graph_.stated_chip.empty() || find_soc(graph_.stated_chip))
       out_.field("soc_version", graph_.soc_version);
-    if (graph_.opaque_file) out_.field("opaque", store(Blob::whole_file(*graph_.opaque_file), "opaque", ".om"));
+    if (graph_.opaque_file) write_opaque_file(*graph_.opaque_file);
     if (graph_.cann_version) out_.field("cann_version", name_of(*graph_.cann_version));
     if (graph_.gears) {
       write_geared_inputs(out_, graph_);
@@ -73,6 +75,12 @@ class Exporter {
   }
   std::string_view local(TensorId id) const {
     return is_constant_[id] ? graph_.tensors[id].name : local(graph_.tensors[id].name);
+  }
+
+  void write_opaque_file(const Path& path) {
+    const std::string copy = store(Blob::whole_file(path), "opaque", ".om");
+    out_.field("opaque", copy);
+    om::write_weight_files(om::read_om(path).models.front(), folder_ / copy, outputs_);
   }
 
   void begin_tensor(TensorId id) {

@@ -19,7 +19,8 @@ struct Caps {
         unshared_events(std::min(soc.family.events / 4, events)),
         queue(std::min(soc.family.runtime_splits ? schedule::kNoQueueLimit : soc.family.queue_entries - kRuntimeEntries,
                        options.max_tasks_per_stream.value_or(UINT32_MAX))),
-        memory(std::min(soc.memory_bytes, options.max_memory.value_or(UINT64_MAX))) {}
+        memory(std::min(soc.memory_bytes - std::min(options.weight_size, soc.memory_bytes),
+                        options.max_memory.value_or(UINT64_MAX))) {}
 
   uint32_t streams;
   uint32_t events;

@@ -1,5 +1,7 @@
 #include "driver/comparison.h"
 
+#include <map>
+
 #include "analysis/timeline.h"
 #include "lift/part_proof.h"
 #include "lift/proof.h"
@@ -12,8 +14,7 @@ namespace {
 
 // The comparison follows one run of each model, which stands for all its runs only if the file verifies.
 template <typename Compare>
-void require_no_difference(const Path& written, const Compare& first_difference) {
-  const om::File file = om::read_om(written);
+void require_no_difference(const om::File& file, const Compare& first_difference) {
   const verify::Verdict verdict = verify::verify(file);
   const std::string difference = !verdict.findings.empty() ? verdict.findings[0].message
                                  : !verdict.proven()       ? verdict.unchecked[0]
@@ -25,12 +26,19 @@ void require_no_difference(const Path& written, const Compare& first_difference)
 }  // namespace
 
 void require_same_dataflow(const om::Model& before, const Path& written) {
-  require_no_difference(written, [&](const om::Model& after) { return lift::first_difference(before, after); });
+  require_no_difference(om::read_om(written),
+                        [&](const om::Model& after) { return lift::first_difference(before, after); });
 }
 
-void require_same_dataflow(const std::vector<graph::Part>& parts, const Path& written) {
-  require_no_difference(written,
-                        [&](const om::Model& whole) { return lift::first_difference_from_parts(parts, whole); });
+void require_same_dataflow(const std::vector<graph::Part>& parts, const Path& written,
+                           const std::vector<om::WeightPiece>& weights) {
+  om::File file = om::read_om(written);
+  std::map<std::string_view, Blob> staged;
+  for (const om::WeightPiece& piece : weights) staged.emplace(piece.file, piece.data);
+  for (om::WeightPiece& piece : file.models[0].weights) {
+    if (!piece.file.empty()) piece.data = staged.at(piece.file);
+  }
+  require_no_difference(file, [&](const om::Model& whole) { return lift::first_difference_from_parts(parts, whole); });
 }
 
 std::string compare_plans(const om::Model& before, const om::Model& after, timing::Overheads overheads) {

@@ -13,7 +13,8 @@ std::string compare_plans(const om::Model& before, const om::Model& after, timin
 
 // Reads the written file back. Throws an Error unless it verifies, and each of its kernels reads what it read before.
 void require_same_dataflow(const om::Model& before, const Path& written);
-// The same for a file that holds the ops of these parts.
-void require_same_dataflow(const std::vector<graph::Part>& parts, const Path& written);
+// The same for a file that holds the ops of these parts. Its weight files are not in place yet, so `weights` has them.
+void require_same_dataflow(const std::vector<graph::Part>& parts, const Path& written,
+                           const std::vector<om::WeightPiece>& weights);
 
 }  // namespace omc::driver

@@ -12,7 +12,9 @@
 #include "graph/opaque.h"
 #include "lower/lower.h"
 #include "om/cann_needs.h"
+#include "om/external_weights.h"
 #include "om/unlinked.h"
+#include "om/weight_files.h"
 #include "passes/kernel_library.h"
 #include "profile/apply.h"
 #include "report/reports.h"
@@ -70,6 +72,7 @@ PlanOptions plan_options(const program::Draft& draft, const CompileOptions& opti
   if (options.single_stream) refuse_pins(draft.program);
   if (options.require_kernels) refuse_unlinked(draft.model);
   PlanOptions result = options.plan;
+  result.weight_size = draft.model.weight_size;
   // The marks are added after planning. The chip's own limit leaves room for them.
   if (draft.needs_fusion_marks && result.max_tasks_per_stream > emit::kFusionMarksPerStream) {
     *result.max_tasks_per_stream -= emit::kFusionMarksPerStream;
@@ -164,6 +167,21 @@ void refuse_newer_forms(const om::File& file, const CompileOptions& options) {
        need->form, need->version_text(), name_of(*target));
 }
 
+void move_weights_out(om::File& file, Diagnostics& diagnostics) {
+  om::Model& model = file.models.front();
+  if (file.mobile) fail("--external_weight=1: a model for the {} keeps its weights inside", model.soc_version);
+  if (model.foreign()) {
+    fail(
+        "--external_weight=1: a re-plan leaves the weights of another compiler's file where they are; drop the flag, "
+        "or link the file in a description");
+  }
+  om::move_weights_out(model);
+  if (om::weight_files_of(model).count == 0 || model.notes->cann_version >= Cann::V90) return;
+  diagnostics.warn(
+      "CANN 8.5 reads each external weight only once in a process. A second model that shares one, or a second load of "
+      "this model, silently gets uninitialised memory. If you run CANN 9.0 or later, say so with --cann_version");
+}
+
 // Verifies the file, and returns its summary.
 std::string proven_summary(const om::File& file, const analysis::Survey& survey) {
   verify::Verdict verdict;
@@ -187,11 +205,14 @@ Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& d
   Built built = build(options, diagnostics);
   refuse_newer_forms(built.file, options);
   verify::check_binaries(built.file.models.front(), options.require_kernels, diagnostics);
+  if (options.external_weights) timed("weights", [&] { move_weights_out(built.file, diagnostics); });
   const Path path = output_path(options.output, built.file.mobile);
   // Only the model may be replaced, and only by the result. The task list to keep may be, by the new one.
   for (const Path& input : built.files_read) {
     if (input != options.model) outputs.protect(input);
   }
+  // Files are committed in this order, so an .om never appears before its weights.
+  om::write_weight_files(built.file.models.front(), path, outputs);
   OutputFile& output = outputs.open(path);
   outputs.protect(options.model);
   std::optional<analysis::Survey> survey;
@@ -208,7 +229,8 @@ Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& d
   }
   const Path& written = output.close();
   if (built.foreign_original) timed("prove", [&] { require_same_dataflow(*built.foreign_original, written); });
-  if (!built.parts.empty()) timed("prove", [&] { require_same_dataflow(built.parts, written); });
+  if (!built.parts.empty())
+    timed("prove", [&] { require_same_dataflow(built.parts, written, built.file.models.front().weights); });
   if (built.foreign_original) {
     summary += comparison(*built.foreign_original, built, options);
   } else if (source_kind(options.model) == SourceKind::Compiled) {

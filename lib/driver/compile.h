@@ -16,6 +16,7 @@ struct CompileOptions {
   PlanOptions plan;
   bool single_stream = false;  // refuse labels and attached streams
   bool require_kernels = false;
+  bool external_weights = false;
   std::optional<Cann> cann_version;  // replaces the one that the model states
   std::optional<Path> keep_schedule;
   std::optional<Path> dump;

@@ -142,9 +142,11 @@ program::Plan plan(const program::Program& program, const Soc& soc, const PlanOp
     if (planned.memory.size <= cap) return planned;
     least = std::min(least, planned.memory.size);
   }
-  fail("no plan fits in memory: the least found is {} bytes ({}) {}, inputs and outputs included, and {}", least,
+  const bool blames_weights = options.max_memory != cap && options.weight_size > kBlockAlignment;
+  fail("no plan fits in memory: the least found is {} bytes ({}) {}, inputs and outputs included, and {}{}", least,
        byte_size(least), options.reuse_memory ? "even on one stream" : "with no reuse",
-       cap_text(cap, options.max_memory, "--max_memory", soc));
+       cap_text(cap, options.max_memory, "--max_memory", soc),
+       blames_weights ? fmt::format(", after {} of weights", byte_size(options.weight_size)) : "");
 }
 
 void warn_if_kept_plan_is_slow(const program::Program& program, const Soc& soc, PlanOptions options,

@@ -18,6 +18,7 @@ struct PlanOptions {
   std::optional<uint32_t> max_events;
   std::optional<uint32_t> max_tasks_per_stream;
   std::optional<uint64_t> max_memory;
+  uint64_t weight_size = 0;  // the weights take this much of the chip's memory
   bool reuse_memory = true;
   schedule::Effort effort = schedule::Effort::Normal;
   timing::Overheads overheads;

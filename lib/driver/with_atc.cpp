@@ -111,6 +111,7 @@ class WholeModel {
   Compiled replanned() const {
     CompileOptions options = options_;
     options.model = model_path_;
+    options.external_weights = false;
     options.output = destination_of(model_path_);
     options.load = {.profile = options_.load.profile, .annotations = options_.load.annotations, .atc = &runner_};
     return compile(options, outputs_, diagnostics_);

@@ -14,6 +14,7 @@
 #include "om/builtin_cpu.h"
 #include "om/forms.h"
 #include "om/payloads.h"
+#include "om/weight_files.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -126,12 +127,11 @@ class Describer {
                                           : graph_.tensors.add({desc.name, desc.type}));
     }
     if (op.kind() == om::OpKind::Const) {
-      const Blob weights = model_.weights.empty() ? Blob() : model_.weights[0].data;
       const uint64_t offset = op.outputs.at(0).desc.data_offset;
       const uint64_t size = graph_.tensors[tensors_[id][0]].type.bytes();
-      if (size > 0 && offset + size > weights.size())
+      if (size > 0 && offset + size > weights_.size())
         fail("the file lacks the bytes of the constant {}", quote(op.name));
-      graph_.constants.push_back({tensors_[id][0], size == 0 ? Blob() : weights.slice(offset, size)});
+      graph_.constants.push_back({tensors_[id][0], size == 0 ? Blob() : weights_.slice(offset, size)});
     } else if (op.kind() == om::OpKind::Input) {
       inputs_[id] = tensors_[id].at(0);
       if (foreign_) tensors_[id][0] = foreign_->hand_over(id, 0, tensors_[id][0]);
@@ -262,6 +262,7 @@ class Describer {
   }
 
   const om::Model& model_;
+  const Blob weights_ = om::weights_of(model_);
   const SuperKernels super_kernels_;
   const analysis::Dataflow flow_;
   std::map<std::string_view, Blob> store_;

@@ -11,12 +11,10 @@
 #include "analysis/actors.h"
 #include "analysis/ordering.h"
 #include "analysis/owners.h"
-<<<<<<< HEAD
-#include "om/forms.h"
-=======
 #include "analysis/survey.h"
->>>>>>> d3b938b (Link, lift and keep plans path by path)
+#include "om/forms.h"
 #include "om/payloads.h"
+#include "om/weight_files.h"
 #include "support/digest.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -154,8 +152,7 @@ class Traced {
 
   const std::string& constant(const Piece& piece) {
     std::string& digest = constants_[{piece.offset, piece.size}];
-    if (digest.empty() && !model.weights.empty())
-      digest = sha256(model.weights.front().data.slice(piece.offset, piece.size));
+    if (digest.empty() && !weights_.empty()) digest = sha256(weights_.slice(piece.offset, piece.size));
     return digest;
   }
 
@@ -186,6 +183,7 @@ class Traced {
  private:
   std::map<std::string_view, const Blob*> binaries_;
   std::map<const Blob*, std::string> code_digests_;
+  Blob weights_ = om::weights_of(model);
   std::map<std::pair<uint64_t, uint64_t>, std::string> constants_;
 };
 

@@ -279,7 +279,7 @@ void check_liftable(const om::File& file) {
   check_tasks(model, faults);
   faults.throw_errors();
 
-  const verify::Verdict verdict = verify::verify(file);
+  const verify::Verdict verdict = verify::verify(file, {.weight_files = true});
   if (!verdict.unchecked.empty() && verdict.findings.empty()) fail("omc cannot judge {}", verdict.unchecked[0]);
   if (!verdict.can_be_compiled()) fail("it does not pass `omc verify` as it is: {}", verdict.findings[0].message);
   if (model.foreign()) check_model(file, faults);

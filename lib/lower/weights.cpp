@@ -10,6 +10,8 @@
 
 #include "support/bytes.h"
 #include "support/digest.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace omc::lower {
 namespace {
@@ -53,6 +55,11 @@ std::vector<const graph::Constant*> used_constants(const graph::Graph& graph) {
   return used;
 }
 
+[[noreturn]] void refuse_weights(const graph::Tensor& tensor, uint64_t total, const Soc& soc) {
+  fail("the weights do not fit the {} of memory of the {}: they reach {} with the constant {}, which is {}",
+       byte_size(soc.memory_bytes), soc.name, byte_size(total), quote(tensor.name), to_string(tensor.type));
+}
+
 }  // namespace
 
 Weights place_weights(const graph::Graph& graph, const Soc& soc) {
@@ -65,6 +72,8 @@ Weights place_weights(const graph::Graph& graph, const Soc& soc) {
   Duplicates duplicates;
   for (const graph::Constant* constant : used) {
     const Blob& data = constant->data;
+    const graph::Tensor& tensor = graph.tensors[constant->tensor];
+    if (data.size() > soc.memory_bytes) refuse_weights(tensor, next + data.size(), soc);  // before it is read
     uint64_t offset = data.empty() ? 0 : next;
     if (!data.empty() && count_of_size[data.size()] > 1) offset = duplicates.find_or_add(data, next);
     weights.constants.push_back({constant->tensor, offset});
@@ -73,6 +82,7 @@ Weights place_weights(const graph::Graph& graph, const Soc& soc) {
     next += round_up(data.size(), kBlockAlignment);
     // Padding is only ever read, so it may overlap the next weight; the last one's must still be inside.
     weights.size = round_up(offset + padded_size(data.size(), soc), kBlockAlignment);
+    if (weights.size > soc.memory_bytes) refuse_weights(tensor, weights.size, soc);
   }
   return weights;
 }

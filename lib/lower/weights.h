@@ -20,7 +20,7 @@ struct Weights {
   uint64_t size = 0;
 };
 
-// Lays out the weights partition. Constants with equal bytes share an offset.
+// Lays out the weights partition. Constants with equal bytes share an offset. Fails if they pass the chip's memory.
 Weights place_weights(const graph::Graph& graph, const Soc& soc);
 
 }  // namespace omc::lower

@@ -25,7 +25,7 @@ struct File {
 
 // Reads any .om or .omc, except its weights and kernel binaries. Throws an Error that names what else it is.
 File read_om(const Path& path);
-File read_om(const Blob& bytes);
+File read_om(const Blob& bytes, const Path& weight_folder = "weight");
 
 // Writes the first model, and any partition that omc does not interpret.
 void write_om(const File& file, OutputFile& output);

@@ -9,6 +9,7 @@
 #include "om/attr_names.h"
 #include "om/codec.h"
 #include "om/forms.h"
+#include "om/unfold.h"
 #include "om_task.pb.h"
 #include "omc_notes.pb.h"
 #include "support/text.h"
@@ -165,6 +166,8 @@ std::optional<Mismatch> first_mismatch(Encoded found, Encoded expected, int numb
   return Mismatch{static_cast<size_t>(a - has.begin()), std::string(a != has.end() ? *a : *b)};
 }
 
+}  // namespace
+
 void require_same(const Model& found, const Model& expected) {
   for (uint32_t graph = 0; graph < found.graphs.size(); ++graph) {
     if (const auto op = first_mismatch<pb::GraphDef>(
@@ -179,8 +182,6 @@ void require_same(const Model& found, const Model& expected) {
     fail("task {} does not agree with the node that it runs", task->position);
   }
 }
-
-}  // namespace
 
 void fold(Model& model) {
   if (std::none_of(model.ops.begin(), model.ops.end(), [](const Op& op) { return find_notes(op) != nullptr; })) return;

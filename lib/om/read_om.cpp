@@ -3,8 +3,10 @@
 #include "om/attr_names.h"
 #include "om/codec.h"
 #include "om/container.h"
+#include "om/external_weights.h"
 #include "om/file.h"
 #include "om/forms.h"
+#include "om/weight_files.h"
 #include "support/text.h"
 
 namespace omc::om {
@@ -16,7 +18,7 @@ constexpr size_t kMostLoadablePartitions = 8;
 // Reads the models of one file, which share the first one's dictionary and tiling.
 class ModelReader {
  public:
-  explicit ModelReader(bool mobile) : mobile_(mobile) {}
+  ModelReader(bool mobile, Path weight_folder) : mobile_(mobile), weight_folder_(std::move(weight_folder)) {}
 
   Model read(std::span<const Partition> partitions) {
     partitions_ = partitions;
@@ -36,11 +38,14 @@ class ModelReader {
     }
     with_partition(kTaskInfo, [&](const Blob& data) { read_task_info(read_message(data), model); });
     restore_reasons(reasons_, model);
-    if (!mobile_) fold(model);
 
     const uint64_t weights = model.weights.empty() ? 0 : model.weights[0].data.size();
     if (weights != 0 && weights < model.weight_size) {
       add_defect(model, fmt::format("weight_size is {}, but WEIGHTS_DATA has {} bytes", model.weight_size, weights));
+    }
+    if (!mobile_) {
+      fold_file_constants(model, weight_folder_);
+      fold(model);
     }
     return model;
   }
@@ -105,14 +110,15 @@ class ModelReader {
   }
 
   bool mobile_;
+  Path weight_folder_;
   std::span<const Partition> partitions_;
   AttrDictionary dictionary_;
   TilingStore tilings_;
   StoredReasons reasons_;
 };
 
-void read_models(const File& container, std::vector<Model>& models) {
-  ModelReader reader(container.mobile);
+void read_models(const File& container, const Path& weight_folder, std::vector<Model>& models) {
+  ModelReader reader(container.mobile, weight_folder);
   for (auto first = container.partitions.begin(); first != container.partitions.end();) {
     const auto last =
         std::find_if(first, container.partitions.end(), [&](const Partition& p) { return p.model != first->model; });
@@ -129,14 +135,14 @@ void add_defect(Model& model, std::string defect) {
   if (model.defects.size() < kMostDefects) model.defects.push_back(std::move(defect));
 }
 
-File read_om(const Blob& bytes) {
+File read_om(const Blob& bytes, const Path& weight_folder) {
   File file = read_container(bytes);
   if (!is_bundle(file)) {
-    read_models(file, file.models);
+    read_models(file, weight_folder, file.models);
     return file;
   }
   for (const Partition& partition : file.partitions) {
-    if (partition.type == kBundledModel) read_models(read_container(partition.data), file.models);
+    if (partition.type == kBundledModel) read_models(read_container(partition.data), weight_folder, file.models);
   }
   if (file.models.empty()) fail("the bundle holds no model");
   return file;
@@ -145,7 +151,7 @@ File read_om(const Blob& bytes) {
 File read_om(const Path& path) {
   const Blob bytes = Blob::whole_file(path);
   try {
-    return read_om(bytes);
+    return read_om(bytes, weight_folder(path));
   } catch (const Error& error) {
     throw error.within(printable(path.string()));
   }

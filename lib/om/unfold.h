@@ -26,6 +26,9 @@ class AddedOps {
 
 void attach_notes(Op& op, const pb::PortableNotes& notes);
 
+// Fails unless the two models are written as the same ops and tasks. `found` is what a file holds.
+void require_same(const Model& found, const Model& expected);
+
 // Turns a SUPER_KERNEL task into a KERNEL task with the same slots.
 void unfold_super_kernel(Model& model, TaskId task, AddedOps& added);
 

@@ -3,8 +3,10 @@
 #include "om/attr_names.h"
 #include "om/codec.h"
 #include "om/container.h"
+#include "om/external_weights.h"
 #include "om/file.h"
 #include "om/forms.h"
+#include "om/weight_files.h"
 #include "support/parallel.h"
 
 namespace omc::om {
@@ -89,9 +91,10 @@ std::vector<Payload> with_found_partitions(std::vector<Payload> made, const std:
 std::vector<Payload> payloads_of(const File& file) {
   const Model& model = file.models.at(0);
   if (!file.header.empty() && is_bundle(file)) fail("omc cannot rewrite a bundle of models");
-  std::vector<Payload> made = file.mobile               ? mobile_payloads(model)
-                              : has_portable_ops(model) ? ascend_payloads(unfolded(model))
-                                                        : ascend_payloads(model);
+  const bool has_forms = has_portable_ops(model) || weight_files_of(model).count > 0;
+  std::vector<Payload> made = file.mobile ? mobile_payloads(model)
+                              : has_forms ? ascend_payloads(with_file_constants(unfolded(model)))
+                                          : ascend_payloads(model);
   return with_found_partitions(std::move(made), file.partitions);
 }
 

@@ -73,7 +73,7 @@ ValueIds Builder::apply(const Step& step, Rule rule) {
   Types types = checked(step, rule(call));
   if (is_view(call, types)) return add_view(step, std::move(types));
   Folded folded = folder_.fold(call, types);
-  if (folded.empty()) return add_task(step, std::move(types), standard_attrs(call), true);
+  if (folded.empty()) return add_offered(step, call, types);
   ValueIds outputs;
   for (size_t i = 0; i < types.size(); ++i) {
     outputs.push_back(add_tensor(step.outputs[i], std::move(types[i]), std::move(folded[i])));
@@ -88,10 +88,27 @@ ValueIds Builder::add_task(const Step& step, Types types, Attrs attrs, bool has_
   return add_node(step, std::move(node), step.inputs, std::move(types));
 }
 
+// A task, which may still be folded once the whole graph is known.
+ValueIds Builder::add_offered(const Step& step, const Call& call, const Types& types) {
+  ValueIds outputs = add_task(step, types, standard_attrs(call), true);
+  const Folded folded = large_folds_.offer(call, step.inputs, outputs, types);
+  for (size_t i = 0; i < folded.size(); ++i) {
+    (*this)[outputs[i]].data = folded[i];
+    (*this)[outputs[i]].run_time = false;
+  }
+  return outputs;
+}
+
 ValueIds Builder::add_view(const Step& step, Types types) {
-  const std::optional<Blob>& data = (*this)[step.inputs[0]].data;
-  ValueIds outputs = data ? ValueIds{add_tensor(step.outputs[0], types[0], data)}
-                          : add_node(step, {.view = true}, {step.inputs[0]}, {types[0]});
+  const ValueId input = step.inputs[0];
+  const std::optional<Blob>& data = (*this)[input].data;
+  ValueIds outputs = data && !large_folds_.is_offered(input) ? ValueIds{add_tensor(step.outputs[0], types[0], data)}
+                                                             : add_node(step, {.view = true}, {input}, {types[0]});
+  if (data) {
+    (*this)[outputs[0]].data = data;
+    (*this)[outputs[0]].run_time = false;
+    large_folds_.note_view(outputs[0], input);
+  }
   if (types.size() > 1) outputs.push_back(add_tensor(step.outputs[1], types[1], all_ones(types[1])));
   return outputs;
 }
@@ -106,6 +123,22 @@ ValueIds Builder::add_node(const Step& step, graph::Node node, ValueIds inputs, 
   for (size_t i = 0; i < types.size(); ++i) outputs.push_back(add_tensor(step.outputs[i], std::move(types[i]), {}));
   nodes_.push_back({std::move(node), step.name.kept, std::move(inputs), outputs});
   return outputs;
+}
+
+// Afterwards a value has either data or a node, never both.
+void Builder::settle_large_folds(const ValueIds& outputs) {
+  drop_unread(outputs);
+  std::vector<LargeFolds::Reader> tasks;
+  for (const Pending& pending : nodes_) {
+    if (!pending.node.view) tasks.push_back({pending.inputs, pending.outputs[0]});
+  }
+  const std::vector<bool> chosen = large_folds_.choose(tasks, outputs);
+  auto is_chosen = chosen.begin();
+  for (const Pending& pending : nodes_) {
+    if (pending.node.view ? (*this)[pending.inputs[0]].data.has_value() : *is_chosen++) continue;
+    for (const ValueId id : pending.outputs) (*this)[id].data.reset();
+  }
+  std::erase_if(nodes_, [&](const Pending& pending) { return (*this)[pending.outputs[0]].data.has_value(); });
 }
 
 // Nodes come after those they read from, so one backward pass finds every value that is read.
@@ -126,6 +159,7 @@ std::vector<bool> Builder::drop_unread(const ValueIds& outputs) {
 }
 
 graph::Graph Builder::finish(const ValueIds& inputs, const ValueIds& outputs) && {
+  settle_large_folds(outputs);
   const std::vector<bool> read = drop_unread(outputs);
   graph::Graph graph;
   graph.branch_count = branch_count;

@@ -3,13 +3,10 @@
 #include <deque>
 
 #include "graph/graph.h"
-#include "onnx/fold.h"
+#include "onnx/large_folds.h"
 #include "onnx/rules.h"
 
 namespace omc::onnx_import {
-
-using ValueId = Id<struct ValueTag>;
-using ValueIds = std::vector<ValueId>;
 
 // A name from the main graph is kept. Any other gives way to those, and gets a suffix if it is taken.
 struct Name {
@@ -80,10 +77,13 @@ class Builder {
     ValueIds outputs;
   };
 
+  ValueIds add_offered(const Step& step, const Call& call, const Types& types);
   ValueIds add_view(const Step& step, Types types);
+  void settle_large_folds(const ValueIds& outputs);
   std::vector<bool> drop_unread(const ValueIds& outputs);
 
   Folder folder_;
+  LargeFolds large_folds_;
   std::deque<Value> values_;  // calls point into it
   std::deque<Pending> nodes_;
 };

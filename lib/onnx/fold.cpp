@@ -100,7 +100,9 @@ Folded Folder::fold(const Call& call, const Types& outputs) {
     if (elements_spent_ + total > limits::kFoldedElementsInAll) return {};
     elements_spent_ += total;
   }
-  return computed(call, outputs);
+  Folded folded = computed(call, outputs);
+  for (Blob& data : folded) data = Blob(data.read());  // shape arithmetic reads these again and again
+  return folded;
 }
 
 Ints strided_indices(const Shape& shape, const Ints& strides, int64_t first) {
@@ -124,13 +126,15 @@ Ints strides_of(const Shape& shape) {
   return strides;
 }
 
-Ints broadcast_indices(const Shape& from, const Shape& to) {
+Ints broadcast_strides(const Shape& from, const Shape& to) {
   Ints strides = strides_of(from);
   for (size_t axis = 0; axis < from.size(); ++axis) {
     if (from[axis] == 1) strides[axis] = 0;
   }
   strides.insert(strides.begin(), to.size() - from.size(), 0);
-  return strided_indices(to, strides);
+  return strides;
 }
+
+Ints broadcast_indices(const Shape& from, const Shape& to) { return strided_indices(to, broadcast_strides(from, to)); }
 
 }  // namespace omc::onnx_import

@@ -1,8 +1,10 @@
-// Folds that only move elements, and so work on any dtype of whole bytes.
+// Folds that only move elements, and so work on any dtype of whole bytes. Those that can be stated as
+// a walk along axes give computed blobs, which read nothing yet, and so they serve at any size.
 #include <algorithm>
 
 #include "onnx/fold.h"
 #include "onnx/numbers.h"
+#include "onnx/rearrange.h"
 #include "onnx/rules.h"
 
 namespace omc::onnx_import {
@@ -20,8 +22,11 @@ Blob picked(std::string_view bytes, size_t piece_bytes, const Ints& indices) {
   return Blob(std::move(result));
 }
 
-Folded picked_from_first(const Call& call, const Ints& indices) {
-  return {picked(bytes_of(call, 0), width_of(call.dtype(0)), indices)};
+// The first input, read from element `first` on with these strides.
+Blob strided(const Call& call, const Shape& shape, const Ints& strides, int64_t first = 0) {
+  std::vector<Axis> axes;
+  for (size_t axis = 0; axis < shape.size(); ++axis) axes.push_back({shape[axis], strides[axis]});
+  return rearranged(*call.input(0).data, width_of(call.dtype(0)), first, std::move(axes));
 }
 
 int64_t product_before(const Shape& shape, size_t axis) { return product(std::span(shape).first(axis)); }
@@ -34,12 +39,12 @@ int64_t index_in(int64_t index, int64_t dim) {
 Folded gather(const Call& call, const Types&) {
   const Shape& shape = call.shape(0);
   const size_t axis = axis_in(call.int_attr("axis", 0), shape.size());
-  const Ints wanted = call.ints(1);
-  Ints indices;
-  for (int64_t outer = 0; outer < product_before(shape, axis); ++outer) {
-    for (const int64_t index : wanted) indices.push_back(outer * shape[axis] + index_in(index, shape[axis]));
-  }
-  return {picked(bytes_of(call, 0), strides_of(shape)[axis] * width_of(call.dtype(0)), indices)};
+  Ints picks = call.ints(1);
+  for (int64_t& index : picks) index = index_in(index, shape[axis]);
+  const int64_t inner = strides_of(shape)[axis];
+  return {
+      rearranged(*call.input(0).data, width_of(call.dtype(0)), 0,
+                 {{product_before(shape, axis), shape[axis] * inner}, {std::ssize(picks), inner, picks}, {inner, 1}})};
 }
 
 Folded gather_elements(const Call& call, const Types& outputs) {
@@ -53,7 +58,7 @@ Folded gather_elements(const Call& call, const Types& outputs) {
   Ints indices = strided_indices(outputs[0].shape, strides);
   const Ints wanted = call.ints(1);
   for (size_t i = 0; i < indices.size(); ++i) indices[i] += index_in(wanted[i], shape[axis]) * stride;
-  return picked_from_first(call, indices);
+  return {picked(bytes_of(call, 0), width_of(call.dtype(0)), indices)};
 }
 
 Folded slice(const Call& call, const Types& outputs) {
@@ -64,17 +69,16 @@ Folded slice(const Call& call, const Types& outputs) {
     first += part.start * strides[axis];
     strides[axis++] *= part.step;
   }
-  return picked_from_first(call, strided_indices(outputs[0].shape, strides, first));
+  return {strided(call, outputs[0].shape, strides, first)};
 }
 
 Folded split_parts(const Call& call, const Types& outputs) {
   const size_t axis = axis_in(call.int_attr("axis", 0), call.rank(0));
   const Ints strides = strides_of(call.shape(0));
-  const std::string bytes = bytes_of(call, 0);
   Folded parts;
   int64_t first = 0;
   for (const TensorType& output : outputs) {
-    parts.push_back(picked(bytes, width_of(output.dtype), strided_indices(output.shape, strides, first)));
+    parts.push_back(strided(call, output.shape, strides, first));
     first += output.shape[axis] * strides[axis];
   }
   return parts;
@@ -83,26 +87,20 @@ Folded split_parts(const Call& call, const Types& outputs) {
 Folded concat(const Call& call, const Types& outputs) {
   const auto rows =
       static_cast<size_t>(product_before(outputs[0].shape, axis_in(call.int_attr("axis", 0), call.rank(0))));
-  std::vector<std::string> parts;
-  for (size_t i = 0; i < call.inputs.size(); ++i) {
-    if (call.type(i).elements() != 0) parts.push_back(bytes_of(call, i));
-  }
-  std::string result;
-  for (size_t row = 0; row < rows; ++row) {
-    for (const std::string& part : parts) result.append(part, row * (part.size() / rows), part.size() / rows);
-  }
-  return {Blob(std::move(result))};
+  std::vector<Blob> parts;
+  for (size_t i = 0; i < call.inputs.size(); ++i) parts.push_back(*call.input(i).data);
+  return {interleaved(std::move(parts), rows)};
 }
 
 Folded transpose(const Call& call, const Types& outputs) {
   const Ints source = strides_of(call.shape(0));
   Ints strides;
   for (const size_t axis : permutation_of(call)) strides.push_back(source[axis]);
-  return picked_from_first(call, strided_indices(outputs[0].shape, strides));
+  return {strided(call, outputs[0].shape, strides)};
 }
 
 Folded expand(const Call& call, const Types& outputs) {
-  return picked_from_first(call, broadcast_indices(call.shape(0), outputs[0].shape));
+  return {strided(call, outputs[0].shape, broadcast_strides(call.shape(0), outputs[0].shape))};
 }
 
 // A broadcast from (1, a, 1, b, ...) to (repeats, a, repeats, b, ...).
@@ -114,7 +112,7 @@ Folded tile(const Call& call, const Types& outputs) {
     from.insert(from.end(), {1, dim});
     to.insert(to.end(), {outputs[0].shape[axis] / dim, dim});
   }
-  return picked_from_first(call, broadcast_indices(from, to));
+  return {strided(call, to, broadcast_strides(from, to))};
 }
 
 Folded where(const Call& call, const Types& outputs) {

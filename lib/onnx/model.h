@@ -22,7 +22,8 @@ struct StoredTensor {
   std::string name;
   TensorType type;
   Blob data;
-  std::string problem;  // why it cannot be used, which is an error only if something reads it
+  std::string problem;         // why it cannot be used, which is an error only if something reads it
+  bool file_at_fault = false;  // the problem is that of its external data, and other tensors may share it
 };
 
 // In the order of the alternatives of Attribute::value.

@@ -12,10 +12,8 @@ std::string list_nodes(const std::vector<std::string>& names) {
 
 Operator look_up(const Node& node, int64_t opset) {
   const bool standard = node.domain.empty();
-  if (standard && (node.op == "Loop" || node.op == "Scan" || node.op == "SequenceMap")) {
-    fail(
-        "omc supports no control flow at run time; export the model with the loop unrolled, or end it before this "
-        "node with --out_nodes");
+  if (standard && node.op == "SequenceMap") {
+    fail("omc does not unroll this operator; write it as a Loop, or end the model before this node with --out_nodes");
   }
   Operator op{.rule = find_standard_rule(node.domain, node.op),
               .container_op = standard ? find_container_op(node.op) : nullptr};

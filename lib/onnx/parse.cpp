@@ -138,6 +138,13 @@ class Parser {
  public:
   explicit Parser(const Path& path) : file_(Blob::whole_file(path)), external_(path) {}
 
+  // Only after one pass are all the faulty files known. In a second, each cause has the same message for every tensor.
+  Model parse(const onnx::ModelProto& proto) {
+    Model model = model_from(proto);
+    return external_.has_failed() ? model_from(proto) : std::move(model);
+  }
+
+ private:
   Model model_from(const onnx::ModelProto& proto) {
     Model model{body_from(proto.graph()), opsets_from(proto.opset_import())};
     for (const onnx::FunctionProto& function : proto.functions()) {
@@ -148,7 +155,6 @@ class Parser {
     return model;
   }
 
- private:
   Function function_from(const onnx::FunctionProto& proto, const Opsets& model_opsets) {
     Function function{{nodes_from(proto.node())}, opsets_from(proto.opset_import())};
     function.opsets.insert(model_opsets.begin(), model_opsets.end());
@@ -217,23 +223,24 @@ class Parser {
 
   StoredTensor tensor_from(const onnx::TensorProto& proto) {
     StoredTensor tensor{proto.name()};
-    const Blob* data_file = nullptr;
-    try {
-      if (proto.data_location() == onnx::TensorProto::EXTERNAL) data_file = &external_.open(entry(proto, "location"));
-    } catch (const Error& error) {
-      tensor.problem = error.what();  // without the tensor's name, so that a file is reported once
-      return tensor;
-    }
     try {
       tensor.type = {dtype_from(proto.data_type()), Shape(proto.dims().begin(), proto.dims().end())};
       const uint64_t bytes = tensor.type.bytes();
-      tensor.data = data_file != nullptr ? external_bytes(proto, *data_file, bytes) : inner_bytes(proto, tensor.type);
+      if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
+        const uint64_t offset = byte_count(proto, "offset", 0);
+        const uint64_t length = byte_count(proto, "length", bytes);
+        tensor.file_at_fault = true;
+        tensor.data = external_.read(entry(proto, "location"), offset, length);
+        tensor.file_at_fault = false;
+      } else {
+        tensor.data = inner_bytes(proto, tensor.type);
+      }
       if (tensor.data.size() != bytes) {
         fail("{} needs {} bytes and {} are stored", to_string(tensor.type), bytes, tensor.data.size());
       }
     } catch (const Error& error) {
-      tensor.problem =
-          proto.name().empty() ? error.what() : fmt::format("tensor {}: {}", quote(proto.name()), error.what());
+      const bool is_named = !proto.name().empty() && !tensor.file_at_fault;
+      tensor.problem = is_named ? fmt::format("tensor {}: {}", quote(proto.name()), error.what()) : error.what();
     }
     return tensor;
   }
@@ -245,20 +252,11 @@ class Parser {
     return "";
   }
 
-  static Blob external_bytes(const onnx::TensorProto& proto, const Blob& file, uint64_t bytes) {
-    const auto number = [&](std::string_view key, uint64_t absent) {
-      const std::string text = entry(proto, key);
-      const std::optional<uint64_t> value = text.empty() ? absent : parse_unsigned(text);
-      if (!value) fail("the {} of its external data is {}, which is no byte count", key, quote(text));
-      return *value;
-    };
-    const uint64_t offset = number("offset", 0);
-    const uint64_t length = number("length", bytes);
-    if (offset > file.size() || length > file.size() - offset) {
-      fail("external data {} is too short: it has {} bytes, and {} are needed from offset {}",
-           quote(entry(proto, "location")), file.size(), length, offset);
-    }
-    return file.slice(offset, length);
+  static uint64_t byte_count(const onnx::TensorProto& proto, std::string_view key, uint64_t absent) {
+    const std::string text = entry(proto, key);
+    const std::optional<uint64_t> value = text.empty() ? absent : parse_unsigned(text);
+    if (!value) fail("the {} of its external data is {}, which is no byte count", key, quote(text));
+    return *value;
   }
 
   Blob inner_bytes(const onnx::TensorProto& proto, const TensorType& type) const {
@@ -281,7 +279,7 @@ Model parse_model(const Path& path) {
       !bytes || !proto->ParseFromString(*bytes) || !proto->has_graph()) {
     fail("it is no ONNX model, or it is truncated or damaged; export or copy it again");
   }
-  return Parser(path).model_from(*proto);
+  return Parser(path).parse(*proto);
 }
 
 }  // namespace omc::onnx_import

@@ -1,4 +1,4 @@
-// Walks the nodes that the outputs need, in dependency order, inlining functions and branches. When a node is
+// Walks the nodes that the outputs need, in dependency order, inlining functions, loops and branches. When a node is
 // reached its inputs are fully known or failed, so no rule sees an unknown type. A refused node has failed outputs,
 // and the walk goes on to find the refusals that do not follow from it. Linear in the nodes after inlining.
 #include "onnx/read_onnx.h"
@@ -14,6 +14,7 @@
 #include "onnx/interface.h"
 #include "onnx/operators.h"
 #include "onnx/order.h"
+#include "onnx/unrolling.h"
 
 namespace omc::onnx_import {
 namespace {
@@ -146,9 +147,22 @@ class Importer {
     return any_input(step, [](const Value& value) { return value.kind == Kind::Failed; });
   }
 
+  // A Constant node may keep its value in a file, as an initializer does.
+  bool lacks_external_data(const Step& step) {
+    for (const Attribute& attr : step.attrs) {
+      const auto* tensor = std::get_if<Attribute::TensorPtr>(&attr.value);
+      if (tensor == nullptr || !(*tensor)->file_at_fault) continue;
+      report_once((*tensor)->problem);
+      return true;
+    }
+    return false;
+  }
+
   // Empty if the node has failed, and there is nothing more to say about it.
   ValueIds evaluate(const Node& node, const Step& step, Inlining& inlining) {
     if (const Function* function = model_.function_of(node)) return inline_function(*function, step);
+    if (Unroller::is_loop(node)) return has_failed_input(step) ? ValueIds() : inline_loop(step, inlining);
+    if (lacks_external_data(step)) return {};
     const Operator& op = operators_.find(node, step.opset);
     if (!op.signature) return apply_custom(node, step, inlining, op.rule);
     if (op.obsolete) {
@@ -227,6 +241,11 @@ class Importer {
     });
   }
 
+  ValueIds inline_loop(const Step& step, const Inlining& inlining) {
+    const ValueId first_new = builder_.next_id();
+    return named_as_outputs(step, unroller_.unroll(step, inlining), first_new);
+  }
+
   // Returns a result of the body for each of the step's outputs.
   ValueIds walk_for(const Step& step, Inlining& inner) {
     std::vector<ValueInfo> wanted = inner.body.outputs;
@@ -240,7 +259,11 @@ class Importer {
   // The body's results get the names of the step's outputs.
   ValueIds inline_body(const Step& step, Inlining& inner) {
     const ValueId first_new = builder_.next_id();
-    ValueIds results = walk_for(step, inner);
+    return named_as_outputs(step, walk_for(step, inner), first_new);
+  }
+
+  // Results that were made for the step, from `first_new` on, are renamed. Any other gets a view.
+  ValueIds named_as_outputs(const Step& step, ValueIds results, ValueId first_new) {
     std::set<ValueId> renamed;
     for (size_t i = 0; i < results.size(); ++i) {
       if (results[i] >= first_new && renamed.insert(results[i]).second) {
@@ -286,6 +309,7 @@ class Importer {
   const ModelOutputs outputs_;
   const ModelInputs inputs_;
   Builder builder_;
+  Unroller unroller_{builder_, [this](Inlining& body, const auto& outputs) { return walk(body, outputs); }};
   Operators operators_;
   std::set<std::string> reported_;
 };

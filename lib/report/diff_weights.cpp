@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "analysis/names.h"
+#include "om/weight_files.h"
 #include "report/diff.h"
 #include "report/diff_parts.h"
 #include "support/error.h"
@@ -33,7 +34,7 @@ std::vector<Weights> read_weights(const Path& path) {
   const om::File file = om::read_om(path);
   for (const om::Model& model : file.models) {
     Weights& weights = found.emplace_back();
-    if (!model.weights.empty()) weights.all = model.weights.front().data;
+    weights.all = om::weights_of(model);
     const analysis::Dataflow flow = analysis::trace_dataflow(model);
     for (const analysis::Buffer& buffer : flow.buffers) {
       if (buffer.kind != analysis::BufferKind::Constant || buffer.bytes.end > weights.all.size()) continue;

@@ -1,6 +1,7 @@
 // The lines that open a dump: what the model is, and what goes in and comes out.
 #include "om/unknown_fields.h"
 #include "om/unlinked.h"
+#include "om/weight_files.h"
 #include "report/dump_parts.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -53,6 +54,10 @@ class Overview {
     fact("notify_num", std::to_string(model_.notify_num));
     fact("memory_size", exact_size(model_.memory_size));
     fact("weight_size", exact_size(model_.weight_size));
+    if (const om::WeightFiles files = om::weight_files_of(model_); files.count > 0) {
+      fact("external",
+           fmt::format("{} of that, as {} in weight/", byte_size(files.bytes), count_of(files.count, "file")));
+    }
     fact("contents", fmt::format("{}, {}, {}", count_of(model_.ops.size(), "op"), count_of(model_.tasks.size(), "task"),
                                  count_of(model_.kernels.size(), "stored kernel")));
     if (model_.notes && !model_.notes->unlinked_kernels.empty()) {

@@ -6,6 +6,7 @@
 #include "om/cann_needs.h"
 #include "om/forms.h"
 #include "om/unlinked.h"
+#include "om/weight_files.h"
 #include "report/json_parts.h"
 #include "report/reports.h"
 #include "support/error.h"
@@ -191,6 +192,13 @@ void write_summary_fields(json::Writer& out, const analysis::Survey& survey) {
   }
   out.end().field("memory_size", model.memory_size).field("memory_lower_bound", summary.memory_bound);
   out.field("zero_copy_size", model.zero_copy_size).field("weight_size", model.weight_size);
+  if (om::weight_files_of(model).count > 0) {
+    out.key("weight_files").begin_array();
+    for (const om::WeightPiece& piece : model.weights) {
+      if (!piece.file.empty()) out.value(piece.file);
+    }
+    out.end();
+  }
   write_times(out, slowest, summary.estimated);
   out.field("launch_us", to_us(slowest.timeline.machine.launch))
       .field("event_us", to_us(slowest.timeline.machine.event));
@@ -235,6 +243,10 @@ std::string compile_summary(const analysis::Survey& survey) {
                    summary.counts.event_pairs > model.event_num ? " on " + count_of(model.event_num, "id") : ""));
   line("memory", fmt::format("{} (lower bound {}), weights {}", byte_size(model.memory_size),
                              byte_size(summary.memory_bound), byte_size(model.weight_size)));
+  if (const om::WeightFiles files = om::weight_files_of(model); files.count > 0) {
+    line("",
+         fmt::format("of which {} are external: {} in weight/", byte_size(files.bytes), count_of(files.count, "file")));
+  }
   line("modelled time",
        fmt::format("{:.1f} us (lower bound {:.1f} us, one stream {:.1f} us){}", to_us(slowest.timeline.end),
                    to_us(slowest.bounds.time()), to_us(slowest.bounds.one_stream_time),

@@ -5,6 +5,7 @@ lib_sources += files(
   'error.cpp',
   'file_kind.cpp',
   'input.cpp',
+  'joined.cpp',
   'json.cpp',
   'json_parse.cpp',
   'json_writer.cpp',

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/actors.h"
+#include "om/weight_files.h"
 #include "support/error.h"
 #include "support/parallel.h"
 #include "support/text.h"
@@ -143,6 +144,9 @@ Verdict verify(const om::File& file, const Survey& survey, VerifyOptions options
                if (judged && survey.paths) check_paths(file, survey, schedule);
                if (judged && !survey.paths) check_schedule(file, survey.runs.front().analysis, schedule);
              });
+  }
+  if (options.weight_files) {
+    for (const std::string& fault : om::weight_file_faults(file.models.front())) loading.add_text(Check::Loader, fault);
   }
   if (options.cann_version) check_version(file, *options.cann_version, loading);
   Verdict& verdict = loading.verdict;

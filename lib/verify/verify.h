@@ -60,6 +60,7 @@ struct VerifyOptions {
   bool require_kernels = false;      // unlinked kernels are a finding, not a note
   std::optional<Cann> cann_version;  // a form that this version lacks is a finding
   bool beside_other_ranks = false;   // verify_ranks() judges whom its HCCL tasks wait for, so they count as kernels
+  bool weight_files = false;         // reads the external weights, and holds each against its name
 };
 
 // Proves that the first model loads and that no run of its task list, in any gear and through any branches, can

@@ -3,7 +3,7 @@
 # With these, omc leaves the whole job to atc.
 UNCUT = dict(
     cluster_config="FILE", compression_optimize_conf="FILE",
-    external_weight="1", framework="3", hccl_sub_comm_config="FILE",
+    external_weight="2", framework="3", hccl_sub_comm_config="FILE",
     input_fp16_nodes="x", input_hint_shape="0:[4,8]", input_shape_range="x:[1~4,8]", insert_op_conf="FILE",
     is_input_adjust_hw_layout="true", is_output_adjust_hw_layout="true", singleop="FILE", weight="FILE")
 

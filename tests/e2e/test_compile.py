@@ -182,7 +182,7 @@ class AtcSpelling(OmcTest):
 
     def test_flags_that_change_the_interface_are_refused_by_name(self):
         for flag in ("--insert_op_conf=a.cfg", "--input_fp16_nodes=x", "--framework=3",
-                     "--external_weight=1", "--mode=3"):
+                     "--external_weight=2", "--mode=3"):
             self.assertIn(flag.split("=")[0] + ":", self.atc(flag, status=2).stderr)
 
     def test_stream_flags(self):

@@ -120,12 +120,12 @@ class Inlining(OnnxTest):
     def test_control_flow_and_data_dependent_shapes_are_refused_together_without_echoes(self):
         branch = body([op("Relu", "x", "t")])
         nodes = [op("Loop", ["", "", "x"], "a", name="loop", body=branch), op("Relu", "a", "b"),
-                 op("Scan", "b", "c", name="scan", body=branch, num_scan_inputs=1),
+                 op("SequenceMap", "b", "c", name="map", body=branch),
                  op("NonZero", "c", "d", name="nonzero"), op("Cast", "d", "e", to=TensorProto.BOOL),
                  op("If", "e", "f", name="if", then_branch=branch, else_branch=branch),
                  op("Shape", "f", "g"), op("Reshape", "x g", "y")]
         self.assertEqual([line.split("'")[1] for line in self.errors(model(nodes, {"x": [2]}))],
-                         ["loop", "scan", "nonzero"])
+                         ["loop", "map", "nonzero"])
 
 
 class CustomOperators(OnnxTest):

@@ -1,0 +1,109 @@
+#include "om/weight_files.h"
+
+#include "support/digest.h"
+#include "support/error.h"
+#include "support/joined.h"
+#include "support/text.h"
+
+namespace omc::om {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool holds(const Path& path, const WeightPiece& piece) {
+  std::error_code absent;
+  return fs::file_size(path, absent) == piece.data.size() && weight_file_name(Blob::whole_file(path)) == piece.file;
+}
+
+// The first fault of a kind, and how many files have that kind.
+struct Fault {
+  std::string first;
+  size_t count = 0;
+
+  void add(const std::string& message) {
+    if (count++ == 0) first = message;
+  }
+};
+
+}  // namespace
+
+Path weight_folder(const Path& model_file) {
+  std::error_code absent;
+  const bool is_link = fs::is_symlink(model_file, absent) && fs::exists(model_file, absent);
+  return (is_link ? fs::canonical(model_file) : model_file).parent_path() / "weight";
+}
+
+std::string weight_file_name(const Blob& data) {
+  const std::string digest = sha256(data);
+  std::string name = "weight_";
+  // atc prints each byte without its leading zero.
+  for (size_t at = 0; at < digest.size(); ++at) {
+    if (at % 2 == 1 || digest[at] != '0') name += digest[at];
+  }
+  return name;
+}
+
+Blob weight_in_file(const Path& path, uint64_t size) {
+  return Blob::computed(size, [path](uint64_t offset, uint64_t count, const Blob::Sink& sink) {
+    std::error_code absent;
+    if (!fs::exists(path, absent)) {
+      fail("the external weight {} is missing; copy the folder 'weight' along with the .om", quote(path.native()));
+    }
+    Blob::in_file(path, offset, count).stream(sink);
+  });
+}
+
+Blob weights_of(const Model& model) {
+  const Blob zeros = Blob::repeated(std::string(1, '\0'), UINT64_MAX);
+  std::vector<Blob> parts;
+  uint64_t end = 0;
+  for (const WeightPiece& piece : model.weights) {
+    parts.push_back(zeros.slice(0, piece.offset - end));
+    parts.push_back(piece.data);
+    end = piece.offset + piece.data.size();
+  }
+  return joined(std::move(parts));
+}
+
+WeightFiles weight_files_of(const Model& model) {
+  WeightFiles files;
+  for (const WeightPiece& piece : model.weights) {
+    if (piece.file.empty()) continue;
+    ++files.count;
+    files.bytes += piece.data.size();
+  }
+  return files;
+}
+
+void write_weight_files(const Model& model, const Path& model_file, Outputs& outputs) {
+  const Path folder = weight_folder(model_file);
+  for (const WeightPiece& piece : model.weights) {
+    if (piece.file.empty() || holds(folder / piece.file, piece)) continue;
+    OutputFile& output = outputs.open(folder / piece.file);
+    output.write(piece.data);
+    output.close();  // a model can have more weights than a process may have open files
+  }
+}
+
+std::vector<std::string> weight_file_faults(const Model& model) {
+  Fault unreadable;
+  Fault changed;
+  for (const WeightPiece& piece : model.weights) {
+    if (piece.file.empty()) continue;
+    try {
+      if (weight_file_name(piece.data) == piece.file) continue;
+      changed.add(fmt::format("the external weight {} has other bytes than omc wrote; compile the model again",
+                              quote(piece.file)));
+    } catch (const Error& error) {
+      unreadable.add(error.what());
+    }
+  }
+  std::vector<std::string> faults;
+  for (const Fault& fault : {unreadable, changed}) {
+    if (fault.count == 1) faults.push_back(fault.first);
+    if (fault.count > 1) faults.push_back(fmt::format("{} (the first of {} such files)", fault.first, fault.count));
+  }
+  return faults;
+}
+
+}  // namespace omc::om
