@@ -26,7 +26,7 @@ using schedule::Schedule;
 // For a large graph, a search for a leaner plan takes as long as the rest of the compile. It is left out where the
 // fastest plan needs only a little memory for each job.
 constexpr size_t kLargeGraph = 20'000;
-constexpr uint64_t kToleratedBytesPerJob = 8 << 10;
+constexpr uint64_t kToleratedBytesPerJob = 1 << 10;
 
 constexpr double kToleratedSlowdown = 0.03;  // of a kept plan
 
@@ -64,7 +64,7 @@ class Planner {
     program::MemoryPlan lean_memory;
     run_both(
         [&] {
-          leaner = tradeoff.balanced();
+          leaner = tradeoff.balanced(options_.effort);
           if (leaner) lean_memory = plan_memory(leaner->schedule);
         },
         [&] {

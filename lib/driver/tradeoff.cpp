@@ -37,11 +37,16 @@ Tradeoff::Tradeoff(const program::Program& program, const schedule::Problem& pro
       may_move(may_move),
       footprint(program, problem.jobs.size()) {}
 
-std::vector<Base> Tradeoff::bases(const Order& lean) const {
-  schedule::Starts starts = modelled_starts(problem, fastest.schedule);
-  Order order = may_move ? by_start(problem, fastest.schedule, starts) : fastest.schedule.order();
+Base Tradeoff::timed(Schedule schedule) const {
+  schedule::Starts starts = modelled_starts(problem, schedule);
+  Order order = may_move ? by_start(problem, schedule, starts) : schedule.order();
   const int64_t peak = footprint.peak(order);
-  std::vector<Base> found{{fastest.schedule, std::move(starts), std::move(order), peak}};
+  return {std::move(schedule), std::move(starts), std::move(order), peak};
+}
+
+std::vector<Base> Tradeoff::bases(const Order& lean) const {
+  std::vector<Base> found{timed(fastest.schedule)};
+  const int64_t peak = found.front().peak;
   if (!may_move) return found;
   // By urgency, a job that could run at any time comes just before its result is needed.
   for (const Order& leaner : {with_early_releases(problem, footprint, problem.by_urgency()), lean}) {
@@ -59,7 +64,7 @@ double Tradeoff::cost(Time time, int64_t bytes) const {
          kWorthOfHalving * static_cast<double>(fastest.time) * binary_log(std::max(bytes, kNegligibleBytes));
 }
 
-std::optional<Streams> Tradeoff::balanced() const {
+std::optional<Streams> Tradeoff::balanced(schedule::Effort effort) const {
   const log::Pass pass("time against memory");
   if (!may_move || fastest.schedule.pairs().empty()) return std::nullopt;
   const int64_t most =
@@ -72,7 +77,9 @@ std::optional<Streams> Tradeoff::balanced() const {
   const Time slowest = fastest.time <= one_stream_bound(problem) ? one_stream_bound(problem) : INT64_MAX;
   std::optional<Streams> best;
   double least_cost = cost(fastest.time, most);
-  for (const Base& base : bases(lean)) {
+  // Returns whether the base gave the best result so far.
+  const auto climb = [&](const Base& base) {
+    const double before = least_cost;
     int64_t budget = std::max(base.peak, kNegligibleBytes);
     while (is_clearly_below(budget, most) && cost(base.time(), budget) < least_cost) {
       memory::Throttled throttled = throttle(problem, footprint, base.schedule, base.starts, base.order, budget);
@@ -85,7 +92,13 @@ std::optional<Streams> Tradeoff::balanced() const {
       if (throttled.bytes < budget) break;
       budget = next_budget(budget, problem.jobs.size());
     }
-  }
+    return least_cost < before;
+  };
+  const std::vector<Base> all = bases(lean);
+  const Base* winner = &all.front();
+  for (const Base& base : all) winner = climb(base) ? &base : winner;
+  // Only the first base has been searched. If another wins even so, its order deserves a search too.
+  if (winner != &all.front()) climb(timed(assign_streams(problem, fastest.schedule.parallel_lanes(), effort, winner->order)));
   return best;
 }
 

@@ -28,10 +28,12 @@ struct Tradeoff {
   // Time and memory as one figure. Less is better.
   double cost(timing::Time time, int64_t bytes) const;
   // A schedule that saves more memory than its delay is worth, if there is one.
-  std::optional<Streams> balanced() const;
+  std::optional<Streams> balanced(schedule::Effort effort) const;
 
   // First the fastest schedule, and then list schedules in orders with lower peaks, such as `lean`.
   std::vector<Base> bases(const schedule::Order& lean) const;
+  // A base whose jobs get their memory in the order in which they start.
+  Base timed(schedule::Schedule schedule) const;
 
   const program::Program& program;
   const schedule::Problem& problem;

@@ -2,7 +2,7 @@
 // if that owner is before it; earlier owners then are too. Past the owner's horizon the range belongs to nobody and
 // merges with its like. The search for a range is bounded, so the cost is O(blocks log blocks). It sees no future, and
 // so fragments more than packing by size does. The worst of that comes from long-lived blocks that settle in the holes
-// between short-lived ones, so where they are many, a second run keeps the two kinds apart.
+// between short-lived ones, so where much may be saved, a second run keeps the two kinds apart.
 #include "memory/sweep.h"
 
 #include <algorithm>
@@ -15,6 +15,7 @@ namespace {
 
 constexpr size_t kProbes = 96;
 constexpr uint32_t kLongLife = 128;  // ticks
+constexpr uint64_t kBytesWorthARun = 256;  // for each block
 
 class Sweep {
  public:
@@ -121,22 +122,12 @@ class Sweep {
 
 bool lives_long(const Block& block) { return block.last_tick - block.first_tick >= kLongLife; }
 
-// Whether the long-lived blocks take more memory than the others, averaged over the run.
-bool long_lives_prevail(const Blocks& blocks) {
-  double balance = 0;
-  for (const Block& block : blocks.blocks) {
-    const double area = static_cast<double>(block.size) * (block.last_tick + 1 - block.first_tick);
-    balance += lives_long(block) ? area : -area;
-  }
-  return balance > 0;
-}
-
 }  // namespace
 
 Offsets pack_by_sweep(const Blocks& blocks, const Lifetimes& lifetimes) {
   Sweep together(blocks, lifetimes);
   together.place([](const Block& /*block*/) { return true; });
-  if (together.top() <= blocks.peak() / 8 * 9 || !long_lives_prevail(blocks)) return std::move(together).offsets();
+  if (together.top() <= blocks.peak() + kBytesWorthARun * blocks.blocks.size()) return std::move(together).offsets();
   Sweep apart(blocks, lifetimes);
   apart.place(lives_long);
   apart.place([](const Block& block) { return !lives_long(block); });

@@ -20,7 +20,7 @@ namespace {
 constexpr size_t kFixedPerWindow = 48;
 constexpr uint64_t kLeastTrials = 40;  // fewer find nothing
 // With so many trials for each job, the search of a large graph is sure to beat plain list scheduling.
-constexpr uint64_t kAmpleTrials = 32;
+constexpr uint64_t kAmpleTrials = 16;
 constexpr size_t kLargeGraph = 5'000;
 
 // The `count` jobs that start first, with whatever must be listed before them.
@@ -183,7 +183,10 @@ Schedule assign_in_order(const Problem& problem, uint32_t parallel_lanes, const 
 }
 
 Schedule assign_streams(const Problem& problem, uint32_t parallel_lanes, Effort effort) {
-  const Order order = problem.by_urgency();
+  return assign_streams(problem, parallel_lanes, effort, problem.by_urgency());
+}
+
+Schedule assign_streams(const Problem& problem, uint32_t parallel_lanes, Effort effort, const Order& order) {
   const std::vector<Stretch> stretches = find_stretches(problem, order);
   const uint64_t trials = trials_per_job(stretches, order.size(), effort);
   Schedule searched = Sweep(problem, parallel_lanes, order, trials).run(stretches);
