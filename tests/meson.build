@@ -1,4 +1,5 @@
 test_sources = files(
+  'analysis/chains_test.cpp',
   'analysis/compiled.cpp',
   'analysis/ordering_test.cpp',
   'analysis/timeline_test.cpp',

@@ -1,10 +1,12 @@
-// Lower bounds for judging a plan. Each costs O(n log n). Weakness: they ignore events and fragmentation, so even the
-// best plan may stay above them.
+// Lower bounds for judging a plan. Each costs O(n log n). Weakness: they ignore fragmentation and most events, so even
+// the best plan may stay above them.
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
+#include "analysis/chains.h"
 #include "analysis/lifetimes.h"
 #include "support/bytes.h"
 #include "support/limits.h"
@@ -16,27 +18,6 @@ using timing::Time;
 
 Time duration_of(ActorId actor, const Timeline& timeline) {
   return timeline.machine.launch + timing::from_us(timeline.costs[actor].us);
-}
-
-// Actor ids are in topological order.
-Time longest_chain(const Dataflow& flow, const Timeline& timeline) {
-  std::vector<std::pair<ActorId, ActorId>> edges;  // later, earlier
-  edges.reserve(flow.requirements.size());
-  for (const Requirement& requirement : flow.requirements) {
-    const ActorId first = flow.actor_of[flow.actors[requirement.first].task];
-    const ActorId second = flow.actor_of[flow.actors[requirement.second].task];
-    if (first < second) edges.emplace_back(second, first);
-  }
-  std::sort(edges.begin(), edges.end());
-  IdVector<ActorId, Time> starts(flow.actors.size());
-  for (const auto& [later, earlier] : edges) {
-    starts[later] = std::max(starts[later], starts[earlier] + duration_of(earlier, timeline));
-  }
-  Time longest = 0;
-  for (const ActorId actor : flow.actors.ids()) {
-    if (!flow.actors[actor].is_member) longest = std::max(longest, starts[actor] + duration_of(actor, timeline));
-  }
-  return longest;
 }
 
 Time busiest_pool(const Dataflow& flow, const Timeline& timeline) {
@@ -93,13 +74,16 @@ uint64_t peak_live_bytes(const Analysis& analysis, const Timeline& timeline) {
 }  // namespace
 
 Bounds lower_bounds(const Analysis& analysis, const Timeline& timeline) {
-  Bounds bounds{.dependency_time = longest_chain(analysis.flow, timeline),
-                .core_time = busiest_pool(analysis.flow, timeline),
-                .memory = peak_live_bytes(analysis, timeline)};
+  IdVector<ActorId, Time> durations(analysis.flow.actors.size());
   for (const ActorId actor : analysis.flow.actors.ids()) {
-    if (!analysis.flow.actors[actor].is_member) bounds.one_stream_time += duration_of(actor, timeline);
+    if (!analysis.flow.actors[actor].is_member) durations[actor] = duration_of(actor, timeline);
   }
-  return bounds;
+  const LongestChain chain = longest_chain(analysis.flow, durations, timeline.machine.event);
+  return {.dependency_time = chain.work,
+          .core_time = busiest_pool(analysis.flow, timeline),
+          .event_time = chain.with_events,
+          .one_stream_time = std::accumulate(durations.begin(), durations.end(), Time{0}),
+          .memory = peak_live_bytes(analysis, timeline)};
 }
 
 }  // namespace omc::analysis

@@ -3,6 +3,7 @@ lib_sources += files(
   'bounds.cpp',
   'cache_tasks.cpp',
   'cells.cpp',
+  'chains.cpp',
   'collectives.cpp',
   'costs.cpp',
   'dataflow.cpp',

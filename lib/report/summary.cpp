@@ -101,6 +101,7 @@ void write_streams(json::Writer& out, const analysis::Survey& survey, const RunF
 
 void write_times(json::Writer& out, const RunFigures& figures, bool estimated) {
   out.field("modelled_us", to_us(figures.timeline.end)).field("lower_bound_us", to_us(figures.bounds.time()));
+  out.field("bound_with_events_us", to_us(figures.bounds.time_with_events()));
   out.field("costs_estimated", estimated);
   out.field("dependency_bound_us", to_us(figures.bounds.dependency_time));
   out.field("core_bound_us", to_us(figures.bounds.core_time));
@@ -248,8 +249,8 @@ std::string compile_summary(const analysis::Survey& survey) {
          fmt::format("of which {} are external: {} in weight/", byte_size(files.bytes), count_of(files.count, "file")));
   }
   line("modelled time",
-       fmt::format("{:.1f} us (lower bound {:.1f} us, one stream {:.1f} us){}", to_us(slowest.timeline.end),
-                   to_us(slowest.bounds.time()), to_us(slowest.bounds.one_stream_time),
+       fmt::format("{:.1f} us (lower bound {:.1f} us, {:.1f} us with events; one stream {:.1f} us){}", to_us(slowest.timeline.end),
+                   to_us(slowest.bounds.time()), to_us(slowest.bounds.time_with_events()), to_us(slowest.bounds.one_stream_time),
                    survey.runs.size() > 1 ? " on the slowest path" : ""));
   if (summary.estimated) line("", "from estimated costs; --profile gives measured ones");
   std::string_view label = "paths";

@@ -40,7 +40,8 @@ class Reports(OmcTest):
                          [("labelled", "main", 75), ("labelled", "side", 25)])
         self.assertEqual((summary["event_pairs_by_reason"], summary["unlinked_kernels"]), ({"data": 2}, ["Op"]))
         self.assertEqual(summary["memory_lower_bound"], 5 * 1024)
-        self.assertIn("77.0 us (lower bound 75.0 us, one stream 100.0 us)", text)
+        self.assertEqual(summary["bound_with_events_us"], 76)
+        self.assertIn("77.0 us (lower bound 75.0 us, 76.0 us with events; one stream 100.0 us)", text)
         self.assertIn("can be inspected, but not run on a device", text)
 
     def test_tasks_give_digests_and_values(self):
