@@ -4,10 +4,15 @@
 //
 // Each branch is judged alone. In the branch around it, its choice counts as reading and overwriting whatever outer
 // values its nodes do. So two gears may both overwrite one input.
+//
+// A crowd is many nodes that read the same many slices, as when a buffer of parameters is read whole and then updated
+// slice by slice. An edge for each pair would be quadratic. So one alias, the gate, follows all the readers, and the
+// other aliases follow the gate. Weakness: they wait longer than they need to.
 #include "lower/precedence.h"
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <queue>
 #include <span>
 #include <tuple>
@@ -22,6 +27,7 @@ using graph::NodeId;
 using graph::TensorId;
 
 constexpr size_t kLongestPathShown = 12;
+constexpr size_t kLargestPlainGroup = 64;  // with more readers than this, and more slices, it is a crowd
 
 struct Overwrite {
   Place place;
@@ -90,9 +96,72 @@ std::span<const Overwrite> touching(const std::vector<Overwrite>& overwrites, gr
   const auto first = std::partition_point(overwrites.begin(), overwrites.end(), [&](const Overwrite& candidate) {
     return std::pair(candidate.value(), candidate.place.end()) <= std::pair(value, place.offset);
   });
-  auto last = first;
-  while (last != overwrites.end() && last->value() == value && last->place.overlaps(place)) ++last;
-  return {first, last};
+  return {first, std::partition_point(first, overwrites.end(), [&](const Overwrite& candidate) {
+            return candidate.value() == value && candidate.place.overlaps(place);
+          })};
+}
+
+// Calls `visit(reader, overwrites)` for each input, with the aliases that touch it, in the graph's order.
+template <typename Visit>
+void for_each_read(const graph::Graph& graph, const Layout& layout, const graph::Nesting& nesting, const std::vector<Overwrite>& overwrites,
+                   Visit visit) {
+  for (const NodeId id : graph.nodes.ids()) {
+    if (graph.nodes[id].view) continue;
+    for (const TensorId input : graph.nodes[id].inputs) {
+      if (!input) continue;
+      const Place& place = layout.places[input];
+      for_each_level(graph, layout, nesting, id, place, [&](NodeId reader) {
+        visit(reader, touching(overwrites, graph.nodes[reader].branch, place));
+      });
+    }
+  }
+}
+
+struct Crowd {
+  std::vector<NodeId> readers;
+  NodeId gate;  // the first of the aliases in the graph
+};
+
+// By the first and the last of their slices.
+using Crowds = std::map<std::pair<const Overwrite*, const Overwrite*>, Crowd>;
+
+Crowds find_crowds(const graph::Graph& graph, const Layout& layout, const graph::Nesting& nesting, const std::vector<Overwrite>& overwrites) {
+  Crowds crowds;
+  for_each_read(graph, layout, nesting, overwrites, [&](NodeId reader, std::span<const Overwrite> slices) {
+    if (slices.size() > kLargestPlainGroup) crowds[{&slices.front(), &slices.back()}].readers.push_back(reader);
+  });
+  std::erase_if(crowds, [](const auto& entry) { return entry.second.readers.size() <= kLargestPlainGroup; });
+  for (auto& [slices, crowd] : crowds) {
+    for (const Overwrite& slice : std::span(slices.first, slices.second + 1)) {
+      crowd.gate = std::min(crowd.gate, slice.node);
+    }
+  }
+  return crowds;
+}
+
+struct AliasEdges {
+  IdVector<NodeId, std::vector<NodeId>> earlier;
+  bool reorders = false;
+};
+
+AliasEdges alias_edges(const graph::Graph& graph, const Layout& layout, const graph::Nesting& nesting, const std::vector<Overwrite>& overwrites,
+                       const Crowds& crowds) {
+  AliasEdges edges{IdVector<NodeId, std::vector<NodeId>>(graph.nodes.size())};
+  size_t count = 0;
+  const auto add = [&](NodeId earlier, NodeId alias) {
+    if (alias != earlier) edges.earlier[alias].push_back(earlier);
+    check_dependency_count(++count);
+    edges.reorders = edges.reorders || alias < earlier;
+  };
+  for_each_read(graph, layout, nesting, overwrites, [&](NodeId reader, std::span<const Overwrite> slices) {
+    if (slices.empty() || crowds.contains({&slices.front(), &slices.back()})) return;
+    for (const Overwrite& slice : slices) add(reader, slice.node);
+  });
+  for (const auto& [slices, crowd] : crowds) {
+    for (const NodeId reader : crowd.readers) add(reader, crowd.gate);
+    for (const Overwrite& slice : std::span(slices.first, slices.second + 1)) add(crowd.gate, slice.node);
+  }
+  return edges;
 }
 
 // What leaves the graph or a branch must still be there at its end.
@@ -130,30 +199,29 @@ Precedence::Precedence(const graph::Graph& graph, const Layout& layout, Diagnost
   const std::vector<Overwrite> overwrites = disjoint(find_overwrites(graph, layout, nesting_), graph, diagnostics);
   if (overwrites.empty()) return;
   check_results(graph, layout, overwrites, diagnostics);
-  size_t count = 0;
-  const auto add_reader = [&](NodeId reader, const Place& place) {
-    for (const Overwrite& overwrite : touching(overwrites, graph.nodes[reader].branch, place)) {
-      if (overwrite.node != reader) earlier_readers_[overwrite.node].push_back(reader);
-      check_dependency_count(++count);
-      reorders_ = reorders_ || overwrite.node < reader;
-    }
+  const auto link = [&](const Crowds& crowds) {
+    AliasEdges edges = alias_edges(graph, layout, nesting_, overwrites, crowds);
+    earlier_readers_ = std::move(edges.earlier);
+    reorders_ = edges.reorders;
   };
-  for (const NodeId id : graph.nodes.ids()) {
-    if (graph.nodes[id].view) continue;
-    for (const TensorId input : graph.nodes[id].inputs) {
-      if (!input) continue;
-      const Place& place = layout.places[input];
-      for_each_level(graph, layout, nesting_, id, place, [&](NodeId reader) { add_reader(reader, place); });
-    }
-  }
+  const Crowds crowds = find_crowds(graph, layout, nesting_, overwrites);
+  link(crowds);
+  // A gate can close a cycle that the exact edges do not have.
+  if (!crowds.empty() && sort().order.size() < graph.nodes.size()) link({});
 }
 
 std::vector<NodeId> Precedence::order() const {
+  Sorted sorted = sort();
+  if (sorted.order.size() < graph_.nodes.size()) fail_with_cycle(sorted.waiting_for);
+  return std::move(sorted.order);
+}
+
+Precedence::Sorted Precedence::sort() const {
   std::vector<NodeId> sorted;
   sorted.reserve(graph_.nodes.size());
   if (!reorders_) {
     for (const NodeId id : graph_.nodes.ids()) sorted.push_back(id);
-    return sorted;
+    return {std::move(sorted)};
   }
   IdVector<NodeId, uint32_t> waiting_for(graph_.nodes.size());
   IdVector<NodeId, std::vector<NodeId>> successors(graph_.nodes.size());
@@ -172,8 +240,7 @@ std::vector<NodeId> Precedence::order() const {
       if (--waiting_for[later] == 0) ready.push(later);
     }
   }
-  if (sorted.size() < graph_.nodes.size()) fail_with_cycle(waiting_for);
-  return sorted;
+  return {std::move(sorted), std::move(waiting_for)};
 }
 
 void Precedence::fail_with_cycle(const IdVector<NodeId, uint32_t>& waiting_for) const {

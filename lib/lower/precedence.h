@@ -20,7 +20,8 @@ class Precedence {
   // overwrites.
   Precedence(const graph::Graph& graph, const Layout& layout, Diagnostics& diagnostics);
 
-  // The other nodes that read what this node's aliases overwrite. No view is among them.
+  // The other nodes that read what this node's aliases overwrite. No view is among them. Where those are very many,
+  // another alias that follows them all may stand for them.
   const std::vector<graph::NodeId>& earlier_readers(graph::NodeId node) const { return earlier_readers_[node]; }
 
   // May visit a node more than once.
@@ -41,6 +42,12 @@ class Precedence {
   std::vector<graph::NodeId> order() const;
 
  private:
+  struct Sorted {
+    std::vector<graph::NodeId> order;  // lacks the nodes on and behind a cycle
+    IdVector<graph::NodeId, uint32_t> waiting_for;
+  };
+
+  Sorted sort() const;
   [[noreturn]] void fail_with_cycle(const IdVector<graph::NodeId, uint32_t>& waiting_for) const;
 
   const graph::Graph& graph_;

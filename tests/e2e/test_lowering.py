@@ -97,6 +97,29 @@ class Aliases(TaskListTest):
         self.assertEqual(self.ended_before()["cache"], {"reader"})
         self.assertEqual(self.pairs(), ["memory"])
 
+    def sliced(self, count, last_reads_all=False):
+        """`count` nodes on two streams read a buffer, and then as many on two other streams update a slice each."""
+        nodes = [node("all", ["x"], shape=[count, 256])]
+        nodes += [node(f"r{at}", ["all"], stream=f"read{at % 2}") for at in range(count)]
+        for at in range(count):
+            view = node(f"v{at}", ["all"], view=True, view_offset=512 * at)
+            del view["cost_us"]
+            nodes += [view, dict(self.update(f"u{at}", f"v{at}"), stream=f"update{at % 2}")]
+        nodes[-1]["inputs"] += ["all"] * last_reads_all
+        return graph(nodes)
+
+    def test_many_aliases_follow_many_readers(self):
+        for last_reads_all in (False, True):
+            self.build(self.sliced(70, last_reads_all))
+            ended, readers = self.ended_before(), {f"r{at}" for at in range(70)}
+            for at in range(69):
+                self.assertLessEqual(readers | ({"u69"} if last_reads_all else set()), ended[f"u{at}"])
+            self.assertLessEqual(readers, ended["u69"])
+
+    def test_slices_of_one_buffer_take_no_dependency_for_each_pair(self):
+        # The pairs would be beyond the limit on dependencies.
+        self.omc("compile", self.write("slices.json", self.sliced(8200)), "--output=slices", "--effort=fast")
+
     def test_aliases_that_cannot_hold(self):
         weights = [dict(tensor("w"), fill=1)]
         for description, cause in [
