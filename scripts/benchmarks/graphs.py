@@ -48,6 +48,22 @@ def inception(count: int) -> Json:
     return dict(graph(f"inception_{count}", nodes), constants=unit["constants"])
 
 
+def slices(count: int) -> Json:
+    """One buffer that a third of the nodes read whole. The other nodes are views of it, and aliases of those."""
+    layers = count // 3
+    result = chain(f"slices_{count}", layers)
+    for node in result["nodes"]:
+        node["inputs"].append("all")
+    result["nodes"].insert(0, {"name": "all", "op": "Op", "inputs": ["x"], "outputs": [tensor("all", [layers, 256])]})
+    for at in range(layers):
+        result["nodes"] += [
+            {"name": f"v{at}", "op": "Slice", "inputs": ["all"], "view": True, "view_offset": 512 * at,
+             "outputs": [tensor(f"v{at}", [256])]},
+            {"name": f"u{at}", "op": "Op", "inputs": [f"v{at}"], "alias": [[0, 0]],
+             "outputs": [tensor(f"u{at}", [256])]}]
+    return result
+
+
 def declared_launches(count: int) -> Json:
     return chain("declared", count, workspaces=[16384], launches=[
         {"name": "clear", "kernel": "clear", "attached_stream": "side", "cost_us": 2, "args": "{ws0*}"},

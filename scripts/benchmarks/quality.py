@@ -52,10 +52,11 @@ def schedule(runner: Runner, inputs: Namespace) -> None:
     for source in sources:
         result, baseline = planned(runner, source), known.get(source.stem)
         rows.append([source.stem, result["work_tasks"], f"{result['modelled_us']:.1f}", of_baseline(result, baseline),
-                     result["modelled_us"] / result["lower_bound_us"], result["stream_num"], result["event_pairs"],
+                     result["modelled_us"] / result["lower_bound_us"],
+                     result["modelled_us"] / result["bound_with_events_us"], result["stream_num"], result["event_pairs"],
                      baseline["ge_best_event_pairs"] if baseline else "-", f"{result['seconds']:.2f}"])
-    table(["Graph", "Nodes", "Modelled µs", "Of GE's best", "Of the bound", "Streams", "Event pairs", "GE's pairs",
-           "Compile s"], with_means(rows))
+    table(["Graph", "Nodes", "Modelled µs", "Of GE's best", "Of the bound", "Of that with events", "Streams",
+           "Event pairs", "GE's pairs", "Compile s"], with_means(rows))
 
     rows = []
     for flag in ("--effort=fast", "--effort=normal", "--effort=high", "--event_us=0.5", "--event_us=5"):

@@ -10,28 +10,48 @@ from typing import Iterator
 from . import golden, graphs
 from .runner import Runner, table
 
+MANY_NODES = 200_000
 PARTS = 8
 PART_BYTES = 128 << 20
 
 
-def json_load_seconds(path: Path) -> float:
+def json_load(path: Path) -> tuple[float, int]:
+    """The seconds that Python takes to load a description, and its number of nodes."""
     start = time.perf_counter()
     loaded = json.loads(path.read_bytes())
-    seconds = time.perf_counter() - start
-    del loaded  # freeing it is no part of loading
-    return seconds
+    return time.perf_counter() - start, len(loaded["nodes"])
 
 
-def scale(runner: Runner, _: Namespace) -> None:
+def scale_sources(runner: Runner, inputs: Namespace) -> Iterator[Path]:
+    if inputs.graphs:
+        yield from sorted(inputs.graphs.glob("*.json"), key=lambda path: path.stat().st_size)
+        return
+    for generate in (graphs.inception, graphs.tangle, graphs.slices):
+        for count in (10_000, 100_000, 1_000_000):
+            yield runner.save(generate(count))
+
+
+def scale(runner: Runner, inputs: Namespace) -> None:
+    runners = [runner] + ([Runner(inputs.baseline, runner.scratch)] if inputs.baseline else [])
+
     def rows() -> Iterator[list[object]]:
-        for generate in (graphs.inception, graphs.tangle):
-            for count in (10_000, 100_000, 1_000_000):
-                source, huge = runner.save(generate(count)), count > 100_000
-                parse = json_load_seconds(source)
-                cost = runner.compile(source, *["--soc_version=Ascend950PR_9599"] * huge, runs=1 if huge else 3)
-                yield [generate.__name__, f"{count:,}", f"{cost.seconds:.2f}", f"{cost.seconds / parse:.1f}",
-                       cost.mebibytes]
-    table(["Graph", "Nodes", "Compile s", "Times `json.load`", "MiB"], rows())
+        for source in scale_sources(runner, inputs):
+            parse, nodes = json_load(source)
+            # Only this chip's queues hold so many tasks.
+            runs, flags = (1, ["--soc_version=Ascend950PR_9599"]) if nodes > MANY_NODES else (3, [])
+            parse = min([parse] + [json_load(source)[0] for _ in range(runs - 1)])
+            row: list[object] = [source.stem, f"{nodes:,}", parse]
+            for one in runners:
+                try:
+                    cost = one.compile(source, *flags, runs=runs)
+                    row += [f"{cost.seconds:.2f}", f"{cost.seconds / parse:.1f}", cost.mebibytes]
+                except RuntimeError:
+                    if one is runner:
+                        raise
+                    row += ["refused", "", ""]
+            yield row
+    table(["Graph", "Nodes", "`json.load` s", "Compile s", "Times `json.load`", "MiB"]
+          + ["Baseline s", "Times `json.load`", "MiB"] * bool(inputs.baseline), rows())
 
 
 def onnx_with_external_data(blob: Path) -> Path:
