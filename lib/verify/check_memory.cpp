@@ -1,9 +1,7 @@
 // Visits the buffers in a possible order of writing, and keeps the last owner of every byte. Invariant: all uses of a
 // byte's earlier owners end before its last owner is written, so a new buffer need only be held against last owners.
-// Costs O(buffers x log buffers + overlaps x chains). Weakness: a value with many readers that is overwritten piece by
-// piece while it is still in use, as by aliases of its views, is scanned once per piece.
+// Costs O(buffers x log buffers + overlaps x chains). Weakness: see verify/reader_index.cpp.
 #include <algorithm>
-#include <map>
 #include <unordered_map>
 
 #include "analysis/names.h"
@@ -13,6 +11,7 @@
 #include "support/text.h"
 #include "target/soc.h"
 #include "verify/checks.h"
+#include "verify/reader_index.h"
 
 namespace omc::verify {
 namespace {
@@ -84,9 +83,7 @@ class RaceCheck {
           return race(old, earlier, "writing", made, writer, shared);
         }
       }
-      if (old.readers.size() > kFewReaders && all_before(last_readers(old_id), writer)) continue;
-      spend(old.readers.size());
-      for (const Read& read : old.readers) {
+      for (const Read& read : reads_to_check(old_id, shared, writer)) {
         if (!read.bytes.overlaps(shared) || analysis_.before(read.actor, writer)) continue;
         // The launches of an aliasing op count as readers of the alias, and are ordered as such.
         if (replaces && (made.alias ? flow_.actors[read.actor].op == made.op : read.actor == writer)) continue;
@@ -105,23 +102,17 @@ class RaceCheck {
   // A member that starts early still waits before it touches its inputs, and so before it updates one where it lies.
   bool feeds(ActorId first, ActorId second) const { return analysis_.keeps({first, second}); }
 
-  bool all_before(const std::vector<TaskId>& tasks, ActorId actor) const {
-    return std::all_of(tasks.begin(), tasks.end(),
-                       [&](TaskId task) { return analysis_.order.before(task, task_of(actor)); });
-  }
-
-  // The last reader in each chain.
-  const std::vector<TaskId>& last_readers(BufferId id) {
-    const auto [entry, is_new] = last_readers_.try_emplace(id.index());
-    if (!is_new) return entry->second;
-    std::map<uint32_t, TaskId> by_chain;
-    for (const Read& read : flow_.buffers[id].readers) {
-      const TaskId task = task_of(read.actor);
-      TaskId& last = by_chain[analysis_.order.chain_of(task)];
-      if (!last || analysis_.order.rank(last) < analysis_.order.rank(task)) last = task;
+  // The result lasts until the next call.
+  const std::vector<Read>& reads_to_check(BufferId id, ByteRange bytes, ActorId writer) {
+    const Buffer& buffer = flow_.buffers[id];
+    const bool has_few = buffer.readers.size() <= kFewReaders;
+    if (!has_few) {
+      const ReaderIndex& index = reader_indexes_.try_emplace(id.index(), analysis_, buffer).first->second;
+      suspects_ = index.suspects(bytes, writer, comparisons_);
     }
-    for (const auto& chain : by_chain) entry->second.push_back(chain.second);
-    return entry->second;
+    const std::vector<Read>& reads = has_few ? buffer.readers : suspects_;
+    spend(reads.size());
+    return reads;
   }
 
   bool race(const Buffer& old, ActorId user, std::string_view use, const Buffer& made, ActorId writer,
@@ -163,7 +154,8 @@ class RaceCheck {
   const Dataflow& flow_;
   Findings& findings_;
   analysis::Owners<BufferId> owners_;
-  std::unordered_map<uint32_t, std::vector<TaskId>> last_readers_;
+  std::unordered_map<uint32_t, ReaderIndex> reader_indexes_;
+  std::vector<Read> suspects_;
   size_t comparisons_ = 0;
 };
 

@@ -18,5 +18,6 @@ lib_sources += files(
   'meetings.cpp',
   'note_shared_writes.cpp',
   'ranks.cpp',
+  'reader_index.cpp',
   'verify.cpp',
 )
