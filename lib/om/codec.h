@@ -21,6 +21,9 @@ void read_graphs(const std::vector<std::string_view>& graphs, const AttrDictiona
 
 // write_ops.cpp. A GraphDef.
 Encoded write_graph(const Model& model, uint32_t graph, bool mobile);
+// The same bytes, but they are never all in memory: the ops are encoded once to find their size, and again when the
+// result is read. The model must outlive it.
+Encoded write_graph_on_demand(const Model& model, uint32_t graph);
 // An OpDef each, without SuperKernel members.
 std::vector<std::string> write_mobile_ops(const Model& model, const std::vector<OpId>& ops);
 

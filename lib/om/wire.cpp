@@ -104,6 +104,12 @@ std::string read_message(const Blob& partition) {
 
 void Encoded::merge(const MessageLite& message) { message.AppendToString(&open_); }
 
+void Encoded::append(Blob fields) {
+  if (!open_.empty()) close_piece();
+  closed_size_ += fields.size();
+  closed_.push_back(std::move(fields));
+}
+
 void Encoded::add_field(int number, std::string_view message) {
   if (open_.size() + message.size() > kPieceBytes) {
     close_piece();

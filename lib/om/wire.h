@@ -25,6 +25,8 @@ std::string read_message(const Blob& partition);
 class Encoded {
  public:
   void merge(const google::protobuf::MessageLite& message);
+  // Fields that are already encoded.
+  void append(Blob fields);
   void add_field(int number, std::string_view message);
   void add_field(int number, Encoded message);
 

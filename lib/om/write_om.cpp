@@ -12,6 +12,9 @@
 namespace omc::om {
 namespace {
 
+// An encoded op takes about as much memory as its Op. Above this many, that counts for more than encoding them twice.
+constexpr size_t kMostOpsHeld = 250'000;
+
 std::vector<Blob> write_definition(const Model& model, bool mobile, std::vector<Encoded> graphs,
                                    const PartitionSizes& sizes) {
   pb::ModelDef head;
@@ -45,14 +48,14 @@ std::vector<Payload> mobile_payloads(const Model& model) {
   return {{kModelDef, std::move(definition)}, std::move(weights), std::move(tasks)};
 }
 
-// In atc's order.
-std::vector<Payload> ascend_payloads(const Model& model) {
+// In atc's order. With `on_demand`, the model must outlive the result.
+std::vector<Payload> ascend_payloads(const Model& model, bool on_demand = false) {
   std::vector<Encoded> graphs;
   Payload tasks{kTaskInfo};
   run_both(
       [&] {
         for (uint32_t at = 0; at < std::max<size_t>(model.graphs.size(), 1); ++at) {
-          graphs.push_back(write_graph(model, at, false));
+          graphs.push_back(on_demand ? write_graph_on_demand(model, at) : write_graph(model, at, false));
         }
       },
       [&] { tasks.pieces = write_tasks(model, false).pieces(); });
@@ -94,7 +97,7 @@ std::vector<Payload> payloads_of(const File& file) {
   const bool has_forms = has_portable_ops(model) || weight_files_of(model).count > 0;
   std::vector<Payload> made = file.mobile ? mobile_payloads(model)
                               : has_forms ? ascend_payloads(with_file_constants(unfolded(model)))
-                                          : ascend_payloads(model);
+                                          : ascend_payloads(model, model.ops.size() > kMostOpsHeld);
   return with_found_partitions(std::move(made), file.partitions);
 }
 

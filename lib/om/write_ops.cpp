@@ -4,10 +4,12 @@
 
 #include "om/attr_names.h"
 #include "om/codec.h"
+#include "support/wire_format.h"
 
 namespace omc::om {
 namespace {
 
+constexpr size_t kPieceBytes = 256 << 10;
 constexpr std::string_view kInnerOutput = "_inner_netoutput";  // follows the name of a SuperKernel's sub-graph
 
 // Sets one element of a list; only a new op's lists grow.
@@ -33,7 +35,8 @@ class OpWriter {
  public:
   OpWriter(const Model& model, bool mobile) : model_(model), derived_(model, mobile) {}
 
-  Encoded graph(uint32_t index) {
+  // Hands over the GraphDef in pieces.
+  void graph(uint32_t index, const Blob::Sink& sink) {
     pb::GraphDef head;
     head.set_name(model_.name + "_0");
     if (index < model_.graphs.size()) {
@@ -45,13 +48,17 @@ class OpWriter {
     if (index == 0 && !model_.foreign()) {
       for (const OpId input : graph_inputs(model_)) head.add_input(model_.ops[input].name + ":0");
     }
-    Encoded encoded;
-    encoded.merge(head);
+    std::string piece = head.SerializeAsString();
     for (const OpId id : model_.ops.ids()) {
       if (model_.ops[id].graph != index || model_.ops[id].parent) continue;
-      encoded.add_field(pb::GraphDef::kOpFieldNumber, encode(id, sub_graph(id)));
+      const std::string& op = encode(id, sub_graph(id));
+      wire::append_field(piece, wire::tag_of(pb::GraphDef::kOpFieldNumber, wire::kBytes), op.size());
+      piece += op;
+      if (piece.size() < kPieceBytes) continue;
+      sink(piece);
+      piece.clear();
     }
-    return encoded;
+    sink(piece);
   }
 
   const std::string& encode(OpId id, const std::optional<std::string>& members = {}) {
@@ -226,7 +233,27 @@ class OpWriter {
 
 }  // namespace
 
-Encoded write_graph(const Model& model, uint32_t graph, bool mobile) { return OpWriter(model, mobile).graph(graph); }
+Encoded write_graph(const Model& model, uint32_t graph, bool mobile) {
+  Encoded encoded;
+  OpWriter(model, mobile).graph(graph, [&](std::string_view piece) { encoded.append(Blob(std::string(piece))); });
+  return encoded;
+}
+
+Encoded write_graph_on_demand(const Model& model, uint32_t graph) {
+  uint64_t total = 0;
+  OpWriter(model, false).graph(graph, [&](std::string_view piece) { total += piece.size(); });
+  Encoded encoded;
+  encoded.append(Blob::computed(total, [&model, graph](uint64_t skipped, uint64_t wanted, const Blob::Sink& sink) {
+    OpWriter(model, false).graph(graph, [&](std::string_view piece) {
+      const uint64_t start = std::min<uint64_t>(skipped, piece.size());
+      const std::string_view part = piece.substr(start, wanted);
+      skipped -= start;
+      wanted -= part.size();
+      if (!part.empty()) sink(part);
+    });
+  }));
+  return encoded;
+}
 
 std::vector<std::string> write_mobile_ops(const Model& model, const std::vector<OpId>& ops) {
   OpWriter writer(model, true);
