@@ -2,7 +2,6 @@
 
 #include <deque>
 #include <map>
-#include <unordered_map>
 
 #include "description/elements.h"
 #include "description/fields.h"
@@ -15,6 +14,7 @@
 #include "graph/names.h"
 #include "support/file_kind.h"
 #include "support/limits.h"
+#include "support/name_index.h"
 #include "support/text.h"
 
 namespace omc::description {
@@ -53,7 +53,7 @@ class DescriptionReader {
 
   graph::Graph read() && {
     graph_.nodes.reserve(count_nodes(root_));
-    graph_.tensors.reserve(count_nodes(root_));
+    graph_.tensors.reserve(2 * count_nodes(root_));  // room that stays unused costs no memory
     const auto needs_gears = [&](Value value) {
       if (!has_gears_) value.fail("it needs 'gears'");
     };
@@ -85,8 +85,8 @@ class DescriptionReader {
   // A gear has names of its own, which hide those outside it. In the graph they get its prefix.
   struct Names {
     std::string prefix;
-    std::unordered_map<std::string_view, TensorId> tensors;
-    std::unordered_map<std::string_view, NodeId> nodes;
+    NameIndex<TensorId> tensors;
+    NameIndex<NodeId> nodes;
   };
 
   // What a node names, to be resolved once all is defined.
@@ -102,7 +102,7 @@ class DescriptionReader {
     if (subject.name.empty()) return {};
     const TensorId id =
         graph_.tensors.add({names_->prefix + std::string(subject.name), sound ? std::move(type) : TensorType()});
-    names_->tensors.emplace(subject.name, id);
+    names_->tensors.add(subject.name, id);
     return id;
   }
 
@@ -191,7 +191,7 @@ class DescriptionReader {
       Node& node = graph_.nodes.emplace_back();
       node.name = names_->prefix + std::string(subject.name);
       node.branch = branch;
-      if (!subject.name.empty()) names_->nodes.emplace(subject.name, id);
+      if (!subject.name.empty()) names_->nodes.add(subject.name, id);
       bool sound = read_node(object, subject, node, uses_.emplace_back(Uses{names_}));
       // If a launch names a group too, the check refuses the node's.
       if (!graph::has_collective_launch(node)) graph::hand_group_to_launches(node);
@@ -368,17 +368,17 @@ class DescriptionReader {
 
   TensorId look_up(std::string_view name, std::string_view key, TensorId /*kind*/) const {
     for (const Names* names : {static_cast<const Names*>(names_), &outer_names_}) {
-      if (const auto found = names->tensors.find(name); found != names->tensors.end()) return found->second;
+      if (const TensorId found = names->tensors.find(name)) return found;
     }
     fail("'{}': unknown tensor {}{}", key, quote(name),
-         names_->nodes.contains(name) ? "; that is a node, so name one of its outputs"
+         names_->nodes.find(name) ? "; that is a node, so name one of its outputs"
                                       : did_you_mean(name, names_of(graph_.tensors, names_->prefix)));
   }
 
   NodeId look_up(std::string_view name, std::string_view key, NodeId /*kind*/) const {
-    if (const auto found = names_->nodes.find(name); found != names_->nodes.end()) return found->second;
+    if (const NodeId found = names_->nodes.find(name)) return found;
     fail("'{}': unknown node {}{}", key, quote(name),
-         names_->tensors.contains(name) ? "; that is a tensor, so name a node"
+         names_->tensors.find(name) ? "; that is a tensor, so name a node"
                                         : did_you_mean(name, names_of(graph_.nodes, names_->prefix)));
   }
 

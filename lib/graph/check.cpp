@@ -1,12 +1,12 @@
 #include "graph/check.h"
 
 #include <set>
-#include <unordered_map>
 
 #include "graph/branches.h"
 #include "graph/names.h"
 #include "graph/sort.h"
 #include "support/limits.h"
+#include "support/name_index.h"
 #include "support/text.h"
 
 namespace omc::graph {
@@ -33,10 +33,10 @@ void check_size(const Graph& graph, Problems& problems) {
 }
 
 void check_node_names(const Graph& graph, Problems& problems) {
-  std::unordered_map<std::string_view, NodeId> names(graph.nodes.size());
+  NameIndex<NodeId> names(graph.nodes.size());
   for (const NodeId id : graph.nodes.ids()) {
     const Node& node = graph.nodes[id];
-    const NodeId first = node.name.empty() ? id : names.emplace(node.name, id).first->second;
+    const NodeId first = node.name.empty() ? id : names.add(node.name, id);
     if (first == id) continue;
     problems.in_node(
         id, node, fmt::format("duplicate name: nodes {} and {} both have it; rename one", first.index(), id.index()));
@@ -112,7 +112,7 @@ class TensorChecker {
     if (tensor.placement) return;  // another compiler made it, by rules of its own
     if (const auto fault = name_fault(tensor.name)) {
       report(id, "its name " + *fault);
-    } else if (const TensorId first = names_.emplace(tensor.name, id).first->second; first != id) {
+    } else if (const TensorId first = names_.add(tensor.name, id); first != id) {
       const NodeId other = producer_[first];
       report(id, fmt::format("duplicate name: {} has it too; rename one",
                              other ? "an output of node " + quote(graph_.nodes[other].name) : "an input or constant"));
@@ -142,7 +142,7 @@ class TensorChecker {
   const Graph& graph_;
   Problems& problems_;
   IdVector<TensorId, NodeId> producer_;
-  std::unordered_map<std::string_view, TensorId> names_;
+  NameIndex<TensorId> names_;
   bool earlier_errors_;
 };
 

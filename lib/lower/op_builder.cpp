@@ -14,12 +14,12 @@ OpBuilder::OpBuilder(const graph::Graph& graph, const Layout& layout, program::D
       sources_(graph.tensors.size()),
       ops_(graph.nodes.size()),
       first_workspace_(graph.nodes.size()),
+      node_names_(graph.nodes.size()),
       giving_way_(graph::names_that_give_way(graph)) {
   const size_t ops = graph.nodes.size() + graph.inputs.size() + graph.constants.size() + graph.outputs.size() + 1;
   draft.model.ops.reserve(ops);
-  names_.reserve(ops);
-  for (const graph::Node& node : graph.nodes) names_.insert(name_for(node));
-  for (const graph::TensorId input : graph.inputs) names_.insert(graph.tensors[input].name);
+  for (const graph::NodeId id : graph.nodes.ids()) node_names_.add(name_for(graph.nodes[id]), id);
+  for (const graph::TensorId input : graph.inputs) other_names_.insert(graph.tensors[input].name);
 }
 
 const std::string& OpBuilder::name_for(const graph::Node& node) const {
@@ -39,7 +39,9 @@ om::OpId OpBuilder::append(std::string name, std::string type, om::OpId parent) 
 
 om::OpId OpBuilder::add_op(const std::string& name, std::string_view type, om::OpId parent) {
   std::string unique = name;
-  for (uint32_t suffix = 1; !names_.insert(unique).second; ++suffix) unique = fmt::format("{}_{}", name, suffix);
+  for (uint32_t suffix = 1; node_names_.find(unique) || !other_names_.insert(unique).second; ++suffix) {
+    unique = fmt::format("{}_{}", name, suffix);
+  }
   return append(std::move(unique), std::string(type), parent);
 }
 

@@ -8,6 +8,7 @@
 #include "graph/graph.h"
 #include "lower/layout.h"
 #include "program/draft.h"
+#include "support/name_index.h"
 
 namespace omc::lower {
 
@@ -61,7 +62,8 @@ class OpBuilder {
   IdVector<graph::TensorId, Source> sources_;
   IdVector<graph::NodeId, om::OpId> ops_;
   IdVector<graph::NodeId, program::BufferId> first_workspace_;
-  std::unordered_set<std::string> names_;
+  NameIndex<graph::NodeId> node_names_;  // of their ops
+  std::unordered_set<std::string> other_names_;
   std::map<std::string, std::string> giving_way_;  // see graph::names_that_give_way
 };
 

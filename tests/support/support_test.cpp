@@ -2,8 +2,10 @@
 
 #include "helpers.h"
 #include "support/digest.h"
+#include "support/id.h"
 #include "support/json.h"
 #include "support/json_writer.h"
+#include "support/name_index.h"
 #include "support/output.h"
 #include "support/random.h"
 #include "support/text.h"
@@ -58,6 +60,21 @@ TEST_CASE("written JSON has one element per line and reads back") {
         "{\n  \"n\": 2.0,\n  \"rows\": [\n    {\"name\": \"a\\\"\\n\xEF\xBF\xBD\", \"shape\": [1, 2]},\n    true\n  "
         "]\n}\n");
   CHECK(json::Document(text, "").root().at("rows").elements().size() == 2);
+}
+
+TEST_CASE("a name index keeps the first id of each name, however far it grows") {
+  using NameId = Id<struct NameTag>;
+  std::vector<std::string> names;
+  for (int at = 0; at < 500; ++at) names.push_back(std::to_string(at));
+  NameIndex<NameId> index(0);
+  for (size_t at = 0; at < names.size(); ++at) {
+    REQUIRE(!index.find(names[at]));
+    REQUIRE(index.add(names[at], NameId(at)) == NameId(at));
+  }
+  for (size_t at = 0; at < names.size(); ++at) {
+    REQUIRE(index.add(names[at], NameId(999)) == NameId(at));
+    REQUIRE(index.find(names[at]) == NameId(at));
+  }
 }
 
 TEST_CASE("control characters never reach a terminal") {
