@@ -245,7 +245,7 @@ class DescriptionReader {
     const std::vector<TensorId> inputs = graph::begin_gear(graph_, gear);
     size_t at = 0;
     for (const Value input : root_.at("inputs").elements())
-      names_->tensors.emplace(input.at("name").as_string(), inputs[at++]);
+      names_->tensors.add(input.at("name").as_string(), inputs[at++]);
     note_added_nodes(object);
     // A model stands for one node that takes all inputs and gives all outputs.
     const auto model = [&](Value path) {
@@ -372,14 +372,14 @@ class DescriptionReader {
     }
     fail("'{}': unknown tensor {}{}", key, quote(name),
          names_->nodes.find(name) ? "; that is a node, so name one of its outputs"
-                                      : did_you_mean(name, names_of(graph_.tensors, names_->prefix)));
+                                  : did_you_mean(name, names_of(graph_.tensors, names_->prefix)));
   }
 
   NodeId look_up(std::string_view name, std::string_view key, NodeId /*kind*/) const {
     if (const NodeId found = names_->nodes.find(name)) return found;
     fail("'{}': unknown node {}{}", key, quote(name),
          names_->tensors.find(name) ? "; that is a tensor, so name a node"
-                                        : did_you_mean(name, names_of(graph_.nodes, names_->prefix)));
+                                    : did_you_mean(name, names_of(graph_.nodes, names_->prefix)));
   }
 
   // They follow the input that picks the branch.

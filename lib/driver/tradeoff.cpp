@@ -98,7 +98,8 @@ std::optional<Streams> Tradeoff::balanced(schedule::Effort effort) const {
   const Base* winner = &all.front();
   for (const Base& base : all) winner = climb(base) ? &base : winner;
   // Only the first base has been searched. If another wins even so, its order deserves a search too.
-  if (winner != &all.front()) climb(timed(assign_streams(problem, fastest.schedule.parallel_lanes(), effort, winner->order)));
+  if (winner != &all.front())
+    climb(timed(assign_streams(problem, fastest.schedule.parallel_lanes(), effort, winner->order)));
   return best;
 }
 

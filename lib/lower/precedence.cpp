@@ -103,16 +103,15 @@ std::span<const Overwrite> touching(const std::vector<Overwrite>& overwrites, gr
 
 // Calls `visit(reader, overwrites)` for each input, with the aliases that touch it, in the graph's order.
 template <typename Visit>
-void for_each_read(const graph::Graph& graph, const Layout& layout, const graph::Nesting& nesting, const std::vector<Overwrite>& overwrites,
-                   Visit visit) {
+void for_each_read(const graph::Graph& graph, const Layout& layout, const graph::Nesting& nesting,
+                   const std::vector<Overwrite>& overwrites, Visit visit) {
   for (const NodeId id : graph.nodes.ids()) {
     if (graph.nodes[id].view) continue;
     for (const TensorId input : graph.nodes[id].inputs) {
       if (!input) continue;
       const Place& place = layout.places[input];
-      for_each_level(graph, layout, nesting, id, place, [&](NodeId reader) {
-        visit(reader, touching(overwrites, graph.nodes[reader].branch, place));
-      });
+      for_each_level(graph, layout, nesting, id, place,
+                     [&](NodeId reader) { visit(reader, touching(overwrites, graph.nodes[reader].branch, place)); });
     }
   }
 }
@@ -125,7 +124,8 @@ struct Crowd {
 // By the first and the last of their slices.
 using Crowds = std::map<std::pair<const Overwrite*, const Overwrite*>, Crowd>;
 
-Crowds find_crowds(const graph::Graph& graph, const Layout& layout, const graph::Nesting& nesting, const std::vector<Overwrite>& overwrites) {
+Crowds find_crowds(const graph::Graph& graph, const Layout& layout, const graph::Nesting& nesting,
+                   const std::vector<Overwrite>& overwrites) {
   Crowds crowds;
   for_each_read(graph, layout, nesting, overwrites, [&](NodeId reader, std::span<const Overwrite> slices) {
     if (slices.size() > kLargestPlainGroup) crowds[{&slices.front(), &slices.back()}].readers.push_back(reader);
@@ -144,8 +144,8 @@ struct AliasEdges {
   bool reorders = false;
 };
 
-AliasEdges alias_edges(const graph::Graph& graph, const Layout& layout, const graph::Nesting& nesting, const std::vector<Overwrite>& overwrites,
-                       const Crowds& crowds) {
+AliasEdges alias_edges(const graph::Graph& graph, const Layout& layout, const graph::Nesting& nesting,
+                       const std::vector<Overwrite>& overwrites, const Crowds& crowds) {
   AliasEdges edges{IdVector<NodeId, std::vector<NodeId>>(graph.nodes.size())};
   size_t count = 0;
   const auto add = [&](NodeId earlier, NodeId alias) {

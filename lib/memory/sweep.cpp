@@ -14,7 +14,7 @@ namespace omc::memory {
 namespace {
 
 constexpr size_t kProbes = 96;
-constexpr uint32_t kLongLife = 128;  // ticks
+constexpr uint32_t kLongLife = 128;        // ticks
 constexpr uint64_t kBytesWorthARun = 256;  // for each block
 
 class Sweep {

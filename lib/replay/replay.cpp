@@ -55,7 +55,8 @@ std::vector<Launch> recorded_launches(const std::deque<Swimlane>& swimlanes, Win
   for (uint64_t at = window.first * outcome.per_step; at < end; ++at) {
     const uint32_t callable = outcome.callable_of(at);
     const Swimlane& swimlane = swimlanes[callable];
-    launches.push_back({&swimlane, callable, static_cast<uint32_t>(at / outcome.per_step), clock, tasks, first_funcs[callable]});
+    launches.push_back(
+        {&swimlane, callable, static_cast<uint32_t>(at / outcome.per_step), clock, tasks, first_funcs[callable]});
     tasks += static_cast<uint32_t>(swimlane.graph.units.size());
     clock += report::to_nanos(swimlane.timeline.end);
     if ((rows += swimlane.rows + swimlane.analysis.model.tasks.size()) > limits::kReplayRows) {

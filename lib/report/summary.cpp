@@ -249,9 +249,9 @@ std::string compile_summary(const analysis::Survey& survey) {
          fmt::format("of which {} are external: {} in weight/", byte_size(files.bytes), count_of(files.count, "file")));
   }
   line("modelled time",
-       fmt::format("{:.1f} us (lower bound {:.1f} us, {:.1f} us with events; one stream {:.1f} us){}", to_us(slowest.timeline.end),
-                   to_us(slowest.bounds.time()), to_us(slowest.bounds.time_with_events()), to_us(slowest.bounds.one_stream_time),
-                   survey.runs.size() > 1 ? " on the slowest path" : ""));
+       fmt::format("{:.1f} us (lower bound {:.1f} us, {:.1f} us with events; one stream {:.1f} us){}",
+                   to_us(slowest.timeline.end), to_us(slowest.bounds.time()), to_us(slowest.bounds.time_with_events()),
+                   to_us(slowest.bounds.one_stream_time), survey.runs.size() > 1 ? " on the slowest path" : ""));
   if (summary.estimated) line("", "from estimated costs; --profile gives measured ones");
   std::string_view label = "paths";
   for (const std::string& path : path_lines(summary)) line(std::exchange(label, ""), path);
