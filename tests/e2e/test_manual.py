@@ -2,6 +2,7 @@
 
 In the expected output `...` on a line of its own skips lines. A command with no output shown must only succeed.
 Any other must have the exit status that the output shown implies.
+With OMC_UPDATE_GOLDEN=1, an output that a page shows in full is written into the page instead of being compared.
 """
 
 import os
@@ -10,7 +11,9 @@ import subprocess
 
 from harness import BUILD, ROOT, OmcTest
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+READMES = sorted(ROOT.glob("README*.md"))
+TOPICS = sorted((ROOT / "docs").glob("*.md"))
+PAGES = READMES + TOPICS
 # The lines that omc prints when its exit status is not 0.
 STATUS_LINES = {2: r"^omc: error: ", 3: r"\bnot verified: ", 1: r"(^|: )[1-9]\d* (problem|difference|mismatch)"}
 
@@ -29,6 +32,16 @@ def implied_status(shown):
     return next((status for status, line in STATUS_LINES.items() if re.search(line, shown, flags=re.M)), 0)
 
 
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+
+
+def anchors(page):
+    """The names that GitHub gives the page's headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), flags=re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 class Manual(OmcTest):
     def follow(self, page):
         for name in ("testdata", "tests", "lib"):
@@ -39,18 +52,28 @@ class Manual(OmcTest):
                                   stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
                                   env={**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"})
             self.assertEqual(done.returncode, implied_status(shown), f"$ {command}{done.stdout}")
-            if shown and not re.fullmatch(pattern_of(shown), done.stdout):
+            if not shown or re.fullmatch(pattern_of(shown), done.stdout):
+                continue
+            if os.environ.get("OMC_UPDATE_GOLDEN") and "..." not in shown.splitlines():
+                page.write_text(page.read_text().replace(command + shown, command + done.stdout))
+            else:
                 self.assertEqual(shown, done.stdout, f"$ {command}")
 
     def test_links_lead_somewhere(self):
+        broken = []
         for page in PAGES:
-            for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-                self.assertTrue((page.parent / link).exists(), f"{page.name}: {link}")
+            for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
+                target = page.parent / file if file else page
+                if not target.exists() or (anchor and anchor not in anchors(target)):
+                    broken.append(f"{page.name}: {file}#{anchor}")
+        self.assertEqual(broken, [])
 
-    def test_the_readme_lists_every_page(self):
-        self.assertEqual([page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()], [])
+    def test_each_readme_lists_every_page(self):
+        for readme in READMES:
+            unlisted = [page.name for page in TOPICS if f"(docs/{page.name})" not in readme.read_text()]
+            self.assertEqual(unlisted, [], readme.name)
 
 
 for path in PAGES:
     if any(commands(path)):
-        setattr(Manual, f"test_{path.stem.lower().replace('-', '_')}", lambda self, page=path: self.follow(page))
+        setattr(Manual, "test_" + re.sub(r"\W", "_", path.stem.lower()), lambda self, page=path: self.follow(page))
