@@ -46,10 +46,11 @@ std::vector<std::string_view> names_of(const Items& items, std::string_view pref
 class DescriptionReader {
  public:
   DescriptionReader(Value root, const Path& folder, graph::Problems& problems)
-      : root_(root), reader_(folder, problems), has_gears_(root.find("gears")), names_(&outer_names_) {
-    outer_names_.tensors.reserve(count_nodes(root));
-    outer_names_.nodes.reserve(count_nodes(root));
-  }
+      : root_(root),
+        reader_(folder, problems),
+        has_gears_(root.find("gears")),
+        outer_names_{"", NameIndex<TensorId>(count_nodes(root)), NameIndex<NodeId>(count_nodes(root))},
+        names_(&outer_names_) {}
 
   graph::Graph read() && {
     graph_.nodes.reserve(count_nodes(root_));
@@ -85,8 +86,8 @@ class DescriptionReader {
   // A gear has names of its own, which hide those outside it. In the graph they get its prefix.
   struct Names {
     std::string prefix;
-    NameIndex<TensorId> tensors;
-    NameIndex<NodeId> nodes;
+    NameIndex<TensorId> tensors{0};
+    NameIndex<NodeId> nodes{0};
   };
 
   // What a node names, to be resolved once all is defined.

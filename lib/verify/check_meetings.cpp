@@ -11,6 +11,7 @@
 #include "analysis/costs.h"
 #include "analysis/names.h"
 #include "analysis/synchronising.h"
+#include "support/error.h"
 #include "support/limits.h"
 #include "support/sort_unique.h"
 #include "support/text.h"
