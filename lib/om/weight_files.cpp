@@ -28,9 +28,10 @@ struct Fault {
 }  // namespace
 
 Path weight_folder(const Path& model_file) {
+  // A pipe is a link too, but to no place in a folder.
   std::error_code absent;
-  const bool is_link = fs::is_symlink(model_file, absent) && fs::exists(model_file, absent);
-  return (is_link ? fs::canonical(model_file) : model_file).parent_path() / "weight";
+  const Path linked = fs::is_symlink(model_file, absent) ? fs::canonical(model_file, absent) : Path();
+  return (linked.empty() ? model_file : linked).parent_path() / "weight";
 }
 
 std::string weight_file_name(const Blob& data) {
