@@ -99,7 +99,7 @@ class TaskReader {
     }
     if (task.type == TaskType::StreamLabelSwitchByIndex && task.op) check_list_length(model_.ops[task.op]);
     task.origin = origin_of(task);
-    if (const std::string fault = restated_field_fault(def_, task, mobile_); !fault.empty()) defect(fault);
+    if (const std::string fault = restated_field_fault(def_, task, model_, mobile_); !fault.empty()) defect(fault);
     if (task.foreign()) {
       def_.clear_stream_id();
       task.rest = def_.SerializeAsString();

@@ -5,6 +5,7 @@
 #include "analysis/actors.h"
 #include "analysis/costs.h"
 #include "analysis/names.h"
+#include "om/builtin_cpu.h"
 #include "om/call_digest.h"
 #include "om/forms.h"
 #include "support/text.h"
@@ -47,8 +48,9 @@ std::string difference_from_notes(const om::Model& model, const om::Task& task, 
     return "does not have the kernel and the args that this launch was compiled with; two launches may have changed "
            "places";
   }
-  if (kernel.block_dim != notes.block_dim) {
-    return fmt::format("has a block_dim of {}, but was compiled with {}", kernel.block_dim, notes.block_dim);
+  // The task of a built-in operator states no block count.
+  if (const uint32_t blocks = om::is_builtin_cpu(task) ? 0 : notes.block_dim; kernel.block_dim != blocks) {
+    return fmt::format("has a block_dim of {}, but was compiled with {}", kernel.block_dim, blocks);
   }
   // A declared launch is marked for the AI cores wherever it runs.
   const bool is_marked_right = om::is_ai_cpu(kernel.kernel_type)
@@ -59,9 +61,10 @@ std::string difference_from_notes(const om::Model& model, const om::Task& task, 
     return fmt::format("has the kernel_type {}, which is not that of its core, {}",
                        static_cast<uint32_t>(kernel.kernel_type), name_of(notes.core));
   }
-  if (kernel.schedule_mode > kLastScheduleMode)
-    return fmt::format("has the unknown schedule_mode {}", kernel.schedule_mode);
-  return {};
+  // Whether a kernel may do with or without batch mode is for check_cores() to say.
+  const uint32_t asked = notes.traits.schedule_mode;
+  if (kernel.schedule_mode == asked || std::max(asked, kernel.schedule_mode) <= kBatchMode) return {};
+  return fmt::format("has the schedule_mode {}, but its kernel asks for {}", kernel.schedule_mode, asked);
 }
 
 // The copies of an op with one input and one output must write all of that output. omc's do so in order, each from the

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "analysis/actors.h"
 #include "om/weight_files.h"
@@ -32,7 +33,38 @@ bool uses_other_memory(const om::Op& op, const Survey& survey) {
          });
 }
 
+// Another tool may spread one node over several ops that all list its output, as omc's portable forms do. Only one of
+// them has readers then, and no edge says what the others contribute.
+bool has_ops_that_share_an_output(const om::Model& model) {
+  if (!model.foreign()) return false;
+  IdVector<OpId, bool> is_read(model.ops.size());
+  for (const om::Op& op : model.ops) {
+    for (const om::Input& input : op.inputs) {
+      if (input.source) is_read[input.source] = true;
+    }
+  }
+  const auto identity = [](const om::Output& output) {
+    return std::tuple(std::string_view(output.desc.name), output.offset, output.desc.size);
+  };
+  std::set<std::tuple<std::string_view, uint64_t, uint64_t>> unread;
+  for (const om::Task& task : model.tasks) {
+    if (!task.op || is_read[task.op]) continue;
+    for (const om::Output& output : model.ops[task.op].outputs) {
+      if (!output.desc.name.empty()) unread.insert(identity(output));
+    }
+  }
+  for (const OpId id : model.ops.ids()) {
+    for (const om::Output& output : model.ops[id].outputs) {
+      if (is_read[id] && unread.contains(identity(output))) return true;
+    }
+  }
+  return false;
+}
+
 void add_unjudged_ops(const Survey& survey, std::set<std::string>& reasons) {
+  if (has_ops_that_share_an_output(survey.model)) {
+    reasons.insert("ops that list the same output: the file does not say what each of them adds to it");
+  }
   for (const om::Op& op : survey.model.ops) {
     if (op.kind() == om::OpKind::Variable) {
       reasons.insert("variables: they lie outside the model's memory and keep their values between runs");
