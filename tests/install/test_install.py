@@ -37,7 +37,7 @@ class Install(OmcTest):
             self.assertIn(phrase, manual)
 
     def test_the_debian_package(self):
-        package = self.shell(ROOT / "scripts/package", self.folder).strip()
+        package = self.shell(ROOT / "scripts/package", self.folder, "deb").strip()
         self.assertIn("libonnx", self.shell("dpkg-deb", "--field", package, "Depends"))
         self.shell("dpkg-deb", "--extract", package, "root")
         self.use(self.folder / "root/usr")
