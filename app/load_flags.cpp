@@ -41,7 +41,7 @@ void declare_load_flags(Flags& flags, driver::LoadOptions& options) {
                Flags::store(options.interface.dims));
   flags.option("input_format", "FORMAT", "layout of an ONNX model's inputs, such as NCHW or ND",
                Flags::store(options.interface.input_format));
-  flags.option("out_nodes", "OUTPUTS", "outputs to cut an ONNX model at, as in \"node:0;other:1\"",
+  flags.option("out_nodes", "OUTPUTS", "outputs to cut an ONNX model or an .om at, as in \"node:0;other:1\"",
                Flags::store(options.interface.out_nodes));
   flags.option("output_type", "TYPE", "dtype of an ONNX model's outputs, such as FP32",
                Flags::store(options.interface.output_type));
