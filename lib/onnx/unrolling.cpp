@@ -4,15 +4,19 @@
 #include "onnx/unrolling.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "onnx/containers.h"
 #include "onnx/numbers.h"
 #include "support/limits.h"
+#include "support/text.h"
 
 namespace omc::onnx_import {
 namespace {
 
 constexpr int64_t kFirstScanOpset = 9;  // before it, Scan had a batch axis and lengths
+// Each name in a trip starts with those of the loops around it, so long ones could fill the memory.
+constexpr uint64_t kPrefixBytes = uint64_t{256} << 20;
 constexpr std::string_view kWayOut = "or end the model before this node with --out_nodes";
 
 // Only the step's attributes, since its inputs may be sequences.
@@ -84,12 +88,15 @@ class Unroller::Trips {
     const size_t made_before = unroller_.values_made_;
     const size_t first_new = builder.next_id().index();
     const ValueIds results = unroller_.walk_(inner, wanted_);
-    unroller_.values_made_ = made_before + 1 + builder.next_id().index() - first_new;
+    const size_t made = made_before + 1 + builder.next_id().index() - first_new;
+    unroller_.prefix_bytes_ += inner.prefix.size() * (made - std::exchange(unroller_.values_made_, made));
     const auto has_failed = [&](ValueId id) { return builder[id].kind == Value::Kind::Failed; };
     if (std::any_of(results.begin(), results.end(), has_failed)) return false;
-    if (unroller_.values_made_ > limits::kUnrolledNodes) {
-      fail("with it, the model's loops unroll to more than {} nodes and constants; make them shorter, {}",
-           limits::kUnrolledNodes, kWayOut);
+    if (made > limits::kUnrolledNodes || unroller_.prefix_bytes_ > kPrefixBytes) {
+      fail(
+          "with it, the model's loops unroll to more than {} nodes and constants, or to more than {} of names; make "
+          "them shorter, {}",
+          limits::kUnrolledNodes, byte_size(kPrefixBytes), kWayOut);
     }
     std::copy_n(results.begin(), carried_.size(), carried_.begin());
     for (size_t i = 0; i < collected_.size(); ++i) collected_[i].push_back(results[carried_.size() + i]);

@@ -28,7 +28,8 @@ class Unroller {
 
   Builder& builder_;
   Walk walk_;
-  size_t values_made_ = 0;  // by all the trips that have ended
+  size_t values_made_ = 0;     // by all the trips that have ended
+  uint64_t prefix_bytes_ = 0;  // in the names of those values
 };
 
 }  // namespace omc::onnx_import

@@ -1,9 +1,12 @@
 #include "passes/models.h"
 
+#include <algorithm>
+
 #include "graph/collectives.h"
 #include "graph/sort.h"
 #include "passes/inliner.h"
 #include "support/file_kind.h"
+#include "support/limits.h"
 #include "support/text.h"
 
 namespace omc::passes {
@@ -41,6 +44,37 @@ void check_chip(const std::string& chip, const Path& file, graph::Graph& graph, 
     graph.stated_chip = chip;
   }
 }
+
+// What parts add to a whole. A short description can link one large part many times, so the sum is known before any
+// node is copied.
+class LinkedSize {
+ public:
+  void add(const graph::Node& node, const graph::Graph& part) {
+    const size_t prefix = node.name.size() + 1;
+    size_t longest = 0;
+    const auto count = [&](const std::string& name) {
+      name_bytes_ += prefix + name.size();
+      longest = std::max(longest, name.size());
+    };
+    for (const graph::Node& inner : part.nodes) count(inner.name);
+    for (const graph::Tensor& inner : part.tensors) count(inner.name);
+    nodes_ += part.nodes.size();
+    tensors_ += part.tensors.size();
+    if (prefix + longest > limits::kNameBytes) {
+      fail("with its name before them, the names in its model are longer than {} bytes; shorten it",
+           limits::kNameBytes);
+    }
+    if (nodes_ > limits::kNodes || tensors_ > limits::kBuffers || name_bytes_ > limits::kTextFileBytes) {
+      fail("with it, the linked models have more than {} nodes, {} tensors or {} of names", limits::kNodes,
+           limits::kBuffers, byte_size(limits::kTextFileBytes));
+    }
+  }
+
+ private:
+  size_t nodes_ = 0;
+  size_t tensors_ = 0;
+  uint64_t name_bytes_ = 0;
+};
 
 }  // namespace
 
@@ -107,6 +141,14 @@ graph::Graph Models::with_output_types(graph::Graph graph, graph::Problems& prob
 }
 
 graph::Graph Models::inlined(graph::Graph graph, Diagnostics& diagnostics) {
+  LinkedSize size;
+  for (const graph::Node& node : graph.nodes) {
+    try {
+      if (node.model) size.add(node, part_at(*node.model).graph);
+    } catch (const Error& error) {
+      throw error.within("node " + quote(node.name));
+    }
+  }
   Inliner inliner(graph);
   for (graph::Node& node : inliner.take_nodes()) {
     if (!node.model) {

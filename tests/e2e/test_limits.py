@@ -5,7 +5,11 @@ import resource
 import struct
 import subprocess
 
+import numpy
+
 from harness import OMC, OmcTest, graph, node
+from onnx_models import model, op
+from test_onnx_loops import DOUBLING, loop_body
 
 ADDRESS_SPACE = 1 << 30
 
@@ -26,6 +30,7 @@ class Limits(OmcTest):
         self.assertRegex(done.stderr, pattern)
         self.assertLess(len(done.stderr), 100_000)
         self.assertFalse((self.folder / "out.om").exists())
+        return done.stderr.splitlines()
 
     def test_file_size(self):
         for name, start, limit in (("graph.json", b"{", "limit is 1.0 GiB"), ("model.onnx", b"\x08\x07", "2 GiB")):
@@ -47,6 +52,21 @@ class Limits(OmcTest):
 
     def test_tensor_size(self):
         self.assert_refused(graph([node("y", ["x"], shape=[1 << 40, 1 << 40])]), "1.0 TiB")
+
+    def test_linked_models_are_counted_before_they_are_copied(self):
+        self.compile(graph([node(f"n{at}", [f"n{at - 1}" if at else "x"]) for at in range(1500)]))
+        for names, limit in (([f"m{at}" for at in range(3000)], "4000000 nodes"), (["m" * 4094], "4096 bytes"),
+                             ([f"{at:04000}" for at in range(200)], "1.0 GiB of names")):
+            parts = [{"name": name, "model": "model.om", "inputs": ["x"], "outputs": [f"y{at}"]}
+                     for at, name in enumerate(names)]
+            self.assertEqual(len(self.assert_refused(graph(parts, ["y0"]), limit)), 1)
+
+    def test_names_in_nested_loops(self):
+        inner = DOUBLING
+        for _ in range(8):
+            inner = loop_body([op("Loop", ["n", "", "v"], "w", name="l" * 4000, body=inner)], "c w")
+        nested = model([op("Loop", ["n", "", "x"], "y", body=inner)], {"x": [2]}, constants={"n": numpy.int64(4000)})
+        self.assert_refused(nested.SerializeToString(), "256.0 MiB of names", "model.onnx")
 
     def test_counts_and_lengths_in_an_om_size_no_allocation(self):
         self.compile(graph([node("y", ["x"])]))
