@@ -26,6 +26,9 @@ std::string escaped(const std::string& path, std::string_view unwritable) {
 }  // namespace
 
 std::string depfile_text(const Path& target, std::vector<Path> inputs) {
+  // A pipe is gone by the next build, and Make stops at a file that it cannot find.
+  std::error_code absent;
+  std::erase_if(inputs, [&](const Path& input) { return std::filesystem::is_fifo(input, absent); });
   std::sort(inputs.begin(), inputs.end());
   inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
   std::string text = escaped(target.native(), ";=|\\*?%") + ":";

@@ -172,7 +172,9 @@ void clean_up_on_signals() {
   std::signal(SIGXFSZ, SIG_IGN);
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGALRM, SIGUSR1, SIGUSR2}) {
+  // Each of these ends a process, and none means that it has crashed.
+  for (const int number :
+       {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGALRM, SIGVTALRM, SIGPROF, SIGUSR1, SIGUSR2, SIGIO, SIGPWR}) {
     struct sigaction current {};
     sigaction(number, nullptr, &current);
     if (current.sa_handler == SIG_DFL) sigaddset(&signals, number);  // nohup keeps its meaning

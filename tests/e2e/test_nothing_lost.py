@@ -72,7 +72,7 @@ class NothingLost(OmcTest):
             self.assert_refused(self.start("other.json", stdout=full), "No space left")
 
     def test_signals_leave_nothing_behind(self):
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGXCPU):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGXCPU, signal.SIGVTALRM):
             self.stop_while_writing(number)
             self.assertEqual(self.files(), self.before)
         self.stop_while_writing(signal.SIGTERM, "new/folder/model")

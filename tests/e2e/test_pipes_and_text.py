@@ -5,6 +5,7 @@ import os
 import subprocess
 
 from harness import BUILD, OmcTest, graph, node
+from onnx_models import model, op
 
 ONE = graph([node("a", ["x"])])
 
@@ -23,6 +24,20 @@ class Pipes(OmcTest):
                         "mkfifo named && { { sleep 0.2; cat model.om > named; } & omc verify named; }"):
             done = self.shell(command)
             self.assertEqual(done.returncode, 0, command + done.stderr)
+
+    def test_the_newer_inputs_come_from_pipes_too(self):
+        self.write("m.onnx", model([op("Relu", "x", "y")], {"x": ["n", 8]}).SerializeToString())
+        self.write("rules.json", {"omc_annotations": 1, "rules": [{"stream": "side"}]})
+        gears = "--dims=n:-1 --dynamic_dims='1;2' --output"
+        for command in (f"omc compile m.onnx --annotations=rules.json {gears}=m --dump=m",
+                        f"omc compile m.onnx --annotations=<(cat rules.json) {gears}=piped --depfile=piped.d",
+                        "cmp piped.om m.om",
+                        f"omc compile <(cat m.onnx) --keep_schedule=<(cat m/tasks.json) {gears}=kept",
+                        "omc verify <(cat m.om) <(cat m.om)", "omc compile <(cat m.om) --output=again",
+                        "omc export <(cat m.om) --output=e", "omc replay <(cat m.om) --output=r"):
+            done = self.shell(command)
+            self.assertEqual(done.returncode, 0, command + done.stderr)
+        self.assertEqual((self.folder / "piped.d").read_text().split(), ["piped.om:", "\\", "m.onnx"])
 
     def test_an_empty_pipe_is_named(self):
         self.assertIn("nothing was written to it", self.omc("verify", "/dev/stdin", input="", status=2).stderr)
@@ -52,7 +67,8 @@ class Text(OmcTest):
             self.write("bad.csv", "Op Name,节点\r\na,5\r\n".encode(encoding))
             for command in (["compile", "bad.json", "--output=out"], ["compile", "meta_user.json", "--output=out"],
                             [*compile_one, "--kernel_library=bad.json"], [*compile_one, "--keep_schedule=bad.json"],
-                            [*compile_one, "--profile=bad.csv"], ["diff", "bad", "model.om"]):
+                            [*compile_one, "--profile=bad.csv"], [*compile_one, "--annotations=bad.json"],
+                            ["diff", "bad", "model.om"]):
                 with self.subTest(encoding=encoding, command=command):
                     self.assertRegex(self.omc(*command, status=2).stderr, f"bad.*{words}.*save it as UTF-8")
 
