@@ -38,8 +38,6 @@ std::string_view deed_of(int signal) {
 
 // One call into a plugin.
 struct Call {
-  const std::string& culprit;
-  Role role;
   pthread_t thread = pthread_self();
   sigjmp_buf way_back{};
   std::atomic<int> signal = 0;
@@ -47,19 +45,41 @@ struct Call {
 
 std::atomic<Call*> running = nullptr;
 
+// What the process says if it has to end at once. It is kept off the heap, which the plugin may damage.
+class LastWords {
+ public:
+  void begin(std::string_view culprit, Role role) {
+    size_ = 0;
+    status_ = role == Role::HostKernel ? 1 : 2;
+    add("omc: error: ");
+    add(culprit);
+  }
+
+  // These two use only what a signal handler may.
+  void add(std::string_view part) { size_ += part.copy(text_.data() + size_, text_.size() - size_); }
+  [[noreturn]] void say_and_end() const {
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, text_.data(), size_);
+    _exit(status_);
+  }
+
+ private:
+  std::array<char, 4096> text_{};
+  size_t size_ = 0;
+  int status_ = 0;
+};
+
+LastWords last_words;
+
 // Does nothing unless a plugin is running. It uses only what a signal handler may.
 void leave_plugin(int signal) {
   Call* const call = running;
   if (call == nullptr) return;
   if (call->signal.exchange(signal) != 0) pause();  // another thread was first, and ends the process
+  last_words.add(deed_of(signal));
   if (pthread_equal(call->thread, pthread_self()) != 0) siglongjmp(call->way_back, 1);
   // The plugin's other threads still use the frames that a jump would give up. No output is open yet.
-  const std::array<std::string_view, 4> parts{"omc: error: ", call->culprit, deed_of(signal),
-                                              ", on a thread of its own\n"};
-  for (const std::string_view part : parts) {
-    if (write(STDERR_FILENO, part.data(), part.size()) < 0) break;
-  }
-  _exit(call->role == Role::HostKernel ? 1 : 2);
+  last_words.add(", on a thread of its own\n");
+  last_words.say_and_end();
 }
 
 void on_exit_call() { leave_plugin(kExit); }
@@ -75,8 +95,11 @@ void watch_exits() {
   [[maybe_unused]] static const int registered = std::atexit(on_exit_call) + std::at_quick_exit(on_exit_call);
 }
 
-// The destructors of a plugin that has crashed may crash too, so the process then ends without running any.
-void skip_destructors() {
+// A plugin that has crashed may have left the process damaged. This makes sure that the crash is reported even so.
+void expect_damage() {
+  last_words.add(", and has damaged omc's memory\n");
+  for (const int signal : kSignals) std::signal(signal, [](int) { last_words.say_and_end(); });
+  // The plugin's destructors may crash too, so the process ends without running any.
   on_exit(
       [](int status, void*) {
         std::fflush(nullptr);
@@ -156,11 +179,13 @@ void run_guarded(const std::string& culprit, Role role, const std::function<void
   const KeptDirectory directory;
   std::optional<DivertedOutput> output;
   if (role == Role::Operator) output.emplace();
-  Call call{culprit, role};
-  const Handlers handlers(call);
-  if (sigsetjmp(call.way_back, 1) == 0) return code();
-  running = nullptr;
-  skip_destructors();
+  last_words.begin(culprit, role);
+  Call call;
+  {
+    const Handlers handlers(call);
+    if (sigsetjmp(call.way_back, 1) == 0) return code();
+  }
+  expect_damage();
   throw Crash(culprit + std::string(deed_of(call.signal)));
 }
 

@@ -21,7 +21,8 @@ enum class Role : uint8_t {
 
 // Runs code of a plugin, and then restores the working directory. Throws a Crash whose message is `culprit` and then
 // what it did, such as "crashes on a bad address". `culprit` must be safe to print. A crash leaks what `code` holds.
-// One on a thread that the plugin has started ends the process at once, with the status 2, or 1 for a host kernel.
+// One on a thread that the plugin has started, or one that makes omc crash too, ends the process at once with that
+// message. The status is then 2, or 1 for a host kernel.
 void run_guarded(const std::string& culprit, Role role, const std::function<void()>& code);
 
 }  // namespace omc::plugin
