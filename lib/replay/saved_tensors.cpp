@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/names.h"
+#include "graph/gears.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -15,16 +16,20 @@ struct Source {
   uint32_t port;
 };
 
-// By name. Of several ops that give a tensor, such as its producer and a copy, the first counts.
+// By name. Of several ops that give a tensor, such as its producer and a copy, the first counts. A tensor of a gear
+// also has the name that it had in the user's model.
 using Tensors = std::map<std::string, Source, std::less<>>;
 
 Tensors list_tensors(const Callable& callable) {
+  const std::string gear = callable.path.gear ? graph::gear_prefix(*callable.path.gear) : "";
   Tensors tensors;
   for (const om::OpId id : callable.model.ops.ids()) {
     const om::Op& op = callable.model.ops[id];
     for (uint32_t port = 0; port < op.outputs.size(); ++port) {
-      if (!callable.flow.buffers_of(id, port).empty())
-        tensors.try_emplace(analysis::tensor_name(op, port), Source{id, port});
+      if (callable.flow.buffers_of(id, port).empty()) continue;
+      const std::string name = analysis::tensor_name(op, port);
+      tensors.try_emplace(name, Source{id, port});
+      if (name.starts_with(gear)) tensors.try_emplace(name.substr(gear.size()), Source{id, port});
     }
   }
   return tensors;

@@ -68,6 +68,13 @@ class WithValues(ValuesTest):
             np.testing.assert_array_equal(self.output(), 2 * self.X[:count])
         self.assertIn("choose it with --gear=N", self.replay("model.om", *self.inputs(x=self.X), status=2))
 
+    def test_a_tensor_of_a_gear_is_saved_by_the_name_that_the_user_gave_it(self):
+        gears = [{"dims": [count], "nodes": [add("h", "x", "x", count), add("y", "h", "x", count)]} for count in (2, 4)]
+        self.compile({"omc_graph": 1, "inputs": [floats("x", -1)], "dynamic": "dims", "gears": gears, "outputs": ["y"]})
+        for gear, count in enumerate((2, 4)):
+            self.replay("model.om", *self.inputs(x=self.X[:count]), f"--gear={gear}", "--save=h")
+            np.testing.assert_array_equal(self.output("h"), 2 * self.X[:count])
+
     def test_the_values_pick_the_branches(self):
         nodes = [choice("a", "If", "c", add("twice", "x", "x"), "x"),
                  choice("y", "Case", "n", "a", add("plus", "a", "x"), add("double", "a", "a"))]
