@@ -66,6 +66,7 @@ import('pkgconfig').generate(
   name: 'omc',
   description: 'The headers for omc operator plugins',
   subdirs: ['.', 'omc/ge'],
+  extra_cflags: '-DOMC_PLUGIN',
   install_dir: get_option('datadir') / 'pkgconfig')
 
 if get_option('tests')

@@ -156,10 +156,10 @@ class Loader {
   }
 
   Graph from_onnx() {
-    onnx_import::CustomShapeRule infer = [&](plugin::Query query) { return custom_ops().infer(std::move(query)); };
-    if (custom_ops().idle()) infer = nullptr;
+    onnx_import::CustomShapeRule custom{.op_types = custom_ops().inferring_ops()};
+    if (!custom_ops().idle()) custom.infer = [&](plugin::Query query) { return custom_ops().infer(std::move(query)); };
     try {
-      return onnx_import::read_onnx(path_, options_.interface, infer, diagnostics_);
+      return onnx_import::read_onnx(path_, options_.interface, custom, diagnostics_);
     } catch (const Error& error) {
       if (options_.atc != nullptr) throw atc::CannotCut(error);
       throw;

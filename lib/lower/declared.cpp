@@ -89,8 +89,8 @@ struct Access {
 };
 
 // Who touches each output and then each workspace, in declared order. Reading an input that an alias overwrites is
-// reading that output.
-std::vector<std::vector<Access>> list_accesses(const graph::Node& node, const LaunchPlan& plan, const Layout& layout) {
+// reading that output. Without a layout, omc knows that only of the input that the alias names.
+std::vector<std::vector<Access>> list_accesses(const graph::Node& node, const LaunchPlan& plan, const Layout* layout) {
   std::vector<std::vector<Access>> accesses(node.outputs.size() + node.workspaces.size());
   for (uint32_t at = 0; at < plan.launches.size(); ++at) {
     const PlannedLaunch& launch = plan.launches[at];
@@ -102,7 +102,8 @@ std::vector<std::vector<Access>> list_accesses(const graph::Node& node, const La
     }
     for (const graph::PortPair& pair : node.alias) {
       const auto overwritten = [&](uint32_t input) {
-        return layout.places[node.inputs[input]].overlaps(layout.places[node.outputs[pair.output]]);
+        if (layout == nullptr) return input == pair.input;
+        return layout->places[node.inputs[input]].overlaps(layout->places[node.outputs[pair.output]]);
       };
       if (!contains(launch.outputs, pair.output) &&
           std::any_of(launch.inputs.begin(), launch.inputs.end(), overwritten)) {
@@ -146,8 +147,10 @@ void check_accesses(const graph::Node& node, const LaunchOrder& order, const std
   Diagnostics faults;
   for (size_t at = 0; at < accesses.size(); ++at) {
     const bool is_output = at < node.outputs.size();
-    const std::string what =
-        is_output ? fmt::format("output {}", at) : fmt::format("workspace {}", at - node.outputs.size());
+    std::string what = is_output ? fmt::format("output {}", at) : fmt::format("workspace {}", at - node.outputs.size());
+    for (const graph::PortPair& pair : node.alias) {
+      if (pair.output == at) what += fmt::format(" (an alias of input {})", pair.input);
+    }
     if (is_output && std::none_of(accesses[at].begin(), accesses[at].end(), [](Access use) { return use.writes; })) {
       faults.error(
           "no launch writes {}; {}", what,
@@ -194,7 +197,7 @@ void warn_of_loose_ends(const graph::Node& node, const LaunchOrder& order, Diagn
 LaunchPlan plan_launches(const graph::Node& node, const Layout& layout, const Soc& soc, Diagnostics& diagnostics) {
   check_size(node, soc);
   LaunchPlan plan = read_launches(node);
-  const std::vector<std::vector<Access>> accesses = list_accesses(node, plan, layout);
+  const std::vector<std::vector<Access>> accesses = list_accesses(node, plan, &layout);
   check_accesses(node, plan.order, accesses, diagnostics);
   for (size_t output = 0; output < node.outputs.size(); ++output) {
     std::vector<uint32_t>& users = plan.output_users.emplace_back();
@@ -209,7 +212,7 @@ void check_plugin_launches(const graph::Node& node, const Soc& soc) {
   check_size(node, soc);
   const LaunchPlan plan = read_launches(node);
   Diagnostics later;  // plan_launches() gives the warnings
-  check_accesses(node, plan.order, list_accesses(node, plan, Layout()), later);
+  check_accesses(node, plan.order, list_accesses(node, plan, nullptr), later);
 }
 
 }  // namespace omc::lower

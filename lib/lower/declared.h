@@ -32,7 +32,7 @@ struct LaunchPlan {
 // meant. The errors thrown do not name the node.
 LaunchPlan plan_launches(const graph::Node& node, const Layout& layout, const Soc& soc, Diagnostics& diagnostics);
 
-// Throws the errors of plan_launches() that a plugin's answer has by itself. `node` has no alias.
+// Throws the errors of plan_launches() that a plugin's answer has by itself.
 void check_plugin_launches(const graph::Node& node, const Soc& soc);
 
 }  // namespace omc::lower

@@ -37,7 +37,8 @@ void Operators::note_unknown(const Node& node, const std::string& name) {
   unknown_[{node.domain, node.op}].push_back(name);
 }
 
-void Operators::report(bool stored_shapes_hold, graph::Problems& problems) const {
+void Operators::report(bool stored_shapes_hold, std::span<const std::string_view> plugin_ops,
+                       graph::Problems& problems) const {
   if (!obsolete_.empty()) {
     problems.in_file(
         fmt::format("omc does not support the operators of {} in their form before opset {}; convert the "
@@ -48,11 +49,12 @@ void Operators::report(bool stored_shapes_hold, graph::Problems& problems) const
     const auto& [domain, op] = key;
     const bool newer = domain.empty() && find_standard_rule("", op) != nullptr;
     problems.in_file(fmt::format(
-        "unknown operator {} of domain {}{}, in {}; give its output shapes with --op_plugin, {}", quote(op),
+        "unknown operator {} of domain {}{}, in {}; give its output shapes with --op_plugin, {}{}", quote(op),
         quote(domain.empty() ? "ai.onnx" : domain), newer ? " (it is newer than the model's opset)" : "",
         list_nodes(nodes),
         stored_shapes_hold ? "or store them, all static, in the model's value_info"
-                           : "since --input_shape changes a fixed dim and so voids the shapes stored in the model"));
+                           : "since --input_shape changes a fixed dim and so voids the shapes stored in the model",
+        did_you_mean(op, plugin_ops)));
   }
 }
 

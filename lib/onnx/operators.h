@@ -25,7 +25,7 @@ class Operators {
   void note_obsolete(const std::string& name) { obsolete_.push_back(name); }
   bool is_unknown(const Node& node) const { return unknown_.contains({node.domain, node.op}); }
   // One message for each unknown operator, and one for all obsolete ones.
-  void report(bool stored_shapes_hold, graph::Problems& problems) const;
+  void report(bool stored_shapes_hold, std::span<const std::string_view> plugin_ops, graph::Problems& problems) const;
 
  private:
   std::map<std::tuple<std::string, std::string, int64_t>, Operator, std::less<>> known_;

@@ -61,7 +61,7 @@ class Importer {
       if (is_new) entry->second = finish_output(outputs_.values[i], outputs[i], outputs_.wanted[i]);
       outputs[i] = entry->second;
     }
-    operators_.report(!inputs_.overridden(), problems_);
+    operators_.report(!inputs_.overridden(), custom_.op_types, problems_);
     return problems_.count() == 0 ? std::move(builder_).finish(inputs, outputs) : graph::Graph();
   }
 
@@ -187,12 +187,12 @@ class Importer {
       // A plugin cannot be asked without input types, so it may still know the operator.
       const ValueInfo* stored = inlining.declared(node.outputs[0]);
       const bool known =
-          rule != nullptr || (custom_ && !operators_.is_unknown(node)) || (stored != nullptr && stored->dims);
+          rule != nullptr || (custom_.infer && !operators_.is_unknown(node)) || (stored != nullptr && stored->dims);
       if (!known) operators_.note_unknown(node, step.name.text);
       return {};
     }
     const Call call = builder_.call_of(step);
-    std::optional<Types> types = custom_ ? custom_(query_of(step, call)) : std::nullopt;
+    std::optional<Types> types = custom_.infer ? custom_.infer(query_of(step, call)) : std::nullopt;
     const std::string group = group_of(node.domain, call);
     // A collective's shapes depend on the number of ranks, which only the stored ones may tell.
     if (!types && !group.empty()) types = stored_types(node, step, inlining);

@@ -11,9 +11,13 @@
 
 namespace omc::onnx_import {
 
-// The output types of an operator outside the standard, or nothing if no plugin has it. Throws an Error that names the
-// plugin. Empty if there are no plugins.
-using CustomShapeRule = std::function<std::optional<std::vector<TensorType>>(plugin::Query)>;
+// What plugins know of operators outside the standard.
+struct CustomShapeRule {
+  // The output types, or nothing if no plugin has the operator. Throws an Error that names the plugin. Empty if there
+  // are no plugins.
+  std::function<std::optional<std::vector<TensorType>>(plugin::Query)> infer;
+  std::vector<std::string_view> op_types;  // those that it knows, for a hint at a misspelt one
+};
 
 // The flags of the same names, as typed; empty if not given. All but `dims` are atc's.
 struct InterfaceFlags {

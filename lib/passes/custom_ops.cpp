@@ -68,6 +68,21 @@ void attempt(const graph::Graph& graph, NodeId id, graph::Problems& problems, co
   }
 }
 
+// For a node whose shapes no plugin infers. If its outputs have no types, the check of the graph would refuse it too,
+// but could not say that a plugin comes close.
+void refuse_near_miss(const graph::Graph& graph, const Node& node, const plan_cache::Provider& provider,
+                      std::span<const std::string_view> inferring) {
+  const auto is_open = [&](graph::TensorId id) { return graph.tensors[id].type.dtype == DType::Undefined; };
+  if (node.chooses() || std::none_of(node.outputs.begin(), node.outputs.end(), is_open)) return;
+  if (provider.declares) {
+    fail("its outputs need a dtype and shape, since the operator {} of the plugin {} has no InferShape", quote(node.op),
+         quote(provider.file_name));
+  }
+  if (const std::string hint = did_you_mean(node.op, inferring); !hint.empty()) {
+    fail("its outputs need a dtype and shape, since no plugin has the op type {}{}", quote(node.op), hint);
+  }
+}
+
 // A failure ends the run, but together with the errors that were found before it.
 plugin::Plugins load_plugins(const std::vector<Path>& paths, Diagnostics& diagnostics) {
   try {
@@ -84,6 +99,7 @@ void check_declaration(const Node& node, const plugin::Declaration& declaration,
   try {
     lower::check_plugin_launches({.inputs = node.inputs,
                                   .outputs = node.outputs,
+                                  .alias = declaration.alias,
                                   .workspaces = declaration.workspaces,
                                   .launches = declaration.launches,
                                   .launches_from_plugin = true,
@@ -135,6 +151,14 @@ const CustomOps::Op& CustomOps::find_op(const std::string& type) {
   return ops_.emplace(type, op).first->second;
 }
 
+std::vector<std::string_view> CustomOps::inferring_ops() const {
+  std::vector<std::string_view> types;
+  for (const auto& [type, op] : plugins_.ops()) {
+    if (op.infer_shape.function != nullptr) types.emplace_back(type);
+  }
+  return types;
+}
+
 std::optional<std::vector<TensorType>> CustomOps::infer(plugin::Query query) {
   const Op& op = find_op(query.op);
   if (!op.provider.infers) return std::nullopt;
@@ -151,12 +175,13 @@ std::optional<std::vector<TensorType>> CustomOps::infer(plugin::Query query) {
 void CustomOps::infer_types(graph::Graph& graph, const std::vector<NodeId>& order, graph::Problems& problems) {
   if (idle()) return;
   const Queries queries(graph);
+  const std::vector<std::string_view> inferring = inferring_ops();
   for (const NodeId id : order) {
     const Node& node = graph.nodes[id];
     attempt(graph, id, problems, [&] {
       if (brings_own_kernel(graph, node) && all_typed(graph, node.outputs)) return;
       const plan_cache::Provider& provider = find_op(node.op).provider;
-      if (!provider.infers) return;
+      if (!provider.infers) return refuse_near_miss(graph, node, provider, inferring);
       const std::vector<TensorType> types = infer(queries.of(node)).value();
       for (size_t at = 0; at < types.size(); ++at) {
         graph::Tensor& output = graph.tensors[node.outputs[at]];

@@ -23,6 +23,8 @@ class CustomOps {
   // There is neither a plugin nor a cache.
   bool idle() const { return paths_.empty() && !cache_; }
 
+  // The op types whose shapes a loaded plugin infers.
+  std::vector<std::string_view> inferring_ops() const;
   // Nothing if no plugin infers this op's shapes. Throws Error.
   std::optional<std::vector<TensorType>> infer(plugin::Query query);
 

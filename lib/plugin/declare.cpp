@@ -186,8 +186,8 @@ class Declaring : public OperatorContext {
     const bool passed =
         std::any_of(args.begin(), args.end(), [](const OmcArg& arg) { return arg.kind == OMC_ARG_TILING; });
     const bool given = info.tiling != nullptr && info.tiling_size != 0;
-    if (passed && !given) fail("it passes Tiling(), but its tiling is empty");
-    if (given && !passed) fail("it has tiling, but its kernel would not get it; pass Tiling() as an argument");
+    if (passed && !given) fail("it passes TilingAddress(), but its tiling is empty");
+    if (given && !passed) fail("it has tiling, but its kernel would not get it; pass TilingAddress() as an argument");
     if (info.tiling_size > limits::kTilingBytes) fail("its tiling is over {}", byte_size(limits::kTilingBytes));
     if (given) call.tiling.assign(static_cast<const char*>(info.tiling), info.tiling_size);
   }

@@ -73,15 +73,23 @@ class GeProbe : public ge::AnnotatedArgsOp, public ge::ShapeInferOp, public ge::
     if (mode == "offset") args.AppendArg(gert::OutputAddr{0, static_cast<const char*>(y.GetAddr()) + 64});
     if (mode == "workspace") args.AppendArg(context.MallocWorkSpace(0));
     if (mode == "read_only") args.ReadOnly(context.MallocWorkSpace(1));
+    if (mode == "number") args.AppendArg(reinterpret_cast<uintptr_t>(y.GetAddr()));
+    if (mode == "blocks")
+      args = gert::AnnotatedKernelArgs(gert::CustomDataBlock{"a", 1}, gert::CustomDataBlock{"b", 1});
+    if (mode == "descs") {
+      const gert::AnchorInstanceInfo& rest = *context.GetIrInputInstanceInfo(2);
+      args = gert::AnnotatedKernelArgs(gert::OutputAddr{0, y.GetAddr()}, rest.GetInstanceStart(), rest.GetInstanceNum(),
+                                       ge::GetSizeByDataType(context.GetDynamicInputDesc(2, 0)->GetDataType()),
+                                       ge::GetSizeInBytes(3, context.GetOutputDesc(0)->GetDataType()),
+                                       ge::GetPrimaryFormat(y.GetFormat().GetStorageFormat()));
+    }
     constexpr gert::AnnotatedKernelLaunchInfo kPlain{"probe", nullptr, 0, 1, 0};
     gert::AnnotatedKernelLaunchInfo info = kPlain;
     if (mode == "extras") {
       info.core = OMC_CORE_AIC;
       info.name = context.GetNodeName();
       info.collective = "ranks";
-      info.tiling = context.GetNodeType();
-      info.tiling_size = 2;
-      args.AppendArg(omc::ops::Tiling());
+      args.AppendArg(gert::CustomDataBlock{context.GetNodeType(), 2});
     }
     gert::AnnotatedLaunchToken token = 0;
     return context.AddLaunchWithDependencies(info, std::move(args), nullptr, 0, token);
@@ -114,5 +122,6 @@ class GeUpdate : public ge::CompilableOp, public ge::AnnotatedArgsOp {
 
 REG_AUTO_MAPPING_OP(GeProbe);
 REG_AUTO_MAPPING_OP(GeUpdate);
+REG_OP_BACKEND(GeProbe, "GeWithoutPrototype", ge::OpBackend::kDevice);
 
 }  // namespace

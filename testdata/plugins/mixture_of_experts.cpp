@@ -61,7 +61,7 @@ struct MixtureOfExperts {
                                             .cost_us = 5,
                                             .name = "route",
                                             .tiling = BytesOf(tiling)},
-                                           {Input(kX), Input(kGate), weights, Tiling()}, {});
+                                           {Input(kX), Input(kGate), weights, TilingAddress()}, {});
 
     Args sum_args{Output(0)};
     std::vector<Token> computed;
@@ -76,7 +76,7 @@ struct MixtureOfExperts {
                               .name = name,
                               .tiling = BytesOf(tiling)};
       computed.push_back(context.AddLaunch(
-          expert, {Input(kX), Input(kUp), Input(kDown), ReadOnly(weights), result, Tiling()}, {routed}));
+          expert, {Input(kX), Input(kUp), Input(kDown), ReadOnly(weights), result, TilingAddress()}, {routed}));
       sum_args.push_back(ReadOnly(result));
     }
     context.AddLaunch({.kernel_name = "moe_sum", .block_dim = 4, .core = OMC_CORE_AIV, .cost_us = 5, .name = "sum"},

@@ -43,7 +43,7 @@ struct Update {
   static Status DeclareLaunchArgs(AnnotatedArgsContext& context) {
     const auto* values = static_cast<const char*>(context.GetInputData(1));
     const bool by_name = context.GetAttr<bool>("by_name").value_or(false);
-    Args args{Output(0), Tiling()};
+    Args args{Output(0), TilingAddress()};
     if (context.HasSyncAddress()) args.insert(args.begin(), SyncAddress());
     context.SetAlias(0, 0);
     return context.AddLaunch({.kernel_name = by_name ? context.GetNodeName() : "update",
@@ -63,7 +63,8 @@ struct Update {
 bool misbehave(const std::string& how) {
   if (how == "print") std::puts("a word from the plugin");
   if (how == "segv") std::raise(SIGSEGV);
-  if (how == "abort") std::abort();
+  if (how == "damage") stdout = reinterpret_cast<FILE*>(8);  // a stray write, on which omc will crash too
+  if (how == "abort" || how == "damage") std::abort();
   if (how == "trap") __builtin_trap();
   if (how == "exit") std::exit(0);
   if (how == "quick_exit") std::quick_exit(0);
@@ -130,9 +131,15 @@ const std::map<std::string, Fault> kFaults = {
        c.AddLaunch({"k"}, {Output(0)});
        c.AddLaunch({"k", nullptr, 0, 1, c.RequestAttachedStream("a")}, {ReadOnly(Output(0))});
      }},
+    {"alias_race",
+     [](auto& c) {
+       c.SetAlias(0, 0);
+       c.AddLaunch({"k"}, {Output(0)});
+       c.AddLaunch({"k", nullptr, 0, 1, c.RequestAttachedStream("a")}, {Input(0)});
+     }},
     {"no_tiling",
      [](auto& c) {
-       c.AddLaunch({"k"}, {Output(0), Tiling()});
+       c.AddLaunch({"k"}, {Output(0), TilingAddress()});
      }},
     {"idle_tiling", [](auto& c) { c.AddLaunch({.kernel_name = "k", .tiling = "t"}, {Output(0)}); }},
     {"bad_alias", [](auto& c) { c.SetAlias(0, 1); }},

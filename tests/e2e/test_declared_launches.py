@@ -176,7 +176,7 @@ class Rules(TaskListTest):
 
     def test_reading_an_aliased_input_is_reading_the_output(self):
         racing = self.model(launch("w", WRITE), launch("r", READ, "side"), alias=[[0, 1]])
-        self.assertIn("launch 'r' reads output 0 while launch 'w'", self.refusal(racing))
+        self.assertIn("launch 'r' reads output 0 (an alias of input 1) while launch 'w'", self.refusal(racing))
 
     def test_unordered_writers_get_a_warning_and_readers_follow_both(self):
         description = self.model(launch("low", WRITE), launch("high", WRITE, "side"))

@@ -9,7 +9,7 @@ from kernel_files import ascend_elf
 
 PROBE = f"--op_plugin={BUILD}/testdata/plugins/libge_probe.so"
 ROW_NORM = f"--op_plugin={BUILD}/testdata/plugins/libge_row_norm.so"
-BF16, ND = 27, 2
+BF16, INT4, ND = 27, 29, 2
 
 
 def probe(name="a", inputs=("x",), **attrs):
@@ -55,6 +55,12 @@ class GeInterface(ExportTest):
         self.assertEqual(given["launches"][0]["args"], "{o_instance0*}" + values(3072, 3, ND)
                          + "{i_instance0*}{i_instance1*}{i_instance2*}" + values(0, 1, 7, 200, 0, 9, 2, 8))
 
+    def test_descriptions_of_ports_and_sizes_of_dtypes(self):
+        description = graph([probe(inputs=["x", "", "n", "x"], mode="descs", dtype=INT4)], ["a"],
+                            constants=[dict(tensor("n", [1], "int32"), fill=2)])
+        launch, = self.export(description, PROBE)["nodes"][0]["launches"]
+        self.assertEqual(launch["args"], "{o_instance0*}" + values(1, 2, 4, 2, ND))
+
     def test_what_only_omc_has(self):
         launch, = self.export(graph([probe(mode="extras")], ["a"]), PROBE)["nodes"][0]["launches"]
         self.assertEqual([launch[key] for key in ("core", "name", "collective", "tiling")],
@@ -84,12 +90,15 @@ class GeInterface(ExportTest):
     def test_mistakes_are_named_in_the_words_of_the_interface(self):
         causes = {"status": "DeclareLaunchArgs returned GRAPH_PARAM_INVALID", "index": r"InputAddr\{2\}.* 1 connected",
                   "offset": "an `addr` that is not that of its `index`", "workspace": "MallocWorkSpace that failed",
-                  "read_only": "ReadOnly names a buffer that has not been appended"}
+                  "read_only": "ReadOnly names a buffer that has not been appended",
+                  "number": "an address that is passed as a number", "blocks": "one CustomDataBlock for each launch"}
         nodes = [probe(mode, mode=mode) for mode in causes]
         nodes += [dict(probe("bare"), attrs={}), probe("absent", ["", "x"]), probe("kind", scale="big"),
-                  probe("dtype", dtype=13), dict(probe("many"), outputs=["m", "n"])]
+                  probe("dtype", dtype=13), dict(probe("many"), outputs=["m", "n"]),
+                  dict(probe("unknown"), op="GeWithoutPrototype")]
         causes.update(bare="lacks the REQUIRED_ATTR 'count'", absent="lacks the input 'x'", kind="'scale' has another",
-                      dtype="gave output 0 no dtype", many="2 outputs, but its REG_OP takes 1")
+                      dtype="gave output 0 no dtype", many="2 outputs, but its REG_OP takes 1",
+                      unknown="asks for attribute 7, but this plugin has no REG_OP")
         self.assert_refused(graph(nodes, ["status"]), flags=[PROBE])
         for name, cause in causes.items():
             self.assertRegex(self.messages, f"node '{name}': plugin '.*libge_probe.so': .*{cause}")

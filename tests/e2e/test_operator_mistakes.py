@@ -11,20 +11,20 @@ PLUGINS = BUILD / "testdata/plugins"
 PROBE = f"--op_plugin={PLUGINS}/libprobe.so"
 ATTENTION = f"--op_plugin={PLUGINS}/libprefix_attention.so"
 DEEDS = {"segv": "crashes on a bad address", "stack": "crashes on a bad address", "abort": "aborts", "trap": "a trap",
-         "exit": "calls exit", "quick_exit": "calls exit", "thread_abort": "aborts, on a thread of its own",
-         "thread_exit": "calls exit, on a thread of its own"}
+         "exit": "calls exit", "quick_exit": "calls exit", "damage": "aborts, and has damaged omc's memory",
+         "thread_abort": "aborts, on a thread of its own", "thread_exit": "calls exit, on a thread of its own"}
 
 
 def unruly(**attrs):
     return graph([node("culprit", ["x"], op="Unruly", attrs=attrs)])
 
 
-def chain_onnx(*ops, batch=16):
-    """All ops but Relu are outside the standard, and the model stores the shapes."""
+def chain_onnx(*ops, batch=16, stored=True):
+    """All ops but Relu are outside the standard, and the model stores their shapes if `stored`."""
     nodes = [helper.make_node(op, [f"t{at}"], [f"t{at + 1}"], f"n{at}", domain="" if op == "Relu" else "example")
              for at, op in enumerate(ops)]
     infos = [helper.make_tensor_value_info(f"t{at}", TensorProto.FLOAT16, [batch, 16]) for at in range(len(ops) + 1)]
-    body = helper.make_graph(nodes, "g", infos[:1], infos[-1:], value_info=infos[1:-1])
+    body = helper.make_graph(nodes, "g", infos[:1], infos[-1:], value_info=infos[1:-1] if stored else [])
     opsets = [helper.make_opsetid("", 13), helper.make_opsetid("example", 1)]
     return helper.make_model(body, opset_imports=opsets).SerializeToString()
 
@@ -83,13 +83,22 @@ class Warnings(OmcTest):
         self.assertEqual(warnings.count("outside the ONNX standard"), 1)
 
         self.write("rules.json", {"omc_annotations": 1, "rules": [{"op": "Prob", "core": "aic"}]})
-        self.assertEqual(self.compile(source, "--plan_cache=cache", "--annotations=rules.json").stderr, "")
+        self.assertNotIn("outside", self.compile(source, "--plan_cache=cache", "--annotations=rules.json").stderr)
 
         library = self.read_json("model/missing_kernels.json")
         for entry in library["kernels"]:
             entry.update(binary=self.write("k.o", "code").name, kernel="k", core="aiv", block_dim=1)
         self.write("library.json", library)
         self.assertNotIn("outside", self.compile(source, "--plan_cache=cache", "--kernel_library=library.json").stderr)
+
+    def test_a_node_without_types_learns_why_no_plugin_gave_them(self):
+        source = self.write("model.onnx", chain_onnx("Prob", "Relu", stored=False))
+        self.assertRegex(self.omc("compile", source, "--output=model", PROBE, status=2).stderr,
+                         "unknown operator 'Prob' .*did you mean 'Probe'")
+        for op, cause in (("Prob", "no plugin has the op type 'Prob'; did you mean 'Probe'"),
+                          ("Unruly", "'Unruly' of the plugin 'libprobe.so' has no InferShape")):
+            errors = self.refusal(graph([{"name": "a", "op": op, "inputs": ["x"], "outputs": ["a"]}], ["a"]), PROBE)
+            self.assertRegex(errors, rf"\A.*node 'a': .*{cause}.*\n\Z")
 
     def test_a_plugin_that_serves_no_node(self):
         for fields, flag, cause in (

@@ -83,7 +83,8 @@ class Plugins(ExportTest):
                   "bad_input": "input 1", "empty_workspace": "MallocWorkSpace", "own_token": "no earlier launch",
                   "no_token": "without a token", "token_twice": "twice", "attr_type": "another type",
                   "unwritten": r"no launch writes output 0; pass Output\(0\)", "race": "may be writing it; .* token",
-                  "no_tiling": "its tiling is empty", "idle_tiling": r"pass Tiling\(\)", "bad_alias": "no input 1"}
+                  "no_tiling": "its tiling is empty", "idle_tiling": r"pass TilingAddress\(\)",
+                  "bad_alias": "no input 1", "alias_race": r"reads output 0 \(an alias of input 0\) while"}
         self.assert_refused(graph([node(name, ["x"], op="Faulty", attrs={"fault": name}) for name in faults]),
                             flags=[PROBE])
         for name, cause in faults.items():

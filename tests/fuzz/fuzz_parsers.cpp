@@ -118,7 +118,7 @@ void fuzz_source_scan(std::string_view text) {
 void fuzz_onnx(std::string_view bytes) {
   Diagnostics diagnostics;
   const auto no_plugin = [](auto&&...) { return std::optional<std::vector<TensorType>>(); };
-  passes::with_estimated_costs(onnx_import::read_onnx(as_file(bytes), {}, no_plugin, diagnostics),
+  passes::with_estimated_costs(onnx_import::read_onnx(as_file(bytes), {}, {no_plugin}, diagnostics),
                                soc_named(kDefaultSoc));
 }
 

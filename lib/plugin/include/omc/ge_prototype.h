@@ -2,16 +2,12 @@
 #pragma once
 
 #include <exe_graph/runtime/runtime_attrs.h>
+#include <omc/ge_mistake.h>
 #include <omc/plugin.h>
 
 #include <map>
 
 namespace omc::ge_layer {
-
-// A mistake in the operator or its node. It fails the callback with exactly these words.
-struct Mistake {
-  std::string reason;
-};
 
 enum class PortKind : uint8_t { Required, Optional, Dynamic };
 
@@ -26,11 +22,13 @@ using Int = int64_t;
 using Float = float;
 using Bool = bool;
 using String = std::string;
+using AscendString = String;
 using Type = int64_t;  // a ge::DataType
 using ListInt = std::vector<int64_t>;
 using ListFloat = std::vector<float>;
 using ListBool = std::vector<bool>;
 using ListString = std::vector<std::string>;
+using ListAscendString = ListString;
 using ListType = std::vector<int32_t>;
 using ListListInt = std::vector<std::vector<int64_t>>;
 }  // namespace kinds

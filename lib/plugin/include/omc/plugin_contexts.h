@@ -151,7 +151,7 @@ inline Arg Input(uint32_t position) { return {OMC_ARG_INPUT, 0, position}; }
 inline Arg Output(uint32_t position) { return {OMC_ARG_OUTPUT, 0, position}; }
 inline Arg Value(uint64_t value) { return {OMC_ARG_VALUE, 0, value}; }
 // The address of LaunchInfo::tiling on the device.
-inline Arg Tiling() { return {OMC_ARG_TILING, 0, 0}; }
+inline Arg TilingAddress() { return {OMC_ARG_TILING, 0, 0}; }
 // The address through which the cube and vector halves of a mix kernel signal each other.
 inline Arg SyncAddress() { return {OMC_ARG_SYNC_ADDRESS, 0, 0}; }
 // An output or workspace that this launch does not write.

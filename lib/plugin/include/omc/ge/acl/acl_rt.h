@@ -4,6 +4,6 @@
 #include_next <acl/acl_rt.h>
 #else
 // clang-format off
-#error "acl/acl_rt.h needs the CANN toolkit and a device, and omc compiles without them. Declare each launch in DeclareLaunchArgs, and put this include under #ifndef OMC_PLUGIN, after graph/custom_op.h"
+#error "acl/acl_rt.h needs the CANN toolkit and a device, and omc compiles without them. Declare each launch in DeclareLaunchArgs, and put this include under #ifndef OMC_PLUGIN"
 // clang-format on
 #endif

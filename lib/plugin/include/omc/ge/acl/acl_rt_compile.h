@@ -4,6 +4,6 @@
 #include_next <acl/acl_rt_compile.h>
 #else
 // clang-format off
-#error "acl/acl_rt_compile.h runs the CANN toolkit's compiler, which omc does not have. Build the kernel beforehand, let Compile read that binary under #ifdef OMC_PLUGIN, and put this include under #ifndef OMC_PLUGIN, after graph/custom_op.h"
+#error "acl/acl_rt_compile.h runs the CANN toolkit's compiler, which omc does not have. Build the kernel beforehand, let Compile read that binary under #ifdef OMC_PLUGIN, and put this include under #ifndef OMC_PLUGIN"
 // clang-format on
 #endif

@@ -9,6 +9,7 @@ class AscendString {
  public:
   AscendString() = default;
   AscendString(const char* text) : text_(text != nullptr ? text : "") {}
+  AscendString(const char* text, size_t length) : text_(text, length) {}
 
   const char* GetString() const { return text_.c_str(); }
   size_t GetLength() const { return text_.size(); }

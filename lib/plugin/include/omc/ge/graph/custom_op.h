@@ -5,12 +5,14 @@
 // Members that GE lacks are marked "Not in GE". Use them under `#ifdef OMC_PLUGIN`, and the file still builds for both.
 #pragma once
 
+// pkg-config's flags define it too, for the lines that come before this header.
 #define OMC_PLUGIN 1
 
 #include <exe_graph/runtime/annotated_args_context.h>
 #include <exe_graph/runtime/infer_datatype_context.h>
 #include <exe_graph/runtime/infer_shape_context.h>
 #include <exe_graph/runtime/op_compile_context.h>
+#include <graph/ascend_string.h>
 
 namespace omc::ge_layer {
 
@@ -19,7 +21,8 @@ template <typename... Never>
 struct NeedsDevice {
   static_assert(
       (sizeof(Never*) + ... + 1) == 0,
-      "EagerExecuteOp and ArgsUpdater run on a device, and omc compiles without one. Derive from "
+      "EagerExecuteOp, HostCpuExecuteOp and ArgsUpdater are called while a model runs, and omc only compiles. "
+      "Derive from "
       "ge::AnnotatedArgsOp and declare the launch in DeclareLaunchArgs, or put this under #ifndef OMC_PLUGIN");
 };
 
@@ -57,7 +60,10 @@ class PortableOp : public virtual BaseCustomOp {
 };
 
 using EagerExecuteOp = omc::ge_layer::NeedsDevice<>;
+using HostCpuExecuteOp = omc::ge_layer::NeedsDevice<char>;
 using ArgsUpdater = omc::ge_layer::NeedsDevice<void>;
+
+enum class OpBackend : uint8_t { kDevice, kHostCPU };
 
 }  // namespace ge
 
@@ -68,15 +74,17 @@ class Operator {
  public:
   // At namespace scope. The object is made when omc asks for the plugin's operators, after all prototypes are known.
   template <typename Op>
-  static bool Register(const char* type) {
+  static bool Register(const ge::AscendString& type, ge::OpBackend backend) {
     static_assert(std::is_base_of_v<ge::AnnotatedArgsOp, Op> || std::is_base_of_v<ge::ShapeInferOp, Op>,
                   "omc needs an operator to derive from ge::AnnotatedArgsOp, ge::ShapeInferOp or both");
-    ops::detail::entries().push_back([type, self = std::shared_ptr<Operator>()](const OmcApi* api,
-                                                                                OmcContext* raw) mutable {
-      if (!self) self = std::make_shared<Operator>(type, std::make_shared<Op>());
-      const OmcOp op{sizeof op, type, self->shapes_ ? infer : nullptr, self->launches_ ? declare : nullptr, self.get()};
-      return api->add_op(raw, &op);
-    });
+    if (backend != ge::OpBackend::kDevice) return false;
+    ops::detail::entries().push_back(
+        [type, self = std::shared_ptr<Operator>()](const OmcApi* api, OmcContext* raw) mutable {
+          if (!self) self = std::make_shared<Operator>(type.GetString(), std::make_shared<Op>());
+          const OmcOp op{sizeof op, type.GetString(), self->shapes_ ? infer : nullptr,
+                         self->launches_ ? declare : nullptr, self.get()};
+          return api->add_op(raw, &op);
+        });
     return true;
   }
 
@@ -121,10 +129,11 @@ class Operator {
     gert::InferShapeContext shapes(node, prototype_);
     require(shapes_->InferShape(&shapes), "InferShape");
     for (uint32_t at = 0; at < node.GetOutputNum(); ++at) {
-      ops::Tensor output{std::string(name_of(dtypes.GetOutputDataType(at))), {}};
-      if (output.dtype.empty()) {
+      const DTypeFacts* dtype = facts_of(dtypes.GetOutputDataType(at));
+      if (dtype == nullptr) {
         throw Mistake{"InferDataType gave output " + std::to_string(at) + " no dtype, or one that omc does not have"};
       }
+      ops::Tensor output{std::string(dtype->name), {}};
       const gert::Shape& shape = *shapes.GetOutputShape(at);
       for (size_t dim = 0; dim < shape.GetDimNum(); ++dim) output.shape.push_back(shape[dim]);
       node.SetOutputTensor(at, output);
@@ -151,6 +160,8 @@ class Operator {
 
 #define OMC_GE_JOIN(first, second) first##second
 #define OMC_GE_UNIQUE(counter) OMC_GE_JOIN(omc_operator_, counter)
+#define REG_OP_BACKEND(op_class, type, backend)                   \
+  [[maybe_unused]] static const bool OMC_GE_UNIQUE(__COUNTER__) = \
+      ::omc::ge_layer::Operator::Register<op_class>(type, backend)
 // The name of the class is the op type.
-#define REG_AUTO_MAPPING_OP(type) \
-  [[maybe_unused]] static const bool OMC_GE_UNIQUE(__COUNTER__) = ::omc::ge_layer::Operator::Register<type>(#type)
+#define REG_AUTO_MAPPING_OP(op_class) REG_OP_BACKEND(op_class, #op_class, ::ge::OpBackend::kDevice)

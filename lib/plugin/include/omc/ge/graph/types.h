@@ -1,8 +1,12 @@
 // Part of omc's stand-in for GE's headers; graph/custom_op.h explains it.
 #pragma once
 
+#if __cplusplus < 201703L
+#error "omc's stand-in for GE's headers needs C++17; build with -std=c++17"
+#endif
+
+#include <cstdint>
 #include <string_view>
-#include <utility>
 
 // clang-format off
 // GE's layouts, in the order of their numbers.
@@ -17,6 +21,8 @@
   X(FRACTAL_NZ_C0_2) X(FRACTAL_NZ_C0_4) X(FRACTAL_NZ_C0_8)
 
 namespace ge {
+
+using char_t = char;
 
 enum DataType {
   DT_FLOAT = 0, DT_FLOAT16 = 1, DT_INT8 = 2, DT_INT32 = 3, DT_UINT8 = 4, DT_INT16 = 6, DT_UINT16 = 7, DT_UINT32 = 8,
@@ -38,29 +44,36 @@ enum Format { OMC_GE_FORMATS(OMC_GE_ENUMERATOR) };
 // Between GE's numbers and the names that omc uses.
 namespace omc::ge_layer {
 
+struct DTypeFacts {
+  ge::DataType number;
+  std::string_view name;
+  int bits;
+};
+
 // clang-format off
-constexpr std::pair<ge::DataType, std::string_view> kDTypeNames[] = {
-    {ge::DT_FLOAT, "float32"}, {ge::DT_FLOAT16, "float16"}, {ge::DT_INT8, "int8"}, {ge::DT_INT32, "int32"},
-    {ge::DT_UINT8, "uint8"}, {ge::DT_INT16, "int16"}, {ge::DT_UINT16, "uint16"}, {ge::DT_UINT32, "uint32"},
-    {ge::DT_INT64, "int64"}, {ge::DT_UINT64, "uint64"}, {ge::DT_DOUBLE, "float64"}, {ge::DT_BOOL, "bool"},
-    {ge::DT_COMPLEX64, "complex64"}, {ge::DT_COMPLEX128, "complex128"}, {ge::DT_BF16, "bfloat16"},
-    {ge::DT_INT4, "int4"}, {ge::DT_HIFLOAT8, "hifloat8"}, {ge::DT_FLOAT8_E5M2, "float8_e5m2"},
-    {ge::DT_FLOAT8_E4M3FN, "float8_e4m3fn"}, {ge::DT_FLOAT8_E8M0, "float8_e8m0fnu"},
-    {ge::DT_FLOAT4_E2M1, "float4_e2m1fn"},
+constexpr DTypeFacts kDTypes[] = {
+    {ge::DT_FLOAT, "float32", 32}, {ge::DT_FLOAT16, "float16", 16}, {ge::DT_INT8, "int8", 8},
+    {ge::DT_INT32, "int32", 32}, {ge::DT_UINT8, "uint8", 8}, {ge::DT_INT16, "int16", 16}, {ge::DT_UINT16, "uint16", 16},
+    {ge::DT_UINT32, "uint32", 32}, {ge::DT_INT64, "int64", 64}, {ge::DT_UINT64, "uint64", 64},
+    {ge::DT_DOUBLE, "float64", 64}, {ge::DT_BOOL, "bool", 8}, {ge::DT_COMPLEX64, "complex64", 64},
+    {ge::DT_COMPLEX128, "complex128", 128}, {ge::DT_BF16, "bfloat16", 16}, {ge::DT_INT4, "int4", 4},
+    {ge::DT_HIFLOAT8, "hifloat8", 8}, {ge::DT_FLOAT8_E5M2, "float8_e5m2", 8},
+    {ge::DT_FLOAT8_E4M3FN, "float8_e4m3fn", 8}, {ge::DT_FLOAT8_E8M0, "float8_e8m0fnu", 8},
+    {ge::DT_FLOAT4_E2M1, "float4_e2m1fn", 4},
 };
 // clang-format on
 
-// Empty for a dtype that omc does not have.
-inline std::string_view name_of(ge::DataType dtype) {
-  for (const auto& [number, name] : kDTypeNames) {
-    if (number == dtype) return name;
+// Null for a dtype that omc does not have.
+inline const DTypeFacts* facts_of(ge::DataType dtype) {
+  for (const DTypeFacts& facts : kDTypes) {
+    if (facts.number == dtype) return &facts;
   }
-  return {};
+  return nullptr;
 }
 
 inline ge::DataType dtype_named(std::string_view wanted) {
-  for (const auto& [number, name] : kDTypeNames) {
-    if (name == wanted) return number;
+  for (const DTypeFacts& facts : kDTypes) {
+    if (facts.name == wanted) return facts.number;
   }
   return ge::DT_UNDEFINED;
 }
@@ -76,3 +89,26 @@ inline ge::Format format_named(std::string_view wanted) {
 }  // namespace omc::ge_layer
 
 #undef OMC_GE_FORMATS
+
+namespace ge {
+
+constexpr int32_t kDataTypeSizeBitOffset = 1000;
+
+// The bytes of one element, or kDataTypeSizeBitOffset plus its bits if it is smaller than a byte. -1 if unknown.
+inline int GetSizeByDataType(DataType dtype) {
+  const omc::ge_layer::DTypeFacts* facts = omc::ge_layer::facts_of(dtype);
+  if (facts == nullptr) return -1;
+  return facts->bits < 8 ? kDataTypeSizeBitOffset + facts->bits : facts->bits / 8;
+}
+
+// The bytes of that many packed elements. -1 if unknown or too many.
+inline int64_t GetSizeInBytes(int64_t elements, DataType dtype) {
+  const omc::ge_layer::DTypeFacts* facts = omc::ge_layer::facts_of(dtype);
+  if (facts == nullptr || elements < 0 || elements > (INT64_MAX - 7) / facts->bits) return -1;
+  return (elements * facts->bits + 7) / 8;
+}
+
+// GE keeps details of a layout in the upper bytes of its number.
+inline int32_t GetPrimaryFormat(int32_t format) { return format & 0xFF; }
+
+}  // namespace ge

@@ -22,6 +22,13 @@ struct WorkspaceAddr {
   const void* addr;
 };
 
+// Bytes that the kernel gets the address of. omc makes them the launch's tiling.
+struct CustomDataBlock {
+  const void* data;
+  size_t size;
+  uint8_t reserved[8] = {};
+};
+
 using AnnotatedLaunchToken = uint32_t;
 
 struct AnnotatedKernelLaunchInfo {
@@ -35,8 +42,6 @@ struct AnnotatedKernelLaunchInfo {
   uint32_t core = OMC_CORE_DEFAULT;
   double cost_us = 0;
   const char* name = nullptr;
-  const void* tiling = nullptr;
-  size_t tiling_size = 0;
   const char* collective = nullptr;
 };
 
@@ -52,8 +57,16 @@ class AnnotatedKernelArgs {
   ge::graphStatus AppendArg(const OutputAddr& output) { return add({OMC_ARG_OUTPUT, 0, output.index}, output.addr); }
   ge::graphStatus AppendArg(const WorkspaceAddr& space) { return add({OMC_ARG_WORKSPACE, 0, space.index}, space.addr); }
   ge::graphStatus AppendArg(uint64_t value) { return add(omc::ops::Value(value), nullptr); }
+  ge::graphStatus AppendArg(const CustomDataBlock& block) {
+    if (block.data == nullptr || block.size == 0) throw omc::ge_layer::Mistake{"a CustomDataBlock is empty"};
+    if (!tiling_.empty()) {
+      throw omc::ge_layer::Mistake{"omc takes one CustomDataBlock for each launch; put both parts into one block"};
+    }
+    tiling_.assign(static_cast<const char*>(block.data), block.size);
+    return add(omc::ops::TilingAddress(), nullptr);
+  }
 
-  // Not in GE: omc::ops::Tiling() or omc::ops::SyncAddress().
+  // Not in GE: omc::ops::SyncAddress().
   ge::graphStatus AppendArg(const omc::ops::Arg& arg) { return add(arg, nullptr); }
   // Not in GE: the launch does not write this output or workspace, which has been appended.
   void ReadOnly(const OutputAddr& output) { mark_read_only(OMC_ARG_OUTPUT, output.index); }
@@ -83,6 +96,7 @@ class AnnotatedKernelArgs {
   }
 
   std::vector<Slot> slots_;
+  std::string tiling_;
 };
 
 class AnnotatedArgsContext : public omc::ge_layer::TypedContext {
@@ -96,8 +110,9 @@ class AnnotatedArgsContext : public omc::ge_layer::TypedContext {
   WorkspaceAddr MallocWorkSpace(size_t bytes) {
     if (bytes == 0) return {OMC_INVALID, nullptr};
     const omc::ops::Arg space = launches_.MallocWorkSpace(bytes);
-    return {static_cast<uint32_t>(space.value),
-            space.value == OMC_INVALID ? nullptr : omc::ge_layer::stand_in_for(space)};
+    if (space.value == OMC_INVALID) return {OMC_INVALID, nullptr};
+    workspace_count_ = space.value + 1;
+    return {static_cast<uint32_t>(space.value), omc::ge_layer::stand_in_for(space)};
   }
   uint32_t GetStreamId() const { return launches_.GetStreamId(); }
   // UINT32_MAX on failure.
@@ -107,18 +122,18 @@ class AnnotatedArgsContext : public omc::ge_layer::TypedContext {
 
   // Gives no token, so nothing can depend on the launch.
   ge::graphStatus AddLaunch(const AnnotatedKernelLaunchInfo& info, AnnotatedKernelArgs&& args) {
-    return status_of(launches_.AddLaunch(converted(info), converted(args)));
+    return status_of(launches_.AddLaunch(info_of(info, args), args_of(args)));
   }
   ge::graphStatus AddLaunchWithDependencies(const AnnotatedKernelLaunchInfo& info, AnnotatedKernelArgs&& args,
                                             const AnnotatedLaunchToken* dependencies, size_t dependency_num,
                                             AnnotatedLaunchToken& token) {
     return status_of(
-        launches_.AddLaunchWithDependencies(converted(info), converted(args), dependencies, dependency_num, token));
+        launches_.AddLaunchWithDependencies(info_of(info, args), args_of(args), dependencies, dependency_num, token));
   }
   // UINT32_MAX on failure.
   AnnotatedLaunchToken AddLaunch(const AnnotatedKernelLaunchInfo& info, AnnotatedKernelArgs&& args,
                                  const std::vector<AnnotatedLaunchToken>& predecessors) {
-    return launches_.AddLaunch(converted(info), converted(args), predecessors);
+    return launches_.AddLaunch(info_of(info, args), args_of(args), predecessors);
   }
 
   // Not in GE. It adds SetAlias to what the other contexts offer here.
@@ -142,16 +157,25 @@ class AnnotatedArgsContext : public omc::ge_layer::TypedContext {
     }
   }
 
-  static omc::ops::LaunchInfo converted(const AnnotatedKernelLaunchInfo& info) {
+  static omc::ops::LaunchInfo info_of(const AnnotatedKernelLaunchInfo& info, const AnnotatedKernelArgs& args) {
     const auto text = [](const char* given) { return given != nullptr ? given : ""; };
-    omc::ops::LaunchInfo launch{text(info.kernel_name), info.kernel_bin, info.kernel_bin_size, info.block_dim,
-                                info.stream_id,         info.core,       info.cost_us,         text(info.name)};
-    if (info.tiling != nullptr) launch.tiling.assign(static_cast<const char*>(info.tiling), info.tiling_size);
-    launch.collective = text(info.collective);
-    return launch;
+    return {
+        text(info.kernel_name), info.kernel_bin, info.kernel_bin_size, info.block_dim,       info.stream_id, info.core,
+        info.cost_us,           text(info.name), args.tiling_,         text(info.collective)};
   }
 
-  omc::ops::Args converted(const AnnotatedKernelArgs& args) const {
+  // Whether `value` is the stand-in for the address of one of this node's buffers.
+  bool is_address(uint64_t value) const {
+    const auto among = [value](uint32_t kind, size_t count) {
+      const auto first = reinterpret_cast<uintptr_t>(omc::ge_layer::stand_in_for({kind, 0, 0}));
+      return (value - first) % omc::ge_layer::kStandInSpacing == 0 &&
+             (value - first) / omc::ge_layer::kStandInSpacing < count;
+    };
+    return among(OMC_ARG_INPUT, launches_.GetInputNum()) || among(OMC_ARG_OUTPUT, launches_.GetOutputNum()) ||
+           among(OMC_ARG_WORKSPACE, workspace_count_);
+  }
+
+  omc::ops::Args args_of(const AnnotatedKernelArgs& args) const {
     omc::ops::Args result;
     for (auto [arg, addr] : args.slots_) {
       const auto mistake = [&result](const std::string& what) {
@@ -171,12 +195,18 @@ class AnnotatedArgsContext : public omc::ge_layer::TypedContext {
             "has an `addr` that is not that of its `index`; the kernel gets the start of the buffer that "
             "`index` names, so pass an offset as a value");
       }
+      if (arg.kind == OMC_ARG_VALUE && is_address(arg.value)) {
+        throw mistake(
+            "is an address that is passed as a number, and so would never become the real one; pass it as an "
+            "InputAddr, OutputAddr or WorkspaceAddr");
+      }
       result.push_back(arg);
     }
     return result;
   }
 
   omc::ops::AnnotatedArgsContext& launches_;
+  size_t workspace_count_ = 0;
 };
 
 }  // namespace gert

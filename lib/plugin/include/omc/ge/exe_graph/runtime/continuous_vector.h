@@ -15,7 +15,7 @@ class ContinuousVector {
   size_t GetSize() const { return size_; }
   const void* GetData() const { return data_; }
 
- private:
+ protected:
   const void* data_;
   size_t size_;
 };
@@ -25,7 +25,7 @@ class TypedContinuousVector : public ContinuousVector {
  public:
   TypedContinuousVector(const T* data, size_t size) : ContinuousVector(data, size) {}
 
-  const T* GetData() const { return static_cast<const T*>(ContinuousVector::GetData()); }
+  const T* GetData() const { return static_cast<const T*>(data_); }
 };
 
 // An attribute that is a list of lists of int64_t.

@@ -7,6 +7,11 @@
 
 namespace omc::ge_layer {
 
+template <typename List>
+auto* item_or_null(List& list, size_t at) {
+  return at < list.size() ? &list[at] : nullptr;
+}
+
 // A node's inputs, or its outputs, in GE's two ways of counting. An *instance* counts the tensors that are there, and
 // an *IR index* counts the ports of the prototype. omc's *positions* count absent tensors too.
 class Side {
@@ -19,6 +24,7 @@ class Side {
         ports ? port_sizes(*ports, positions, noun, node) : std::vector<size_t>(positions, 1);
     uint32_t position = 0;
     for (size_t port = 0; port < sizes.size(); ++port) {
+      const size_t first = positions_.size();
       for (size_t left = sizes[port]; left > 0; --left, ++position) {
         if (is_input ? node.HasInput(position) : position < positions) {
           positions_.push_back(position);
@@ -26,27 +32,23 @@ class Side {
           throw Mistake{"the node lacks the " + noun + " '" + (*ports)[port].name + "' of its REG_OP"};
         }
       }
-      first_instance_.push_back(positions_.size());
+      ports_.emplace_back(first, positions_.size() - first);
     }
   }
 
   // By instance.
   const std::vector<uint32_t>& positions() const { return positions_; }
+  const gert::AnchorInstanceInfo* port(size_t ir_index) const { return item_or_null(ports_, ir_index); }
   // Of the port's k-th tensor; SIZE_MAX if there is none.
-  size_t instance(size_t port, size_t k = 0) const {
-    const bool exists = port < first_instance_.size() - 1 && k < first_instance_[port + 1] - first_instance_[port];
-    return exists ? first_instance_[port] + k : SIZE_MAX;
+  size_t instance(size_t ir_index, size_t k) const {
+    const gert::AnchorInstanceInfo* found = port(ir_index);
+    return found != nullptr && k < found->GetInstanceNum() ? found->GetInstanceStart() + k : SIZE_MAX;
   }
 
  private:
   std::vector<uint32_t> positions_;
-  std::vector<size_t> first_instance_{0};  // per port, and one more
+  std::vector<gert::AnchorInstanceInfo> ports_;
 };
-
-template <typename T>
-T* item_or_null(T* first, size_t count, size_t at) {
-  return at < count ? first + at : nullptr;
-}
 
 }  // namespace omc::ge_layer
 
@@ -60,6 +62,7 @@ class ExtendedKernelContext {
       : input_side_(prototype ? &prototype->inputs : nullptr, true, node),
         output_side_(prototype ? &prototype->outputs : nullptr, false, node),
         node_(node),
+        attrs_(prototype != nullptr),
         type_(node.GetOpType()) {
     for (const uint32_t at : input_side_.positions())
       inputs_.emplace_back(node.GetInputTensor(at), omc::ops::Input(at), node);
@@ -79,14 +82,21 @@ class ExtendedKernelContext {
     return name_->c_str();
   }
 
-  const Tensor* GetInputTensor(size_t index) const {
-    return omc::ge_layer::item_or_null(inputs_.data(), inputs_.size(), index);
-  }
+  const Tensor* GetInputTensor(size_t index) const { return omc::ge_layer::item_or_null(inputs_, index); }
   const Tensor* GetRequiredInputTensor(size_t ir_index) const { return GetDynamicInputTensor(ir_index, 0); }
   const Tensor* GetOptionalInputTensor(size_t ir_index) const { return GetDynamicInputTensor(ir_index, 0); }
   const Tensor* GetDynamicInputTensor(size_t ir_index, size_t k) const {
     return GetInputTensor(input_side_.instance(ir_index, k));
   }
+
+  const CompileTimeTensorDesc* GetInputDesc(size_t index) const { return GetInputTensor(index); }
+  const CompileTimeTensorDesc* GetRequiredInputDesc(size_t ir_index) const { return GetRequiredInputTensor(ir_index); }
+  const CompileTimeTensorDesc* GetOptionalInputDesc(size_t ir_index) const { return GetOptionalInputTensor(ir_index); }
+  const CompileTimeTensorDesc* GetDynamicInputDesc(size_t ir_index, size_t k) const {
+    return GetDynamicInputTensor(ir_index, k);
+  }
+  const AnchorInstanceInfo* GetIrInputInstanceInfo(size_t ir_index) const { return input_side_.port(ir_index); }
+  const AnchorInstanceInfo* GetIrOutputInstanceInfo(size_t ir_index) const { return output_side_.port(ir_index); }
 
   // Not in GE: the same node in omc's own interface, for the chip's name and cores, and for Fail(reason).
   omc::ops::NodeContext& Omc() const { return node_; }
@@ -115,9 +125,8 @@ class TypedContext : public gert::ExtendedKernelContext {
       outputs_.emplace_back(node.GetOutputTensor(at), ops::Output(at), node);
   }
 
-  const gert::Tensor* GetOutputTensor(size_t index) const {
-    return item_or_null(outputs_.data(), outputs_.size(), index);
-  }
+  const gert::Tensor* GetOutputTensor(size_t index) const { return item_or_null(outputs_, index); }
+  const gert::CompileTimeTensorDesc* GetOutputDesc(size_t index) const { return GetOutputTensor(index); }
   const gert::Tensor* GetRequiredOutputTensor(size_t ir_index) const { return GetDynamicOutputTensor(ir_index, 0); }
   const gert::Tensor* GetDynamicOutputTensor(size_t ir_index, size_t k) const {
     return GetOutputTensor(output_side_.instance(ir_index, k));

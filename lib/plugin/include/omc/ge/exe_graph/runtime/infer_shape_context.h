@@ -16,7 +16,7 @@ class InferShapeContext : public ExtendedKernelContext {
     return shape_of(GetDynamicInputTensor(ir_index, k));
   }
   // For the operator to fill. It starts as that of a scalar.
-  Shape* GetOutputShape(size_t index) { return omc::ge_layer::item_or_null(outputs_.data(), outputs_.size(), index); }
+  Shape* GetOutputShape(size_t index) { return omc::ge_layer::item_or_null(outputs_, index); }
 
  private:
   static const Shape* shape_of(const Tensor* tensor) { return tensor != nullptr ? &tensor->GetOriginShape() : nullptr; }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <exe_graph/runtime/continuous_vector.h>
+#include <omc/ge_mistake.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -14,10 +15,18 @@ namespace gert {
 // A node's attributes in the order of its prototype. A typed getter gives null for an attribute of another kind.
 class RuntimeAttrs {
  public:
+  explicit RuntimeAttrs(bool has_prototype) : has_prototype_(has_prototype) {}
+
   size_t GetAttrNum() const { return attrs_.size(); }
 
   template <typename T>
   const T* GetAttrPointer(size_t index) const {
+    // With null, the operator would crash, or use its own default and ignore what the node says.
+    if (!has_prototype_) {
+      throw omc::ge_layer::Mistake{"it asks for attribute " + std::to_string(index) +
+                                   ", but this plugin has no REG_OP of that op type to give the attributes their "
+                                   "order; include the header that has the REG_OP"};
+    }
     return index < attrs_.size() ? static_cast<const T*>(attrs_[index].value) : nullptr;
   }
   const int64_t* GetInt(size_t index) const { return typed<int64_t>(index); }
@@ -61,7 +70,8 @@ class RuntimeAttrs {
 
   template <typename T>
   const T* typed(size_t index) const {
-    return index < attrs_.size() && *attrs_[index].type == typeid(T) ? GetAttrPointer<T>(index) : nullptr;
+    const T* value = GetAttrPointer<T>(index);
+    return value != nullptr && *attrs_[index].type == typeid(T) ? value : nullptr;
   }
   template <typename T>
   void show(const T* value) {
@@ -80,6 +90,7 @@ class RuntimeAttrs {
     return {items.get(), list.size()};
   }
 
+  bool has_prototype_;
   std::vector<Shown> attrs_;
   std::vector<std::shared_ptr<const void>> kept_;
 };

@@ -11,6 +11,7 @@ class StorageShape {
   StorageShape() = default;
   explicit StorageShape(const Shape& shape) : shape_(shape) {}
 
+  const Shape& GetShape() const { return shape_; }
   const Shape& GetStorageShape() const { return shape_; }
   const Shape& GetOriginShape() const { return shape_; }
 

@@ -1,8 +1,8 @@
 // Part of omc's stand-in for GE's headers; graph/custom_op.h explains it.
 #pragma once
 
+#include <exe_graph/runtime/compute_node_info.h>
 #include <exe_graph/runtime/storage_shape.h>
-#include <graph/types.h>
 #include <omc/plugin.h>
 
 namespace omc::ge_layer {
@@ -10,9 +10,10 @@ namespace omc::ge_layer {
 // Memory is planned after the operators have run, so they get stand-ins for addresses. These lie where no process has
 // memory, and each tells which buffer it stands for.
 constexpr uint64_t kStandInMark = uint64_t{0xAD} << 48;
+constexpr uint64_t kStandInSpacing = uint64_t{1} << 20;
 
 inline const void* stand_in_for(ops::Arg buffer) {
-  return reinterpret_cast<const void*>(kStandInMark + (uint64_t{buffer.kind} << 44) + (buffer.value << 20));
+  return reinterpret_cast<const void*>(kStandInMark + (uint64_t{buffer.kind} << 44) + buffer.value * kStandInSpacing);
 }
 
 inline bool is_stand_in(const void* address) {
@@ -23,12 +24,11 @@ inline bool is_stand_in(const void* address) {
 
 namespace gert {
 
-class Tensor {
+class Tensor : public CompileTimeTensorDesc {
  public:
   // `port` is the input or output of `node` that has this type.
   Tensor(const omc::ops::Tensor& type, omc::ops::Arg port, const omc::ops::NodeContext& node)
-      : dtype_(omc::ge_layer::dtype_named(type.dtype)),
-        format_(omc::ge_layer::format_named(type.format)),
+      : CompileTimeTensorDesc(omc::ge_layer::dtype_named(type.dtype), omc::ge_layer::format_named(type.format)),
         bytes_(type.bytes),
         port_(port),
         node_(&node) {
@@ -43,9 +43,6 @@ class Tensor {
   const Shape& GetOriginShape() const { return shape_.GetOriginShape(); }
   int64_t GetShapeSize() const { return GetStorageShape().GetShapeSize(); }
   size_t GetSize() const { return bytes_; }
-  ge::DataType GetDataType() const { return dtype_; }
-  ge::Format GetStorageFormat() const { return format_; }
-  ge::Format GetOriginFormat() const { return format_; }
 
   // Never null, and never to be read through.
   const void* GetAddr() const { return omc::ge_layer::stand_in_for(port_); }
@@ -59,8 +56,6 @@ class Tensor {
 
  private:
   StorageShape shape_;
-  ge::DataType dtype_;
-  ge::Format format_;
   size_t bytes_;
   omc::ops::Arg port_;
   const omc::ops::NodeContext* node_;
