@@ -61,18 +61,28 @@ std::string output_name(const om::Model& model, const om::Input& input, size_t p
   return listed ? model.output_names[position].substr(prefix.size()) : analysis::tensor_name(source, input.port);
 }
 
-std::vector<Port> find_outputs(const om::Model& model, const std::vector<Port>& inputs) {
+std::vector<const om::Input*> results_of(const om::Model& model) {
+  std::vector<const om::Input*> results;
+  for (const om::Op& op : model.ops) {
+    if (op.type != om::op_type::kNetOutput || op.parent || op.graph != 0) continue;
+    for (const om::Input& input : op.inputs) results.push_back(&input);
+  }
+  return results;
+}
+
+// `model` is `whole`, or one path of it. The names are those in `whole`, since a path may give an input as its output.
+std::vector<Port> find_outputs(const om::Model& model, const om::Model& whole, const std::vector<Port>& inputs) {
   std::vector<Port> outputs;
   std::unordered_set<std::string> names;
   const auto add = [&](const Port& port) {
     if (names.insert(port.name).second) outputs.push_back(port);
   };
-  for (const om::Op& op : model.ops) {
-    if (op.type != om::op_type::kNetOutput || op.parent || op.graph != 0) continue;
-    for (size_t at = 0; at < op.inputs.size(); ++at) {
-      const om::Input& input = op.inputs[at];
-      if (input.source) add({output_name(model, input, at), input.desc.type, input.offset, input.is_const});
-    }
+  const std::vector<const om::Input*> results = results_of(model);
+  const std::vector<const om::Input*> named = results_of(whole);
+  for (size_t at = 0; at < std::min(results.size(), named.size()); ++at) {
+    const om::Input& result = *results[at];
+    if (!result.source || !named[at]->source) continue;
+    add({output_name(whole, *named[at], at), result.desc.type, result.offset, result.is_const});
   }
   for (const Port& input : inputs) {
     if (input.aliased) add(input);
@@ -101,13 +111,14 @@ Callable::Callable(om::Model loaded, bool is_mobile)
     for (const analysis::Requirement& requirement : flow.requirements) add(requirement.second, &requirement);
   });
   inputs = find_inputs(model, flow);
-  outputs = find_outputs(model, inputs);
+  outputs = find_outputs(model, model, inputs);
 }
 
 Callable::Callable(const om::Model& whole, analysis::TaskPath taken, analysis::Projection projection)
     : Callable(std::move(projection.model)) {
   path = std::move(taken);
   path_problems = std::move(projection.problems);
+  outputs = find_outputs(model, whole, inputs);
   const auto found =
       std::find_if(inputs.begin(), inputs.end(), [](const Port& port) { return port.name == om::kGearInput; });
   if (!path.gear || !whole.gears || found == inputs.end()) return;

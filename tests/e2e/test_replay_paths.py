@@ -20,9 +20,9 @@ def add(name, first, second, count=4, **fields):
 
 def choice(name, kind, picker, *branches):
     """A branch is a node, or the name of a tensor that it hands on."""
-    return {"name": name, "op": kind, "inputs": [picker], "outputs": [floats(name)],
-            "branches": [{"outputs": [branch]} if isinstance(branch, str) else {"nodes": [branch], "outputs": [branch["name"]]}
-                         for branch in branches]}
+    bodies = [{"outputs": [branch]} if isinstance(branch, str) else {"nodes": [branch], "outputs": [branch["name"]]}
+              for branch in branches]
+    return {"name": name, "op": kind, "inputs": [picker], "outputs": [floats(name)], "branches": bodies}
 
 
 class WithoutValues(ValuesTest):
@@ -55,7 +55,7 @@ class WithValues(ValuesTest):
     X = np.arange(4, dtype="f4")
 
     def inputs(self, **values):
-        return [EXAMPLE_KERNELS, *(f"--input={name}={self.save(name + '.npy', value)}" for name, value in values.items())]
+        return [EXAMPLE_KERNELS, *(f"--input={name}={self.save(name + '.npy', values[name])}" for name in values)]
 
     def taken(self):
         return [self.report["callables"][launch["callable"]]["path"] for launch in self.report["launches"]]
@@ -80,7 +80,8 @@ class WithValues(ValuesTest):
                  choice("y", "Case", "n", "a", add("plus", "a", "x"), add("double", "a", "a"))]
         self.compile(graph(nodes, inputs=[floats("x"), tensor("c", [], "bool"), tensor("n", [], "int32")]))
         for c, n, factor in ((0, 0, 1), (1, 0, 2), (0, 1, 2), (1, 1, 3), (0, 2, 2), (1, -7, 4)):
-            self.replay("model.om", *self.inputs(x=self.X, c=np.array(c, "?"), n=np.array(n, "i4")), "--orders=2", "--save=a")
+            self.replay("model.om", *self.inputs(x=self.X, c=np.array(c, "?"), n=np.array(n, "i4")), "--orders=2",
+                        "--save=a")
             np.testing.assert_array_equal(self.output(), factor * self.X)
             np.testing.assert_array_equal(self.output("a"), (1 + c) * self.X)
             self.assertIn("'a/then'" if c else "'a/else'", self.taken()[0])
@@ -89,7 +90,8 @@ class WithValues(ValuesTest):
         # The counter is a float that goes up from -2. Its bits serve as the condition, so only 0.0 is false.
         count = {**add("count", "counter", "one", 1), "outputs": [tensor("count", [1], "int32")], "alias": [[0, 0]]}
         nodes = [count, choice("y", "If", "count", add("grown", "cache", "x", alias=[[0, 0]]), "cache")]
-        self.compile(graph(nodes, inputs=[floats("x"), floats("cache"), tensor("counter", [1], "int32"), floats("one", 1)]))
+        inputs = [floats("x"), floats("cache"), tensor("counter", [1], "int32"), floats("one", 1)]
+        self.compile(graph(nodes, inputs=inputs))
         start = np.array([-2], "f4").view("i4")
         self.replay("model.om", *self.inputs(x=self.X, cache=self.X, counter=start, one=np.ones(1, "f4")), "--steps=4",
                     "--orders=2")
