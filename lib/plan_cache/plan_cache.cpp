@@ -146,8 +146,7 @@ plugin::Answer<T> PlanCache::restore(std::string_view kind, const Provider& prov
                                                                        : ", and these constant values,";
     fail(
         "the plan cache {} has nothing for {} with these tensors and attributes{} on the {} from the latest build of "
-        "its "
-        "plugin; compile with --op_plugin={}",
+        "its plugin; compile with --op_plugin={}",
         quote(store_.folder().native()), quote(query.op), detail, soc_.name, printable(provider.file_name));
   }
   try {

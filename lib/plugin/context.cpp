@@ -26,14 +26,6 @@ Result guarded(OmcContext* context, Result on_failure, const Action& action) {
   }
 }
 
-template <typename Action>
-int status_of(OmcContext* context, const Action& action) {
-  return guarded(context, OMC_FAILURE, [&] {
-    action();
-    return OMC_SUCCESS;
-  });
-}
-
 // The size that a structure had in the first header.
 template <typename T>
 constexpr size_t kFirstSize = sizeof(T);
@@ -65,52 +57,55 @@ int add_launch(OmcContext* context, const OmcLaunch* launch, const OmcArg* args,
   return position == OMC_INVALID ? OMC_FAILURE : OMC_SUCCESS;
 }
 
+// What a method of OmcContext gets for an argument of the C ABI.
+std::string_view checked(const char* text) { return text_of(text); }
+OmcOp checked(const OmcOp* op) { return filled(op, "OmcOp"); }
+OmcTensor checked(const OmcTensor* tensor) { return filled(tensor, "OmcTensor"); }
+template <typename T>
+T checked(T value) {
+  return value;
+}
+
+// These three make a function of OmcApi from a method of OmcContext. They differ in what they return on failure.
+template <auto kMethod, typename... Args>
+int with_status(OmcContext* context, Args... args) {
+  return guarded(context, OMC_FAILURE, [&] {
+    (context->*kMethod)(checked(args)...);
+    return OMC_SUCCESS;
+  });
+}
+
+template <auto kMethod, typename Result, typename... Args>
+Result* or_null(OmcContext* context, Args... args) {
+  return guarded<Result*>(context, nullptr, [&] { return (context->*kMethod)(checked(args)...); });
+}
+
+template <auto kMethod, typename... Args>
+uint32_t or_invalid(OmcContext* context, Args... args) {
+  return guarded(context, OMC_INVALID, [&] { return (context->*kMethod)(checked(args)...); });
+}
+
 constexpr OmcApi kApi{
     .size = sizeof(OmcApi),
     .fail = [](OmcContext* c, const char* reason) { record(c, printable(text_of(reason))); },
-    .add_op = [](OmcContext* c, const OmcOp* op) { return status_of(c, [&] { c->add_op(filled(op, "OmcOp")); }); },
-    .add_host_kernel = [](OmcContext* c, const char* name, OmcCallback run,
-                          void* user) { return status_of(c, [&] { c->add_host_kernel(text_of(name), run, user); }); },
-    .node = [](OmcContext* c) { return guarded<const OmcNode*>(c, nullptr, [&] { return c->node(); }); },
-    .input = [](OmcContext* c,
-                uint32_t at) { return guarded<const OmcTensor*>(c, nullptr, [&] { return c->input(at); }); },
-    .output = [](OmcContext* c,
-                 uint32_t at) { return guarded<const OmcTensor*>(c, nullptr, [&] { return c->output(at); }); },
-    .attr =
-        [](OmcContext* c, const char* name) {
-          return guarded<const OmcAttr*>(c, nullptr, [&] { return c->attr(text_of(name)); });
-        },
-    .set_output =
-        [](OmcContext* c, uint32_t at, const OmcTensor* tensor) {
-          return status_of(c, [&] { c->set_output(at, filled(tensor, "OmcTensor")); });
-        },
-    .malloc_workspace =
-        [](OmcContext* c, uint64_t bytes) {
-          return guarded(c, OMC_INVALID, [&] { return c->malloc_workspace(bytes); });
-        },
-    .stream_id = [](OmcContext* c) { return guarded(c, OMC_INVALID, [&] { return c->stream_id(); }); },
-    .request_attached_stream =
-        [](OmcContext* c, const char* key) {
-          return guarded(c, OMC_INVALID, [&] { return c->request_attached_stream(text_of(key)); });
-        },
+    .add_op = with_status<&OmcContext::add_op>,
+    .add_host_kernel = with_status<&OmcContext::add_host_kernel>,
+    .node = or_null<&OmcContext::node>,
+    .input = or_null<&OmcContext::input>,
+    .output = or_null<&OmcContext::output>,
+    .attr = or_null<&OmcContext::attr>,
+    .set_output = with_status<&OmcContext::set_output>,
+    .malloc_workspace = or_invalid<&OmcContext::malloc_workspace>,
+    .stream_id = or_invalid<&OmcContext::stream_id>,
+    .request_attached_stream = or_invalid<&OmcContext::request_attached_stream>,
     .add_launch = add_launch,
-    .kernel_run =
-        [](OmcContext* c) { return guarded<const OmcKernelRun*>(c, nullptr, [&] { return c->kernel_run(); }); },
-    .add_op_host_kernel =
-        [](OmcContext* c, const char* type, OmcCallback run, void* user) {
-          return status_of(c, [&] { c->add_op_host_kernel(text_of(type), run, user); });
-        },
+    .kernel_run = or_null<&OmcContext::kernel_run>,
+    .add_op_host_kernel = with_status<&OmcContext::add_op_host_kernel>,
     .node_name = [](OmcContext* c) { return guarded<const char*>(c, "", [&] { return c->node_name(); }); },
-    .input_data = [](OmcContext* c,
-                     uint32_t at) { return guarded<const void*>(c, nullptr, [&] { return c->input_data(at); }); },
-    .set_alias = [](OmcContext* c, uint32_t output,
-                    uint32_t input) { return status_of(c, [&] { c->set_alias(output, input); }); },
-    .output_data = [](OmcContext* c,
-                      uint32_t at) { return guarded<void*>(c, nullptr, [&] { return c->output_data(at); }); },
-    .arg_tensor =
-        [](OmcContext* c, size_t slot) {
-          return guarded<const OmcTensor*>(c, nullptr, [&] { return c->arg_tensor(slot); });
-        },
+    .input_data = or_null<&OmcContext::input_data>,
+    .set_alias = with_status<&OmcContext::set_alias>,
+    .output_data = or_null<&OmcContext::output_data>,
+    .arg_tensor = or_null<&OmcContext::arg_tensor>,
 };
 
 }  // namespace
