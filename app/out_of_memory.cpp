@@ -6,6 +6,7 @@
 #include <exception>
 #include <new>
 #include <string_view>
+#include <utility>
 
 #include "commands.h"
 #include "support/on_signal.h"
@@ -15,8 +16,12 @@ namespace {
 // For a std::bad_alloc that no handler gets, as when a destructor needs memory too.
 [[noreturn]] void end_without_memory() {
   constexpr std::string_view kMessage = "omc: error: out of memory\n";
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
-  omc::abandon_outputs();
+  // Cleaning up may need memory too, and then leads here again.
+  thread_local bool is_ending = false;
+  if (!std::exchange(is_ending, true)) {
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
+    omc::abandon_outputs();
+  }
   _exit(static_cast<int>(omc::app::Exit::Refused));
 }
 

@@ -67,6 +67,18 @@ class NothingLost(OmcTest):
                 resource.setrlimit(resource.RLIMIT_AS, (mebibytes << 20,) * 2)
             self.assert_refused(self.start("long.json", preexec_fn=limit), "out of memory")
 
+    @unittest.skipIf(b"__asan_init" in OMC.read_bytes(), "AddressSanitizer cannot start under such a limit")
+    def test_no_memory_from_the_start(self):
+        statuses = set()
+        for mebibytes in range(20, 120, 4):
+            def limit():
+                resource.setrlimit(resource.RLIMIT_AS, (mebibytes << 20,) * 2)
+            # 127 is the status of the system's loader, when omc's libraries do not fit.
+            done = self.omc("verify", "model.om", status=(0, 2, 127), preexec_fn=limit)
+            statuses.add(done.returncode)
+            self.assertEqual(done.stderr.count("out of memory"), done.returncode == 2)
+        self.assertLessEqual({0, 2}, statuses)
+
     def test_a_full_standard_output(self):
         with open("/dev/full", "w") as full:
             self.assert_refused(self.start("other.json", stdout=full), "No space left")
