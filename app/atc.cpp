@@ -1,6 +1,7 @@
 #include "commands.h"
 #include "compile_flags.h"
 #include "om/atc_views.h"
+#include "support/encoding.h"
 
 namespace omc::app {
 namespace {
@@ -28,12 +29,14 @@ class Atc : public Command {
 
   Exit run(Diagnostics& diagnostics) override {
     if (mode_ == Mode::LeftToAtc) {
-      print(atc::Runner(compile_.atc.options()).run_as_typed());
+      print(with_unicode_controls_escaped(atc::Runner(compile_.atc.options()).run_as_typed()));
       return Exit::Done;
     }
     if (mode_ == Mode::Compile) {
       if (!compile_.atc.options().flags.contains("singleop")) require(compile_.options.model, "--model");
       require(compile_.options.output, "--output");
+      if (!om_.empty() || !json_.empty())
+        diagnostics.warn("ignoring --om and --json: they are for --mode=1 and --mode=6");
       return compile_.run(diagnostics);
     }
     require(om_, "--om");

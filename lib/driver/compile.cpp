@@ -188,6 +188,10 @@ std::string proven_summary(const om::File& file, const analysis::Survey& survey)
   std::string summary;
   run_both([&] { verdict = verify::verify(file, survey); }, [&] { summary = report::compile_summary(survey); });
   if (verdict.proven()) return summary;
+  if (verdict.findings.empty() && !survey.obstacle.empty()) {
+    fail("omc writes only what it can verify, and this model is beyond that; give it fewer gears or branches\n{}",
+         survey.obstacle);
+  }
   fail("the result did not pass verification, so nothing was written. This is a fault in omc; please report it\n{}",
        verdict.findings.empty() ? verdict.unchecked.front() : verdict.findings.front().message);
 }

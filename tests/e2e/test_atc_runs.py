@@ -276,4 +276,5 @@ class WholeModels(DrivingTest):
             done = self.with_atc(ATC, "--mode", mode, "--om=net.pb", "--json=net.json", "--output=out")
             self.assertEqual(self.runs, [{"mode": mode, "om": "net.pb", "json": "net.json", "output": "out"}])
             self.assertIn("ATC run success", done.stdout)
+        self.assertIn(r"name\u202e", self.with_atc(ATC, "--mode=6", before=r"print('name\u202e')").stdout)
         self.assertIn("E10004", self.with_atc(ATC, "--mode=3", before="exit('E10004')", status=2).stderr)

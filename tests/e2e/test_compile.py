@@ -198,6 +198,7 @@ class AtcSpelling(OmcTest):
         info = self.omc("--mode=6", "--om=m.om").stdout
         self.assertIn("soc_version[Ascend910B1]", info)
         self.assertIn(info, shown)
+        self.assertIn("ignoring --om and --json", self.atc("--require_kernels=false", "--json=m.json").stderr)
         self.omc("--mode=1", "--om=m.om", "--json=m.json")
         self.assertEqual(self.read_json("m.json")["graph"][0]["op"][-1]["type"], "NetOutput")
 

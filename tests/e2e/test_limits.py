@@ -7,7 +7,7 @@ import subprocess
 
 import numpy
 
-from harness import OMC, OmcTest, graph, node
+from harness import OMC, OmcTest, graph, node, tensor
 from onnx_models import model, op
 from test_onnx_loops import DOUBLING, loop_body
 
@@ -60,6 +60,15 @@ class Limits(OmcTest):
             parts = [{"name": name, "model": "model.om", "inputs": ["x"], "outputs": [f"y{at}"]}
                      for at, name in enumerate(names)]
             self.assertEqual(len(self.assert_refused(graph(parts, ["y0"]), limit)), 1)
+
+    def test_too_many_paths_are_not_called_a_fault_in_omc(self):
+        def case(name, inner):
+            branches = [{"nodes": [inner(f"{name}_{at}")], "outputs": [f"{name}_{at}"]} for at in range(65)]
+            return {"name": name, "op": "Case", "inputs": ["c"], "outputs": [tensor(name)], "branches": branches}
+
+        nested = case("y", lambda name: case(name, lambda leaf: node(leaf, ["x"])))
+        self.assert_refused(graph([nested], inputs=[tensor("x"), tensor("c", [1], "int32")]),
+                            "(?s)^(?!.*fault in omc).*4096 paths")
 
     def test_names_in_nested_loops(self):
         inner = DOUBLING
