@@ -11,12 +11,18 @@ add_project_arguments('-Wno-missing-field-initializers', '-ffp-contract=off', la
 if get_option('b_sanitize') != 'none'
   add_project_arguments('-fno-sanitize-recover=all', '-g1', '-D_GLIBCXX_ASSERTIONS', language: 'cpp')
 endif
-if get_option('fuzz')
-  add_project_arguments('-fsanitize=fuzzer-no-link',
-    '-fsanitize-coverage-ignorelist=' + meson.project_source_root() / 'tests/fuzz/uncovered.txt', language: 'cpp')
-endif
 
 cpp = meson.get_compiler('cpp')
+
+# One build serves the sanitized tests and the fuzzer, which needs to see what code an input reaches. The list's path is
+# relative to a build folder at the top, so that ccache serves every clone.
+can_fuzz = get_option('b_sanitize') != 'none' and cpp.get_id() == 'clang'
+if can_fuzz
+  add_project_arguments('-fsanitize-coverage=inline-8bit-counters,pc-table',
+    '-fsanitize-coverage-ignorelist=../tests/fuzz/uncovered.txt', '-fsanitize-ignorelist=../tests/fuzz/uncovered.txt',
+    language: 'cpp')
+endif
+
 cpp.has_header('rapidjson/reader.h', required: true)
 cpp.has_header('utf8.h', required: true)
 protobuf = dependency('protobuf')

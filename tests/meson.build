@@ -41,7 +41,7 @@ unit_tests = executable('unit_tests', test_sources,
   override_options: ['optimization=0'],
   build_by_default: false)
 
-if get_option('fuzz')
+if can_fuzz
   executable('fuzz_parsers', 'fuzz/fuzz_parsers.cpp',
     dependencies: omc_lib,
     link_args: '-fsanitize=fuzzer',
