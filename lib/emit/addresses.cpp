@@ -4,6 +4,7 @@
 
 #include "emit/choices.h"
 #include "om/args_table.h"
+#include "om/switches.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -46,7 +47,7 @@ void refresh_copy(const om::Model& model, const om::Op& op, CopyCursor& cursor, 
 
 void refresh_addresses(om::Model& model) {
   IdVector<om::OpId, CopyCursor> cursors(model.ops.size());
-  const IdVector<om::OpId, bool> is_cell_copy = find_cell_copies(model);
+  const IdVector<om::OpId, bool> is_cell_copy = om::find_index_makers(model);
   for (om::Task& task : model.tasks) {
     try {
       if (om::has_args_table(task)) refresh_args(om::assemble_args(model, task), task.kernel->args);

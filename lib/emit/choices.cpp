@@ -1,5 +1,7 @@
 #include "emit/choices.h"
 
+#include "om/switches.h"
+
 namespace omc::emit {
 
 void add_stream_starts(const program::TaskList& list, program::Draft& draft) {
@@ -14,17 +16,9 @@ void add_stream_starts(const program::TaskList& list, program::Draft& draft) {
   }
 }
 
-IdVector<om::OpId, bool> find_cell_copies(const om::Model& model) {
-  IdVector<om::OpId, bool> found(model.ops.size());
-  for (const om::Task& task : model.tasks) {
-    if (task.type == om::TaskType::StreamLabelSwitchByIndex) found[model.ops[task.op].inputs[0].source] = true;
-  }
-  return found;
-}
-
 // In a draft, the source of such a copy counts from the op's input. The first of two copies reads zeros instead.
 void place_cell_copies(om::Model& model) {
-  const IdVector<om::OpId, bool> is_cell_copy = find_cell_copies(model);
+  const IdVector<om::OpId, bool> is_cell_copy = om::find_index_makers(model);
   om::OpId previous;
   for (om::Task& task : model.tasks) {
     if (!task.copy || !task.op || !is_cell_copy[task.op]) continue;

@@ -26,6 +26,7 @@ lib_sources += files(
   'restated_fields.cpp',
   'source_nodes.cpp',
   'subgraphs.cpp',
+  'switches.cpp',
   'task_codec.cpp',
   'task_fields.cpp',
   'unfold.cpp',

@@ -2,11 +2,11 @@
 // means that one of the two was edited alone; a copy's are used as they stand.
 #include <algorithm>
 #include <cstring>
-#include <set>
 
 #include "analysis/names.h"
 #include "om/args_table.h"
 #include "om/builtin_cpu.h"
+#include "om/switches.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "verify/checks.h"
@@ -125,16 +125,12 @@ class ArgsCheck {
 }  // namespace
 
 void check_args(const om::Model& model, const Dataflow& flow, Findings& findings) {
-  std::set<OpId> indices;
-  for (const om::Op& op : model.ops) {
-    if (!op.labels.empty() && op.type == om::op_type::kSwitch && !op.inputs.empty())
-      indices.insert(op.inputs[0].source);
-  }
+  const IdVector<OpId, bool> makes_index = om::find_index_makers(model);
   for (const TaskId id : model.tasks.ids()) {
     const om::Task& task = model.tasks[id];
     if (!flow.actor_of[id]) continue;
     if (om::has_args_table(task)) ArgsCheck(model, flow, id, findings).check_kernel();
-    if (task.copy) ArgsCheck(model, flow, id, findings).check_copy(indices.contains(task.op));
+    if (task.copy) ArgsCheck(model, flow, id, findings).check_copy(makes_index[task.op]);
   }
 }
 

@@ -8,6 +8,7 @@
 #include "om/builtin_cpu.h"
 #include "om/call_digest.h"
 #include "om/forms.h"
+#include "om/switches.h"
 #include "support/text.h"
 #include "verify/checks.h"
 
@@ -89,6 +90,20 @@ std::string copies_fault(const om::Model& model, const Dataflow& flow, OpId id) 
   return fmt::format("copies {}, but its output has {}", count_of(done, "byte"), bytes);
 }
 
+// omc makes a switch's index by copying a condition, or a part of the gear's numbers, to the front of a cell. A copy
+// that clears the cell may come first. analysis::Cells checks that all the cell is written, and where each gear leads.
+std::string index_fault(const om::Model& model, const Dataflow& flow, OpId id) {
+  const om::Op& op = model.ops[id];
+  const auto& last = model.tasks[flow.actors_of(id).back().task].copy;
+  if (op.inputs.size() != 1 || op.outputs.size() != 1 || !last) return {};
+  const om::Input& input = op.inputs[0];
+  const uint64_t source = (input.is_const ? model.weight_addr : model.base_addr) + input.offset;
+  const bool reads_gear = input.source && model.ops[input.source].name == om::kGearInput;
+  const bool reads_its_input = reads_gear || (last->src == source && last->count == data_bytes(input.desc));
+  if (reads_its_input && last->dst == model.base_addr + op.outputs[0].offset) return {};
+  return "does not copy its input to the start of the switch's index";
+}
+
 void check_weights_are_there(const om::Model& model, Findings& findings) {
   if (!model.weights.empty()) return;
   const auto found = std::find_if(model.ops.begin(), model.ops.end(), [](const om::Op& op) {
@@ -103,13 +118,17 @@ void check_weights_are_there(const om::Model& model, Findings& findings) {
 
 void check_tasks(const om::Model& model, const Dataflow& flow, Findings& findings) {
   check_weights_are_there(model, findings);
+  const IdVector<OpId, bool> makes_index = om::find_index_makers(model);
   for (const Actor& actor : flow.actors) {
     if (actor.is_member) continue;
     const om::Task& task = model.tasks[actor.task];
     const om::LaunchInfo* notes = task.foreign() ? nullptr : launch_info(model, actor);
     std::string fault = task.kernel ? blocks_fault(model, flow, actor) : "";
     if (fault.empty() && notes != nullptr) fault = difference_from_notes(model, task, *notes);
-    if (fault.empty() && task.copy && actor.launch == 0) fault = copies_fault(model, flow, actor.op);
+    if (fault.empty() && task.copy && actor.launch == 0) {
+      fault = makes_index[actor.op] && !task.foreign() ? index_fault(model, flow, actor.op)
+                                                       : copies_fault(model, flow, actor.op);
+    }
     if (fault.empty()) continue;
     findings.add(Check::Graph, [&] {
       return Finding{.message = describe(model, flow, actor.task) + " " + fault,
