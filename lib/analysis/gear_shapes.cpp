@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/dataflow.h"
+#include "om/gears.h"
 #include "om/payloads.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -11,19 +12,12 @@
 namespace omc::analysis {
 namespace {
 
-constexpr int64_t kOpen = -1;
-
-// An input with as many open dims as the gear has values takes them all. Otherwise each takes the next ones.
-std::map<std::string_view, Shape> input_shapes(const om::Gears& gears, const std::vector<int64_t>& values) {
+// By name, the shapes of the inputs that differ between gears.
+std::map<std::string_view, Shape> input_shapes(const om::Gears& gears, uint32_t gear) {
+  const std::vector<Shape> all = om::shapes_in_gear(gears, gear);
   std::map<std::string_view, Shape> shapes;
-  size_t next = 0;
-  for (const om::Gears::Input& input : gears.inputs) {
-    const auto open = static_cast<size_t>(std::count(input.dims.begin(), input.dims.end(), kOpen));
-    if (open == 0) continue;
-    size_t at = open == values.size() ? 0 : std::exchange(next, next + open);
-    for (int64_t& dim : shapes[input.name] = input.dims) {
-      if (dim == kOpen && at < values.size()) dim = values[at++];
-    }
+  for (size_t at = 0; at < all.size(); ++at) {
+    if (om::count_open_dims(gears.inputs[at].dims) > 0) shapes[gears.inputs[at].name] = all[at];
   }
   return shapes;
 }
@@ -52,7 +46,7 @@ void check_outputs(const std::vector<Shape>& told, const om::Model& path, std::v
 }  // namespace
 
 void apply_gear(const om::Gears& gears, uint32_t gear, om::Model& path, std::vector<std::string>& problems) {
-  const std::map<std::string_view, Shape> shapes = input_shapes(gears, gears.values[gear]);
+  const std::map<std::string_view, Shape> shapes = input_shapes(gears, gear);
   IdVector<OpId, bool> geared(path.ops.size());
   for (const OpId id : om::graph_inputs(path)) {
     om::TensorDesc& desc = path.ops[id].outputs[0].desc;
@@ -71,6 +65,9 @@ void apply_gear(const om::Gears& gears, uint32_t gear, om::Model& path, std::vec
       if (!input.source || !geared[input.source]) continue;
       const om::TensorDesc& given = path.ops[input.source].outputs[0].desc;
       if (op.type == om::op_type::kNetOutput) input.desc.type = given.type;
+      // On a path the view shows all of the input, so reports call it as they would in a model of that one shape.
+      if (op.type == om::kGearView && op.outputs.size() == 1 && op.outputs[0].desc.name.ends_with("/" + given.name))
+        op.outputs[0].desc.name = given.name;
       if (op.type == om::op_type::kSwitch || reads_as_compiled(op, input, given)) continue;
       problems.push_back(fmt::format("op {} was compiled for another shape of input {} than {}", quote(op.name),
                                      quote(path.ops[input.source].name), to_string(given.type)));

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "analysis/dataflow.h"
+#include "om/gears.h"
 #include "om/payloads.h"
 #include "om/subgraphs.h"
 #include "support/error.h"
@@ -27,7 +28,7 @@ bool has_subgraphs(const om::Model& model) {
 
 std::string path_name(const om::Model& model, const TaskPath& path) {
   std::vector<std::string> parts;
-  if (path.gear) parts.push_back(gear_name(*model.gears, *path.gear));
+  if (path.gear) parts.push_back(om::gear_name(*model.gears, *path.gear));
   std::vector<std::string> branches;
   for (const Choice& choice : path.choices) branches.push_back(choice.name);
   if (!branches.empty()) {
@@ -152,6 +153,8 @@ Paths::Paths(const om::Model& model)
   for (const OpId id : flat_.ops.ids()) {
     const om::Op& op = flat_.ops[id];
     if (op.graph == 0 && !op.parent && is_graph_input(op)) inputs_.push_back(id);
+    if (op.type != om::op_type::kMerge) continue;
+    for (const uint32_t label : op.labels) merges_.emplace(label, id);
   }
 }
 
@@ -210,14 +213,6 @@ bool has_paths(const om::Model& model) {
                      [](const om::Task& task) { return is_control(task.type); }) ||
          std::any_of(model.ops.begin(), model.ops.end(),
                      [](const om::Op& op) { return !op.labels.empty() || !op.started_streams.empty(); });
-}
-
-std::string gear_name(const om::Gears& gears, uint32_t gear) {
-  using enum om::Gears::Kind;
-  std::vector<std::string> values;
-  for (const int64_t value : gears.values[gear]) values.push_back(std::to_string(value));
-  const std::string_view kind = gears.kind == Batch ? "batch" : gears.kind == ImageSize ? "image size" : "dims";
-  return fmt::format("gear {} ({} {})", gear, kind, join(values, ","));
 }
 
 }  // namespace omc::analysis

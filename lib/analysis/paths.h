@@ -61,9 +61,6 @@ struct Projection {
 // Whether the model has gears, subgraphs, labels or activations.
 bool has_paths(const om::Model& model);
 
-// "gear 1 (batch 8)".
-std::string gear_name(const om::Gears& gears, uint32_t gear);
-
 // The paths of a model, which must outlive this. Each function costs about as much as the paths that it returns.
 // All throw an Error, with the reason, for control flow that they cannot follow.
 class Paths {
@@ -101,8 +98,9 @@ class Paths {
   Cells cells_;
   std::map<TaskId, ConditionId> conditions_;  // of each switch
   IdVector<ConditionId, uint32_t> branch_counts_;
-  IdVector<OpId, bool> has_tasks_;  // that do work
-  std::vector<OpId> inputs_;        // of the graph
+  IdVector<OpId, bool> has_tasks_;   // that do work
+  std::vector<OpId> inputs_;         // of the graph
+  std::map<uint32_t, OpId> merges_;  // by the label of each of their branches
   OpId net_output_;
 };
 

@@ -55,6 +55,7 @@ class Paths::Projector {
     std::vector<OpId> roots = paths_.inputs_;
     for (const TaskPath::Step step : path_.steps) {
       const om::Task& task = whole_.tasks[step.task];
+      if (task.type == TaskType::LabelSet) pass_label(whole_.ops[task.op].labels[0]);
       if (!task.op || role_of(task.type) != Role::Work || is_label_or_start(task.type)) continue;
       if (!whole_.ops[task.op].parent && ran_.insert(task.op.index()).second) roots.push_back(task.op);
     }
@@ -165,13 +166,24 @@ class Paths::Projector {
     }
   }
 
-  const om::Input* result_of(OpId id, uint32_t port) {
+  // A run must pass one branch of a choice even if nothing reads the results.
+  void pass_label(uint32_t label) {
+    if (const auto merge = paths_.merges_.find(label); merge != paths_.merges_.end()) branches_of(merge->second);
+  }
+
+  const std::vector<uint32_t>& branches_of(OpId id) {
     const om::Op& merge = whole_.ops[id];
     const auto [entry, is_new] = taken_.try_emplace(id.index());
-    if (is_new) entry->second = paths_.branches_taken(merge, path_);
-    const std::vector<uint32_t>& taken = entry->second;
-    if (is_new && taken.size() != 1)
-      problem(merge, "the run passes {} of its branches, and must pass one", taken.size());
+    std::vector<uint32_t>& taken = entry->second;
+    if (!is_new) return taken;
+    taken = paths_.branches_taken(merge, path_);
+    if (taken.size() != 1) problem(merge, "the run passes {} of its branches, and must pass one", taken.size());
+    return taken;
+  }
+
+  const om::Input* result_of(OpId id, uint32_t port) {
+    const om::Op& merge = whole_.ops[id];
+    const std::vector<uint32_t>& taken = branches_of(id);
     const size_t at = taken.empty() ? SIZE_MAX : taken.back() * merge.outputs.size() + port;
     if (at < merge.inputs.size() && merge.inputs[at].source) return &merge.inputs[at];
     if (!taken.empty()) problem(merge, "it has no input for output {} of branch {}", port, taken.back());

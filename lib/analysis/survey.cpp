@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/timeline.h"
+#include "om/gears.h"
 #include "support/error.h"
 #include "support/limits.h"
 #include "support/text.h"
@@ -67,7 +68,7 @@ void require_gear(const om::Model& model, uint32_t gear) {
   if (!model.gears) fail("--gear: the model has no gears");
   if (gear < model.gears->values.size()) return;
   std::vector<std::string> names;
-  for (uint32_t at = 0; at < model.gears->values.size(); ++at) names.push_back(gear_name(*model.gears, at));
+  for (uint32_t at = 0; at < model.gears->values.size(); ++at) names.push_back(om::gear_name(*model.gears, at));
   constexpr size_t kGearsNamed = 8;
   fail("--gear: there is no gear {}; the model has {}", gear, join(shortened(std::move(names), kGearsNamed), ", "));
 }

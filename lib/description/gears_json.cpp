@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "description/fields.h"
+#include "graph/gears.h"
+#include "om/gears.h"
 #include "support/text.h"
 
 namespace omc::description {
@@ -37,21 +40,57 @@ std::vector<om::Gears::Input> in_order(const std::vector<om::Gears::Input>& inpu
   return ordered;
 }
 
-}  // namespace
-
-std::optional<om::Gears> read_gear_shapes(FieldReader& reader, Value root, const graph::Graph& graph) {
+om::Gears read_gear_shapes(FieldReader& reader, Value root, const graph::Graph& graph) {
   om::Gears gears;
   for (const graph::TensorId id : graph.inputs)
     gears.inputs.push_back({graph.tensors[id].name, graph.tensors[id].type.shape});
-  const bool sound = reader.attempt(root, {}, [&] {
+  const auto read_dims = [&](Value gear) {
+    std::vector<int64_t>& values = gears.values.emplace_back();
+    for (const Value number : gear.at("dims").elements()) values.push_back(number.as_int());
+  };
+  reader.attempt(root, {}, [&] {
     gears.kind = read_kind(root.at("dynamic"));
     if (const std::optional<Value> order = root.find("input_order")) gears.inputs = in_order(gears.inputs, *order);
-    for (const Value gear : root.at("gears").elements()) {
-      std::vector<int64_t>& values = gears.values.emplace_back();
-      for (const Value number : gear.at("dims").elements()) values.push_back(number.as_int());
-    }
+    for (const Value gear : root.at("gears").elements())
+      reader.attempt(gear, {"gear", "", gears.values.size()}, [&] { read_dims(gear); });
   });
-  return sound ? std::optional(std::move(gears)) : std::nullopt;
+  return gears;
+}
+
+// In the graph they are new tensors, which lie outside all gears.
+std::vector<std::string> read_output_names(Value list, const graph::Graph& graph) {
+  std::set<std::string_view> taken;
+  for (const graph::Tensor& tensor : graph.tensors) taken.insert(tensor.name);
+  std::vector<std::string> names;
+  for (const Value name : list.elements()) {
+    if (!taken.insert(read_name(name)).second) {
+      name.fail(
+          fmt::format("an input, a constant or another output has the name {}; with gears, give the output a name "
+                      "of its own, and list the tensor in the 'outputs' of each gear",
+                      quote(name.as_string())));
+    }
+    names.emplace_back(name.as_string());
+  }
+  return names;
+}
+
+}  // namespace
+
+graph::NodeId start_gears(FieldReader& reader, Value root, graph::Graph& graph) {
+  const auto is_sound = [&] { return reader.problems().count() == 0; };
+  om::Gears gears = is_sound() ? read_gear_shapes(reader, root, graph) : om::Gears();
+  graph::NodeId choice;
+  const auto declare = [&] {
+    const std::vector<std::string> outputs = read_output_names(root.at("outputs"), graph);
+    graph::declare_gears(graph, std::move(gears));
+    choice = graph::add_gear_choice(graph, outputs);
+  };
+  if (is_sound() && reader.attempt(root.at("gears"), {}, declare)) return choice;
+  // The check of the graph would call each -1 an error too.
+  for (const graph::TensorId input : graph.inputs) {
+    if (om::count_open_dims(graph.tensors[input].type.shape) > 0) graph.tensors[input].type = {};
+  }
+  return {};
 }
 
 void write_geared_inputs(json::Writer& out, const graph::Graph& graph) {

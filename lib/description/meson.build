@@ -8,7 +8,11 @@ lib_sources += files(
   'fields.cpp',
   'gears_json.cpp',
   'kernel_meta.cpp',
+  'kernels_json.cpp',
   'launches_json.cpp',
   'meta_refusals.cpp',
+  'names.cpp',
+  'node_json.cpp',
   'signature.cpp',
+  'tensors_json.cpp',
 )

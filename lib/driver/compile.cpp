@@ -81,14 +81,6 @@ PlanOptions plan_options(const program::Draft& draft, const CompileOptions& opti
   return result;
 }
 
-program::Plan plan_draft(const program::Draft& draft, const Soc& soc, const CompileOptions& options,
-                         Diagnostics& diagnostics) {
-  PlanOptions chosen = plan_options(draft, options, diagnostics);
-  program::Plan planned = plan_regions(draft, soc, chosen);
-  if (draft.choices.empty()) warn_if_kept_plan_is_slow(draft.program, soc, std::move(chosen), planned, diagnostics);
-  return planned;
-}
-
 Built lower_and_plan(graph::Graph graph, const CompileOptions& options, Diagnostics& diagnostics) {
   if (options.cann_version) graph.cann_version = options.cann_version;
   const Soc& soc = soc_named(graph.soc_version);
@@ -107,7 +99,8 @@ Built lower_and_plan(graph::Graph graph, const CompileOptions& options, Diagnost
   if (options.dump && !draft.model.foreign()) built.missing_kernels = passes::missing_kernels(graph);
   program::Plan planned;
   // Freeing a large graph takes about as long as a pass.
-  run_both([&] { planned = plan_draft(draft, soc, options, diagnostics); }, [&] { graph = {}; });
+  run_both([&] { planned = plan_regions(draft, soc, plan_options(draft, options, diagnostics), diagnostics); },
+           [&] { graph = {}; });
   built.file.mobile = soc.family.mobile && !draft.model.foreign();
   built.file.models.push_back(
       timed("emit", [&] { return emit::emit(std::move(draft), planned, options.plan.overheads); }));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "program/plan.h"
 #include "program/regions.h"
 
@@ -7,6 +9,7 @@ namespace omc::driver {
 
 struct RegionPlan {
   program::Plan plan;
+  std::optional<uint64_t> max_memory;  // that it was planned for
   // The stream on which a branch ends can be the very stream of its choice. Otherwise it is started like the branch's
   // other streams, and the choice's stream waits for it.
   bool ends_on_outer_stream = false;

@@ -11,7 +11,7 @@
 #include "graph/names.h"
 #include "graph/opaque.h"
 #include "graph/sort.h"
-#include "onnx/gears.h"
+#include "onnx/gear_flags.h"
 #include "passes/annotator.h"
 #include "passes/custom_ops.h"
 #include "passes/cut.h"

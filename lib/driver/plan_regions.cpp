@@ -2,10 +2,14 @@
 // it gets the time of the slowest, and its arena the memory of the largest. Each region is planned once, so the time is
 // linear in the gears. If the whole breaks a cap, all are planned again with half as many parallel streams.
 //
+// A file is to take about the memory of its largest gear. A smaller gear can take more than that, because parallel
+// streams are often worth more to it. So the largest is planned first, and the others try to stay within its arena.
+//
 // Weakness: every region gives up the same parallelism, although it might be enough if a few did.
 #include "driver/plan_regions.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "driver/caps.h"
 #include "driver/join_plans.h"
@@ -28,6 +32,9 @@ using program::RegionId;
 constexpr uint32_t kRecord = queue_entries(TaskType::EventRecord);
 constexpr uint32_t kWait = queue_entries(TaskType::EventWait);
 constexpr uint32_t kStart = queue_entries(TaskType::StreamActive);
+
+// The arena may grow by a share of its size for a smaller gear, which would otherwise lose time over a few bytes.
+constexpr uint64_t kArenaToSlack = 32;
 
 // Without the entry that ends the list.
 uint64_t entries_on_last_stream(const program::Program& program, const RegionPlan& planned) {
@@ -65,43 +72,90 @@ class RegionPlanner {
     options_.kept = {};
   }
 
-  program::Plan run() && {
-    plan_region(RegionId(0), options_.max_memory);
+  program::Plan run(Diagnostics& diagnostics) {
+    plan_region(RegionId(0), {options_.max_memory});
     program::Plan whole = join_plans(draft_.program, regions_, plans_);
     require_cap(whole.tasks.streams.size(), caps_.streams, "stream", options_.max_streams, "--max_streams");
     require_cap(whole.tasks.event_num, caps_.events, "event", options_.max_events, "--max_events");
+    warn_of_slow_kept_plan(diagnostics);
     return whole;
   }
 
+  // After run() has failed: whether fewer parallel streams might help. plan() has tried that for a single region.
+  bool may_fit_narrower() const { return options_.parallel_streams > 1 && !is_in_innermost_; }
+
  private:
-  void plan_region(RegionId id, std::optional<uint64_t> max_memory) {
-    Region& region = regions_[id];
-    for (const Region::Inner& inner : region.choices) plan_choice(region.program, inner, max_memory);
+  struct Room {
+    std::optional<uint64_t> cap;   // what --max_memory leaves
+    std::optional<uint64_t> wish;  // it is given up if no plan meets it
+  };
+
+  PlanOptions options_for(RegionId id, std::optional<uint64_t> max_memory) const {
     PlanOptions options = options_;
     options.max_memory = max_memory;
-    options.kept = std::move(kept_[id]);
-    plans_[id].plan = plan(region.program, soc_, options);
+    options.kept = kept_[id];
+    return options;
   }
 
-  void plan_choice(program::Program& outer, const Region::Inner& inner, std::optional<uint64_t> max_memory) {
-    if (max_memory) *max_memory -= std::min(*max_memory, bytes_beside(outer, inner.launch));
+  void plan_region(RegionId id, Room room) {
+    Region& region = regions_[id];
+    for (const Region::Inner& inner : region.choices) plan_choice(id, inner, room.cap);
+    if (room.wish && room.wish < room.cap.value_or(UINT64_MAX) && try_plan(id, *room.wish)) return;
+    is_in_innermost_ = region.choices.empty();
+    plans_[id].plan = plan(region.program, soc_, options_for(id, room.cap));
+    plans_[id].max_memory = room.cap;
+    is_in_innermost_ = false;
+  }
+
+  bool try_plan(RegionId id, uint64_t max_memory) {
+    try {
+      plans_[id].plan = plan(regions_[id].program, soc_, options_for(id, max_memory));
+      plans_[id].max_memory = max_memory;
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+  // The bytes of all its buffers. Of the branches of a choice, the largest counts.
+  uint64_t bulk_of(RegionId id) const {
+    uint64_t bytes = 0;
+    for (const program::Buffer& buffer : regions_[id].program.buffers) bytes += buffer.size;
+    for (const Region::Inner& inner : regions_[id].choices) {
+      uint64_t largest = 0;
+      for (const RegionId branch : inner.branches) largest = std::max(largest, bulk_of(branch));
+      bytes += largest;
+    }
+    return bytes;
+  }
+
+  // Positions among the branches. This order also finds soonest that --max_memory is too small.
+  std::vector<size_t> largest_first(const Region::Inner& inner) const {
+    std::vector<uint64_t> bulks;
+    for (const RegionId id : inner.branches) bulks.push_back(bulk_of(id));
+    std::vector<size_t> order(bulks.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](size_t at) { return bulks[at]; });
+    return order;
+  }
+
+  void plan_choice(RegionId around, const Region::Inner& inner, std::optional<uint64_t> cap) {
+    program::Program& outer = regions_[around].program;
+    if (cap) *cap -= std::min(*cap, bytes_beside(outer, inner.launch));
+    const bool picks_gear = draft_.model.gears && around == RegionId(0);
     program::Launch& launch = outer.launches[inner.launch];
+    uint64_t& arena = outer.buffers[inner.arena].size;
     timing::Time longest = 0;
-    for (size_t at = 0; at < inner.branches.size(); ++at) {
+    Room room{cap};
+    for (const size_t at : largest_first(inner)) {
       const RegionId id = inner.branches[at];
-      try {
-        plan_region(id, max_memory);
-      } catch (const Error& error) {
-        const std::string& title = inner.choice->branches[at].title;
-        if (!max_memory) throw error.within(title);
-        throw error.within(fmt::format("{}, for which the tensors around it leave {} bytes of --max_memory={}", title,
-                                       *max_memory, *options_.max_memory));
-      }
+      plan_branch(id, inner.choice->branches[at].title, room);
       const program::Program& branch = regions_[id].program;
       const program::Plan& planned = plans_[id].plan;
       const schedule::Problem problem(branch, timing::Machine(soc_, options_.overheads));
       longest = std::max(longest, schedule::modelled_time(problem, planned.tasks));
-      outer.buffers[inner.arena].size = std::max(outer.buffers[inner.arena].size, planned.memory.size);
+      arena = std::max(arena, planned.memory.size);
+      if (picks_gear && arena > room.wish.value_or(0)) room.wish = arena + arena / kArenaToSlack;
       for (const program::Launch& one : branch.launches) {
         launch.cores.bandwidth = std::max(launch.cores.bandwidth, one.cores.bandwidth);
         launch.cores.cube = std::max(launch.cores.cube, one.cores.cube);
@@ -110,6 +164,31 @@ class RegionPlanner {
     }
     launch.cost += longest;
     share_outer_stream(inner, launch);
+  }
+
+  void plan_branch(RegionId id, const std::string& title, Room room) {
+    try {
+      plan_region(id, room);
+    } catch (const Error& error) {
+      if (!room.cap) throw error.within(title);
+      throw error.within(fmt::format("{}, for which the tensors around it leave {} bytes of --max_memory={}", title,
+                                     *room.cap, *options_.max_memory));
+    }
+  }
+
+  // One warning is enough, since its advice is about the whole file.
+  void warn_of_slow_kept_plan(Diagnostics& diagnostics) const {
+    IdVector<RegionId, std::string> places(regions_.size());
+    for (const RegionId id : regions_.ids()) {
+      Diagnostics found;
+      warn_if_kept_plan_is_slow(regions_[id].program, soc_, options_for(id, plans_[id].max_memory), plans_[id].plan,
+                                found);
+      if (!found.warnings().empty()) return diagnostics.warn("{}{}", places[id], found.warnings().front());
+      for (const Region::Inner& inner : regions_[id].choices) {
+        for (size_t at = 0; at < inner.branches.size(); ++at)
+          places[inner.branches[at]] = inner.choice->branches[at].title + ": ";
+      }
+    }
   }
 
   // A branch that ends on the stream of its choice saves a stream and an event pair. But no jump leaves its stream, so
@@ -151,17 +230,23 @@ class RegionPlanner {
   program::Regions regions_;
   IdVector<RegionId, KeptPlan> kept_;
   RegionPlans plans_;
+  bool is_in_innermost_ = false;  // a region without choices is being planned
 };
 
 }  // namespace
 
-program::Plan plan_regions(const program::Draft& draft, const Soc& soc, const PlanOptions& options) {
-  if (draft.choices.empty()) return plan(draft.program, soc, options);
-  for (PlanOptions tried = options;; tried.parallel_streams /= 2) {
+program::Plan plan_regions(const program::Draft& draft, const Soc& soc, PlanOptions options, Diagnostics& diagnostics) {
+  if (draft.choices.empty()) {
+    program::Plan planned = plan(draft.program, soc, options);
+    warn_if_kept_plan_is_slow(draft.program, soc, std::move(options), planned, diagnostics);
+    return planned;
+  }
+  for (;; options.parallel_streams /= 2) {
+    RegionPlanner planner(draft, soc, options);
     try {
-      return RegionPlanner(draft, soc, tried).run();
+      return planner.run(diagnostics);
     } catch (const Error&) {
-      if (tried.parallel_streams == 1) throw;
+      if (!planner.may_fit_narrower()) throw;
     }
   }
 }

@@ -6,7 +6,7 @@
 #include "atc/with_pieces.h"
 #include "driver/depfile.h"
 #include "lift/understood.h"
-#include "onnx/named_dims.h"
+#include "onnx/gear_flags.h"
 #include "report/reports.h"
 #include "support/file_kind.h"
 #include "support/text.h"
@@ -77,8 +77,10 @@ class WholeModel {
       note_external_data(options_.model, job);
     }
     if (const onnx_import::InterfaceFlags& interface = options_.load.interface; !interface.dims.empty()) {
-      job.flags["input_shape"] = onnx_import::input_shape_with_dims(onnx_import::parse_model(options_.model).graph,
-                                                                    interface.input_shape, interface.dims);
+      const onnx_import::InterfaceFlags spelled =
+          onnx_import::with_dims_spelled_out(onnx_import::parse_model(options_.model).graph, interface);
+      job.flags["input_shape"] = spelled.input_shape;
+      if (!spelled.dynamic_dims.empty()) job.flags["dynamic_dims"] = spelled.dynamic_dims;
     }
     job.check = [this, chip](const Path& folder) { check(folder, chip); };
     return job;

@@ -4,32 +4,33 @@
 #include <map>
 
 #include "graph/branches.h"
+#include "om/gears.h"
 #include "support/limits.h"
 #include "support/text.h"
 
 namespace omc::graph {
 namespace {
 
+using om::count_open_dims;
+using om::kOpenDim;
 using Kind = om::Gears::Kind;
 
-constexpr int64_t kOpen = -1;
 constexpr std::string_view kChoiceName = "ascend_mbatch_shape_merge";
-constexpr std::string_view kViewType = "GearInput";
-
-size_t open_dims(const Shape& shape) { return std::ranges::count(shape, kOpen); }
 
 void check_batch_input(const TensorType& type) {
   if (type.shape.empty()) fail("it is a scalar, which a model with batch sizes as gears cannot have");
-  if (open_dims(type.shape) > (type.shape[0] == kOpen ? 1 : 0)) {
+  if (count_open_dims(type.shape) > (type.shape[0] == kOpenDim ? 1 : 0)) {
     fail("it is {}, but a batch size can only be the first dim", to_string(type.shape));
   }
 }
 
 void check_image_input(const TensorType& type) {
-  if (open_dims(type.shape) == 0) return;
+  if (count_open_dims(type.shape) == 0) return;
   const size_t height = type.format == "NHWC" ? 1 : 2;
   const bool is_image = type.shape.size() == 4 && (type.format == "NCHW" || type.format == "NHWC");
-  if (is_image && open_dims(type.shape) == 2 && type.shape[height] == kOpen && type.shape[height + 1] == kOpen) return;
+  if (is_image && count_open_dims(type.shape) == 2 && type.shape[height] == kOpenDim &&
+      type.shape[height + 1] == kOpenDim)
+    return;
   fail("it is {} in {}, but an image size needs four dims in NCHW or NHWC, with -1 for exactly H and W",
        to_string(type.shape), type.format);
 }
@@ -45,7 +46,7 @@ void check_values(const om::Gears& gears, size_t open) {
   std::map<std::vector<int64_t>, size_t> first_with;
   for (size_t gear = 0; gear < count; ++gear) {
     const std::vector<int64_t>& values = gears.values[gear];
-    const std::string title = gear_title(gears, gear);
+    const std::string title = om::gear_name(gears, gear);
     if (values.size() != wanted) {
       fail("{} has {}; expected {}{}", title, count_of(values.size(), "number"), wanted,
            gears.kind == Kind::Dims ? ", one for each -1 of the inputs" : "");
@@ -80,19 +81,13 @@ std::string_view name_in_gear(const Graph& graph, const Node& node) {
   return graph.gears && node.branch && !is_gear_view(graph, node) ? name.substr(name.find('/') + 1) : name;
 }
 
-std::string gear_title(const om::Gears& gears, size_t gear) {
-  std::vector<std::string> numbers;
-  for (const int64_t value : gears.values[gear]) numbers.push_back(std::to_string(value));
-  return fmt::format("gear {} ({})", gear, join(shortened(std::move(numbers), 8), ","));
-}
-
 void declare_gears(Graph& graph, om::Gears gears) {
   const std::vector<TensorId> inputs = listed_inputs(graph, gears);
   size_t open = 0;
   for (size_t at = 0; at < inputs.size(); ++at) {
     Tensor& input = graph.tensors[inputs[at]];
     input.type.shape = gears.inputs[at].dims;
-    open += open_dims(input.type.shape);
+    open += count_open_dims(input.type.shape);
     try {
       if (input.name == om::kGearInput) fail("that is the name of the input which picks the gear; rename it");
       if (gears.kind == Kind::Batch) check_batch_input(input.type);
@@ -103,7 +98,7 @@ void declare_gears(Graph& graph, om::Gears gears) {
   }
   check_values(gears, open);
   for (size_t gear = 0; gear < gears.values.size(); ++gear) {
-    const std::vector<Shape> shapes = shapes_in_gear(gears, gear);
+    const std::vector<Shape> shapes = om::shapes_in_gear(gears, gear);
     for (size_t at = 0; at < inputs.size(); ++at) {
       Tensor& input = graph.tensors[inputs[at]];
       try {
@@ -111,7 +106,7 @@ void declare_gears(Graph& graph, om::Gears gears) {
         type.bytes();
         take_if_larger(input.type, type);
       } catch (const Error& error) {
-        throw error.within(fmt::format("{}: input {}", gear_title(gears, gear), quote(input.name)));
+        throw error.within(fmt::format("{}: input {}", om::gear_name(gears, gear), quote(input.name)));
       }
     }
   }
@@ -121,32 +116,19 @@ void declare_gears(Graph& graph, om::Gears gears) {
   graph.gears = std::make_shared<om::Gears>(std::move(gears));
 }
 
-// Every input with a -1 takes the whole of a batch size or an image size. Free dims are dealt out in order.
-std::vector<Shape> shapes_in_gear(const om::Gears& gears, size_t gear) {
-  std::vector<Shape> shapes;
-  size_t next = 0;
-  for (const om::Gears::Input& input : gears.inputs) {
-    if (gears.kind != Kind::Dims) next = 0;
-    for (int64_t& dim : shapes.emplace_back(input.dims)) {
-      if (dim == kOpen) dim = gears.values[gear][next++];
-    }
-  }
-  return shapes;
-}
-
 std::vector<TensorId> begin_gear(Graph& graph, size_t gear) {
   const om::Gears& gears = *graph.gears;
   std::map<std::string_view, Shape> open;
-  const std::vector<Shape> shapes = shapes_in_gear(gears, gear);
+  const std::vector<Shape> shapes = om::shapes_in_gear(gears, gear);
   for (size_t at = 0; at < shapes.size(); ++at) {
-    if (open_dims(gears.inputs[at].dims) > 0) open.emplace(gears.inputs[at].name, shapes[at]);
+    if (count_open_dims(gears.inputs[at].dims) > 0) open.emplace(gears.inputs[at].name, shapes[at]);
   }
   std::vector<TensorId> inputs(graph.inputs.begin(), graph.inputs.end() - 1);
   for (TensorId& input : inputs) {
     const Tensor whole = graph.tensors[input];
     const auto shape = open.find(whole.name);
     if (shape == open.end()) continue;
-    Node view{.name = fmt::format("gear{}:{}", gear, whole.name), .op = std::string(kViewType), .inputs = {input}};
+    Node view{.name = fmt::format("gear{}:{}", gear, whole.name), .op = std::string(om::kGearView), .inputs = {input}};
     input = graph.tensors.add({gear_prefix(gear) + whole.name, {whole.type.dtype, shape->second, whole.type.format}});
     view.outputs = {input};
     view.view = true;
@@ -181,7 +163,7 @@ Graph with_gear_output_types(Graph graph, Problems& problems) {
       if (output.type.known_bytes() && (type.dtype != output.type.dtype || type.format != output.type.format)) {
         problems.in_file(
             fmt::format("{}: output {} is {} in {}, but an earlier gear gives {} in {}; only its dims may differ",
-                        gear_title(*graph.gears, gear), quote(output.name), to_string(type), type.format,
+                        om::gear_name(*graph.gears, gear), quote(output.name), to_string(type), type.format,
                         to_string(output.type), output.type.format));
       } else {
         take_if_larger(output.type, type);

@@ -16,15 +16,10 @@ namespace omc::graph {
 std::string gear_prefix(size_t gear);
 // The name that a node has within its gear. Any other node keeps its name.
 std::string_view name_in_gear(const Graph& graph, const Node& node);
-// For messages: "gear 2 (416,832)".
-std::string gear_title(const om::Gears& gears, size_t gear);
 
 // Starts the gears of a graph that has only inputs and constants so far. `gears.inputs` lists every input, with -1 for
 // each dim that the gears give. Throws an Error if that breaks one of atc's rules.
 void declare_gears(Graph& graph, om::Gears gears);
-
-// The shape of each of `gears.inputs` in one gear.
-std::vector<Shape> shapes_in_gear(const om::Gears& gears, size_t gear);
 
 // Returns the graph's inputs as a gear sees them. One with a -1 becomes a view of the front of the caller's buffer.
 std::vector<TensorId> begin_gear(Graph& graph, size_t gear);

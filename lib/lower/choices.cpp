@@ -11,9 +11,9 @@
 #include <algorithm>
 
 #include "graph/branches.h"
-#include "graph/gears.h"
 #include "lower/interface.h"
 #include "lower/selection.h"
+#include "om/gears.h"
 #include "support/limits.h"
 #include "support/text.h"
 
@@ -27,6 +27,7 @@ using Labels = std::vector<uint32_t>;
 
 constexpr uint64_t kCellBytes = 4;
 constexpr int64_t kSchedulerMemory = 64;
+constexpr size_t kMostDimsInAcl = 128;  // ACL_MAX_DIM_CNT
 
 // On these chips a switch can read only the task scheduler's own memory, which the loader then allocates for the cell.
 bool needs_scheduler_memory(const Soc& soc) { return soc.name.starts_with("Ascend310P") || soc.name == "Ascend610"; }
@@ -75,7 +76,7 @@ class ChoiceWriter {
   }
 
   std::string title_of(size_t branch) const {
-    if (gears_ != nullptr) return graph::gear_title(*gears_, branch);
+    if (gears_ != nullptr) return om::gear_name(*gears_, branch);
     return fmt::format("node {}: '{}'", quote(node_.name), graph::branch_name(node_.op, branch));
   }
 
@@ -203,6 +204,17 @@ class ChoiceWriter {
     for (const graph::TensorId output : node_.outputs) ops_.source_of(output) = ops_.add_output(op, output);
   }
 
+  // The caller names such a gear by all the dims of all inputs, in one array of a fixed size.
+  void warn_of_too_many_dims(const om::Gears& gears) const {
+    size_t dims = 0;
+    for (const om::Gears::Input& input : gears.inputs) dims += input.dims.size();
+    if (gears.kind != om::Gears::Kind::Dims || dims <= kMostDimsInAcl) return;
+    context_.diagnostics.warn(
+        "the inputs have {} dims in all, but aclmdlSetInputDynamicDims takes at most {}, so it cannot pick a gear of "
+        "this file; use --dynamic_batch_size, or join some inputs into one",
+        dims, kMostDimsInAcl);
+  }
+
   void describe_gears() {
     om::Gears gears = *gears_;
     for (size_t gear = 0; gear < node_.branches.size(); ++gear) {
@@ -210,6 +222,7 @@ class ChoiceWriter {
       for (const graph::TensorId result : graph::results_of(node_, gear))
         shapes.push_back(context_.graph.tensors[result].type.shape);
     }
+    warn_of_too_many_dims(gears);
     context_.draft.model.gears = std::move(gears);
     ops_.add_op(name_ + "_case", om::op_type::kCase);
   }

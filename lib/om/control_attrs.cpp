@@ -4,7 +4,7 @@
 
 #include "om/attr_names.h"
 #include "om/codec.h"
-#include "om/gear_text.h"
+#include "om/gears.h"
 #include "support/text.h"
 
 namespace omc::om {

@@ -13,6 +13,7 @@ lib_sources += files(
   'derived_attrs.cpp',
   'external_weights.cpp',
   'fold.cpp',
+  'gears.cpp',
   'hccl.cpp',
   'kernel_binary.cpp',
   'kinds.cpp',

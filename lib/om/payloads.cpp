@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "om/gear_text.h"
+#include "om/gears.h"
 #include "support/bytes.h"
 #include "support/limits.h"
 #include "support/text.h"
@@ -109,17 +109,6 @@ void append_gears(std::string& bytes, const Gears& gears) {
 }
 
 }  // namespace
-
-std::vector<std::string> output_dims_text(const Gears& gears) {
-  std::vector<std::string> rows;
-  for (size_t gear = 0; gear < gears.output_dims.size(); ++gear) {
-    for (size_t output = 0; output < gears.output_dims[gear].size(); ++output) {
-      std::string& row = rows.emplace_back(fmt::format("{},{}", gear, output));
-      for (const int64_t dim : gears.output_dims[gear][output]) row += fmt::format(",{}", dim);
-    }
-  }
-  return rows;
-}
 
 std::vector<StoredKernel> read_kernel_store(const Blob& store) {
   std::vector<StoredKernel> kernels;

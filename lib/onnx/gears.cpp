@@ -5,8 +5,8 @@
 #include <set>
 
 #include "graph/gears.h"
+#include "om/gears.h"
 #include "onnx/interface.h"
-#include "onnx/named_dims.h"
 #include "onnx/names.h"
 #include "support/limits.h"
 #include "support/text.h"
@@ -16,31 +16,6 @@ namespace {
 
 using graph::Graph;
 using graph::TensorId;
-using Kind = om::Gears::Kind;
-
-std::string_view flag_of(Kind kind) {
-  return kind == Kind::Batch ? "--dynamic_batch_size" : kind == Kind::Dims ? "--dynamic_dims" : "--dynamic_image_size";
-}
-
-// "1,2,4" for batch sizes, and "416,416;832,832" otherwise. As in atc, one more separator may stand at the end.
-std::vector<std::vector<int64_t>> parse_values(std::string_view text, Kind kind) {
-  const char separator = kind == Kind::Batch ? ',' : ';';
-  text = trim(text);
-  if (text.ends_with(separator)) text.remove_suffix(1);
-  std::vector<std::vector<int64_t>> gears;
-  for (const std::string_view gear : split(text, separator)) {
-    std::vector<int64_t>& values = gears.emplace_back();
-    for (const std::string_view number : split(gear, ',')) {
-      const std::optional<int64_t> value = parse_signed(trim(number));
-      if (!value) {
-        fail("{}: gear {}: {} is no number; expected a list such as {}", flag_of(kind), gears.size() - 1, quote(number),
-             kind == Kind::Batch ? "1,2,4" : "\"416,416;832,832\"");
-      }
-      values.push_back(*value);
-    }
-  }
-  return gears;
-}
 
 // Moves the graphs of the gears into one.
 class Joiner {
@@ -108,7 +83,7 @@ class Joiner {
 };
 
 InterfaceFlags flags_for_gear(const InterfaceFlags& flags, const om::Gears& gears, size_t gear, size_t given) {
-  const std::vector<Shape> shapes = graph::shapes_in_gear(gears, gear);
+  const std::vector<Shape> shapes = om::shapes_in_gear(gears, gear);
   std::vector<std::string> entries;
   for (size_t at = 0; at < given; ++at) {
     std::vector<std::string> dims;
@@ -124,25 +99,9 @@ InterfaceFlags flags_for_gear(const InterfaceFlags& flags, const om::Gears& gear
 
 }  // namespace
 
-std::optional<om::Gears> gears_in_flags(const InterfaceFlags& flags) {
-  const std::pair<Kind, const std::string&> given[] = {{Kind::Batch, flags.dynamic_batch_size},
-                                                       {Kind::ImageSize, flags.dynamic_image_size},
-                                                       {Kind::Dims, flags.dynamic_dims}};
-  std::optional<om::Gears> gears;
-  for (const auto& [kind, text] : given) {
-    if (text.empty()) continue;
-    if (gears) fail("{} and {} exclude one another; keep one", flag_of(gears->kind), flag_of(kind));
-    gears = om::Gears{kind, parse_values(text, kind)};
-  }
-  return gears;
-}
-
-Graph import_gears(const Body& body, const InterfaceFlags& typed, om::Gears gears, const Import& import) {
-  InterfaceFlags flags = typed;
-  if (!typed.dims.empty()) {
-    flags.input_shape = input_shape_with_dims(body, typed.input_shape, typed.dims);
-    flags.dims = without_open_dims(body, typed.dims);
-  }
+Graph import_gears(const Body& body, const InterfaceFlags& typed, const Import& import, graph::Problems& problems) {
+  const InterfaceFlags flags = with_dims_spelled_out(body, typed);
+  om::Gears gears = gears_in_flags(flags).value();
   const std::string_view flag = flag_of(gears.kind);
   if (flags.input_shape.empty())
     fail("{} needs --input_shape or --dims, with -1 for each dim that the gears give", flag);
@@ -157,14 +116,22 @@ Graph import_gears(const Body& body, const InterfaceFlags& typed, om::Gears gear
   }
   Joiner joiner(whole);
   const size_t count = whole.gears->values.size();
+  std::set<std::string> warnings;  // each is given for the first gear that has it
   for (size_t gear = 0; gear < count; ++gear) {
+    const std::string name = om::gear_name(*whole.gears, gear);
+    Diagnostics found;
     try {
-      Graph part = import(flags_for_gear(flags, *whole.gears, gear, open.given));
+      graph::Problems in_gear("", found);
+      Graph part = import(flags_for_gear(flags, *whole.gears, gear, open.given), in_gear);
+      found.throw_errors();
       if (part.nodes.size() * count > limits::kNodes)
         fail("{} gears of {} nodes are beyond the limit of {} nodes", count, part.nodes.size(), limits::kNodes);
       joiner.add(gear, std::move(part));
     } catch (const Error& error) {
-      throw error.within(graph::gear_title(*whole.gears, gear));
+      throw error.within(name);
+    }
+    for (const std::string& warning : found.warnings()) {
+      if (warnings.insert(warning).second) problems.diagnostics().warn("{}: {}{}", problems.file(), name, warning);
     }
   }
   joiner.finish();

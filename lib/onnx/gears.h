@@ -1,22 +1,18 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 
-#include "om/model.h"
-#include "onnx/model.h"
-#include "onnx/read_onnx.h"
+#include "graph/problems.h"
+#include "onnx/gear_flags.h"
 
-// --dynamic_batch_size, --dynamic_image_size and --dynamic_dims.
 namespace omc::onnx_import {
 
-// The kind and the values that the flags give, or nothing if none of them is given.
-std::optional<om::Gears> gears_in_flags(const InterfaceFlags& flags);
-
 // Imports the model as `flags` say, which have static shapes.
-using Import = std::function<graph::Graph(const InterfaceFlags& flags)>;
+using Import = std::function<graph::Graph(const InterfaceFlags& flags, graph::Problems& problems)>;
 
-// Imports the model once for each gear, and joins the results. An Error names the first gear that fails.
-graph::Graph import_gears(const Body& body, const InterfaceFlags& typed, om::Gears gears, const Import& import);
+// Imports the model once for each gear that `typed` lists, and joins the results. Throws an Error that names the first
+// gear that fails. Warnings go to `problems`.
+graph::Graph import_gears(const Body& body, const InterfaceFlags& typed, const Import& import,
+                          graph::Problems& problems);
 
 }  // namespace omc::onnx_import

@@ -13,6 +13,7 @@ lib_sources += files(
   'fold.cpp',
   'fold_arithmetic.cpp',
   'fold_moving.cpp',
+  'gear_flags.cpp',
   'gears.cpp',
   'inlining.cpp',
   'inputs.cpp',

@@ -323,17 +323,10 @@ graph::Graph read_onnx(const Path& path, const InterfaceFlags& flags, const Cust
   try {
     const Model model = parse_model(path);
     check_inlined_size(model);
-    const auto import_gear = [&](const InterfaceFlags& of_gear) {
-      Diagnostics found;
-      graph::Problems in_gear("", found);
-      graph::Graph part = Importer(model, of_gear, custom, in_gear).run();
-      found.throw_errors();
-      for (const std::string& warning : found.warnings()) diagnostics.warn("{}{}", problems.file(), warning);
-      return part;
+    const auto import = [&](const InterfaceFlags& shapes, graph::Problems& found) {
+      return Importer(model, shapes, custom, found).run();
     };
-    const std::optional<om::Gears> gears = gears_in_flags(flags);
-    graph =
-        gears ? import_gears(model.graph, flags, *gears, import_gear) : Importer(model, flags, custom, problems).run();
+    graph = gears_in_flags(flags) ? import_gears(model.graph, flags, import, problems) : import(flags, problems);
     graph.files_read = model.data_files;
   } catch (const Error& error) {
     for (const std::string& message : error.messages()) problems.in_file(message);

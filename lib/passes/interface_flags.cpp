@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "onnx/gears.h"
+#include "onnx/gear_flags.h"
 #include "support/text.h"
 
 namespace omc::passes {

@@ -1,5 +1,6 @@
 #include "report/dump_parts.h"
 
+#include "om/gears.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -21,7 +22,7 @@ void dump_gears(const analysis::Survey& survey, const Sink& sink) {
   sink("\ngears\n");
   auto run = survey.runs.begin();
   for (uint32_t gear = 0; gear < survey.model.gears->values.size(); ++gear) {
-    sink(fmt::format("  {}\n", analysis::gear_name(*survey.model.gears, gear)));
+    sink(fmt::format("  {}\n", om::gear_name(*survey.model.gears, gear)));
     if (run == survey.runs.end() || run->path.gear != gear) continue;
     sink(fmt::format("    inputs   {}\n", shapes_text(list_inputs(run->analysis.model))));
     sink(fmt::format("    outputs  {}\n", shapes_text(list_outputs(run->analysis.model))));

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "analysis/names.h"
+#include "om/gears.h"
 #include "support/error.h"
 #include "support/limits.h"
 #include "support/random.h"
@@ -131,7 +132,7 @@ class PathsCheck {
       reason = error.messages().front();
     }
     findings_.verdict.unchecked.push_back(
-        fmt::format("control flow{}: {}", gear ? " in " + gear_name(*survey_.model.gears, *gear) : "", reason));
+        fmt::format("control flow{}: {}", gear ? " in " + om::gear_name(*survey_.model.gears, *gear) : "", reason));
   }
 
   // An op that has lost all its tasks is on no path, unless something reads it.

@@ -28,7 +28,8 @@ class Geared(Model):
         self.tasks[-1][20][13] = bytes(24)  # the loader fills these slots
         gears = {f"_pred_value_{at}": [batch] for at, batch in enumerate(batches)}
         self.op("case", "Case", ["index", "x"], at=self.tail + self.BLOCK,
-                attrs={"_batch_num": len(batches), "mbatch_dynamic_type": 1, "user_designate_shape_order": ["x"], **gears},
+                attrs={"_batch_num": len(batches), "mbatch_dynamic_type": 1, "user_designate_shape_order": ["x"],
+                       **gears},
                 fields={34: [describe(max(batches))], 35: [f"Batch_{at}" for at in range(len(batches))]})
         for gear in range(len(batches)):
             earlier = set(self.ops)

@@ -104,6 +104,7 @@ class Branches(GearTest):
                 ([choice(one, other, inputs=["x"])], "node 'if': its input 'x' is float16[16, 16]"),
                 ([choice(one, other, cost_us=3)], "node 'if': a node with 'branches' has no kernel"),
                 ([choice(one, ([],))], "node 'if': branch 1: 'outputs': expected 1 name"),
+                ([dict(choice(), branches=[{"outputs": ["x"]}, {}])], "node 'if': branch 1: "),
                 ([choice(one, ([], "c"))], "but 'else' gives 'c', which is bool[]"),
                 ([choice(one, ([], "a"))], "tensor 'a' exists only inside a branch of node 'if'"),
                 ([choice(one, other), node("late", ["a"])], "node 'late': tensor 'a' exists only inside"),

@@ -4,9 +4,10 @@ import random
 import struct
 
 import numpy
+import onnx
 
-from driving import DrivingTest, network
-from harness import tensor
+from driving import STAND_IN, DrivingTest, network
+from harness import graph, node, tensor
 from jumping_run import JumpingFile, JumpingRun, numbers_in
 from onnx_models import OnnxTest, model, op
 from test_linking import SIZE, Material, part, raw, with_weight
@@ -20,6 +21,8 @@ LAYER = model([op("MatMul", "x w", "a", name="left"), op("MatMul", "z w", "b", n
               {"x": ["n", 64], "z": ["n", 64]}, ["y", "size"], {"w": WEIGHT})
 BATCH = ["--input_shape=x:-1,64;z:-1,64", "--dynamic_batch_size=1,2,512"]
 IMAGE = model([op("Relu", "x", "y", name="relu")], {"scale": [2], "x": [1, 1, "h", "w"]})
+STEP = model([op("Concat", "cache token", "all", axis=1), op("Mul", "all mask", "y")],
+             {"token": ["batch", 1], "cache": ["batch", "past"], "mask": ["batch", "past + 1"]})
 
 
 def blocks_of(info):
@@ -55,8 +58,10 @@ class FromOnnx(GearTest):
             self.assertEqual(file.gear_outputs(gear), [[size, 64], [2]])
         self.assertEqual(file.count("memory_size") - alone.count("memory_size"), 2 * 512)  # the gear input and its cell
         self.assertEqual(file.count("weight_size") - alone.count("weight_size"), 2 * 512)  # two more folded shapes
-        self.assertEqual(file.count("event_num"), alone.count("event_num"))
-        self.assertGreater(file.count("event_num"), 0)
+        pairs = [sum(task["type"] == "EVENT_RECORD" for task in path["tasks"])
+                 for path in self.read_json("model/tasks.json")["paths"]]
+        self.assertEqual(file.count("event_num"), max(pairs))
+        self.assertGreater(min(pairs), 0)
 
     def test_acl_finds_the_gears_in_the_ops_and_in_the_summary(self):
         file = self.build(LAYER, "--input_shape=z:-1,64;x:-1,64", "--dynamic_dims=1,3;2,1;")
@@ -97,7 +102,7 @@ class FromOnnx(GearTest):
         exported = self.imported(LAYER, "--input_shape=z:-1,64;x:-1,64", "--dynamic_dims=1,3;2,1")
         self.assert_matches_schema(exported, "graph.schema.json")
         self.assertEqual([constant["name"] for constant in exported["constants"]].count("w"), 1)
-        self.assertEqual([node["name"] for node in exported["gears"][1]["nodes"]], ["left", "right", "add", "relu"])
+        self.assertEqual([one["name"] for one in exported["gears"][1]["nodes"]], ["left", "right", "add", "relu"])
         self.export(self.folder / "model.om", name="lifted")
         for source in ("export/graph.json", "model.om", "lifted/graph.json"):
             self.assert_same_bytes(source)
@@ -111,21 +116,46 @@ class FromOnnx(GearTest):
         self.imported(source, "--input_shape=x:-1,4", "--dynamic_batch_size=1,3")
         self.assert_same_bytes("export/graph.json")
 
+    def test_a_named_dim_takes_one_number_however_many_inputs_have_it(self):
+        self.build(STEP, "--input_shape=token:-1,1;cache:-1,-1;mask:-1,-1", "--dynamic_dims=1,1,7,1,8;4,4,15,4,16")
+        for flags in (["--dims=batch:-1;past:-1", "--dynamic_dims=1,7;4,15"],
+                      ["--dims=past: -1 ;batch:-1;", "--dynamic_dims=7,1;15,4"],
+                      ["--input_shape=token:-1,1", "--dims=past:-1;batch:-1", "--dynamic_dims=1,7,1;4,15,4"]):
+            self.assert_same_bytes("model.onnx", *flags)
+        for flags, message in (
+                (["--dims=batch:-1;past:-1", "--dynamic_dims=1,7;4"], "gear 1 (dims 4): it has 1 number; expected 2"),
+                (["--dims=batch:-1;past:-1", "--dynamic_dims=1,7;4,-1"], "gear 1 (dims 4,-1): each number must be"),
+                (["--dims=batch:1;past:-1", "--dynamic_batch_size=1,2"], "its dim 'past + 1' follows from")):
+            self.assertIn(message, self.refusal(self.save(STEP), *flags))
+
+    def test_a_warning_comes_once_and_names_a_gear(self):
+        source = model([op("Size", "x", "y")], {"x": ["n"]})
+        source.graph.output[0].CopyFrom(onnx.helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, []))
+        warnings = self.compile(self.save(source), "--dims=n:-1", "--dynamic_batch_size=1,2,3").stderr
+        self.assertRegex(warnings, r"\A.*model.onnx: gear 0 \(batch 1\): output 'y' is declared as .*\n\Z")
+
+    def test_it_warns_of_more_dims_than_acl_can_name_a_gear_by(self):
+        for count, warns in ((32, False), (33, True)):
+            inputs = {f"x{at}": [1, 1, "n", 1] for at in range(count)}
+            source = self.save(model([op("Sum", " ".join(inputs), "y")], inputs))
+            warnings = self.compile(source, "--dims=n:-1", "--dynamic_dims=1;2").stderr
+            self.assertEqual("aclmdlSetInputDynamicDims takes at most 128" in warnings, warns)
+
     def test_atcs_rules(self):
         for flags, message in (
                 (["--dynamic_batch_size=1,2"], "needs --input_shape"),
                 ([BATCH[0]], "list the sizes in --dynamic_batch_size"),
                 ([*BATCH, "--dynamic_dims=1,1;2,2"], "exclude one another"),
                 ([BATCH[0], "--dynamic_batch_size=4"], "2 to 100 gears, found 1"),
-                ([BATCH[0], "--dynamic_batch_size=1,2,1"], "gear 2 (1) repeats gear 0"),
+                ([BATCH[0], "--dynamic_batch_size=1,2,1"], "gear 2 (batch 1) repeats gear 0"),
                 ([BATCH[0], "--dynamic_batch_size=1;2"], "gear 0: '1;2' is no number"),
-                ([BATCH[0], "--dynamic_batch_size=1,0"], "gear 1 (0): each number must be 1 to"),
-                ([BATCH[0], "--dynamic_dims=1,1;2"], "gear 1 (2) has 1 number; expected 2"),
+                ([BATCH[0], "--dynamic_batch_size=1,0"], "gear 1 (batch 0): each number must be 1 to"),
+                ([BATCH[0], "--dynamic_dims=1,1;2"], "gear 1 (dims 2) has 1 number; expected 2"),
                 ([BATCH[0], "--dynamic_image_size=1,1;2,2"], "input 'x': it is [-1, 64] in ND"),
                 (["--input_shape=x:1,-1;z:1,64", BATCH[1]], "only be the first dim"),
                 (["--input_shape=x:1,64;z:1,64", BATCH[1]], "no input has a dim of -1"),
                 (["--input_shape=x:-1,64", BATCH[1]], "lacks the input 'z'"),
-                ([BATCH[0], "--dynamic_dims=2,2;2,3"], "model.onnx: gear 1 (2,3): node 'add' (Add): "),
+                ([BATCH[0], "--dynamic_dims=2,2;2,3"], "model.onnx: gear 1 (dims 2,3): node 'add' (Add): "),
                 ([*BATCH, "--soc_version=Kirin9030"], "it has gears")):
             with self.subTest(flags=flags):
                 self.assertIn(message, self.refusal(self.save(LAYER), *flags))
@@ -137,8 +167,8 @@ def chain(length, size, **fields):
 
 
 def fork(width, size):
-    nodes = [dict(node, inputs=["x"]) for node in chain(width, size)]
-    return nodes + [{"name": "y", "op": "Join", "inputs": [node["name"] for node in nodes],
+    nodes = [dict(link, inputs=["x"]) for link in chain(width, size)]
+    return nodes + [{"name": "y", "op": "Join", "inputs": [link["name"] for link in nodes],
                      "outputs": [tensor("y", [size, 512])]}]
 
 
@@ -179,20 +209,41 @@ class FromDescriptions(GearTest):
                       self.refusal(labelled, "--max_streams=3"))
         needed = self.build(source).count("memory_size")
         self.assertEqual(self.build(source, f"--max_memory={needed}").count("memory_size"), needed)
-        self.assertRegex(self.refusal(source, f"--max_memory={needed - 512}"), r"gear 2 \(8\), .* --max_memory=")
+        self.assertRegex(self.refusal(source, f"--max_memory={needed - 512}"), r"gear 2 \(batch 8\), .* --max_memory=")
+
+    def test_a_smaller_gear_stays_within_the_memory_of_the_largest(self):
+        def towers(size):
+            """Each has a large tensor. Side by side they gain time only in the smaller gear."""
+            cost = 100 if size == 63 else 0.1
+            nodes = []
+            for at in range(4):
+                nodes += [node(f"up{at}", ["x"], (size, 4096), cost_us=cost),
+                          node(f"down{at}", [f"up{at}"], cost_us=cost)]
+            return nodes + [node("y", [f"down{at}" for at in range(4)], cost_us=1000 - 9 * cost)]
+
+        small, large = (self.build(graph(towers(size), inputs=[tensor("x", [size, 512])])).count("memory_size")
+                        for size in (63, 64))
+        self.assertGreater(small, 1.2 * large)
+        self.assertLess(self.build(geared(towers, (63, 64))).count("memory_size"), 1.05 * large)
 
     def test_a_profile_names_the_ops_of_each_gear(self):
         self.write("profile.csv", "Op Name,Task Duration(us)\ngear1/n0,77\n")
         gears = self.export(geared(lambda size: chain(1, size)), "--profile=profile.csv")["gears"]
-        self.assertEqual([gear["nodes"][0]["cost_us"] for gear in gears], [20, 77, 20])
+        self.assertEqual([gear["nodes"][0]["cost_us"] for gear in gears], [20, 76, 20])  # less the launch
 
     def test_a_kept_schedule_gives_the_same_file_whatever_the_costs(self):
         before = self.build(geared(lambda size: fork(4, size)))
-        cheap = geared(lambda size: [dict(node, cost_us=0.1) for node in fork(4, size)])
+        cheap = geared(lambda size: [dict(one, cost_us=0.1) for one in fork(4, size)])
         self.assertEqual(self.build(cheap, "--event_us=50", name="fresh").count("stream_num"), 1)
         for earlier in ("model.om", "model/tasks.json"):
             kept = self.build(cheap, "--event_us=50", f"--keep_schedule={earlier}", name="kept")
             self.assertEqual(kept.partitions[2], before.partitions[2])
+
+    def test_a_kept_schedule_that_has_become_slow_names_its_gear(self):
+        source = geared(lambda size: fork(4 if size == 2 else 1, size))
+        self.build(source, "--parallel_streams=1")
+        warning = self.compile(source, "--keep_schedule=model.om", name="kept").stderr
+        self.assertRegex(warning, r"\A.*gear 1 \(batch 2\): the kept schedule is .* slower .*\n\Z")
 
     def test_errors_name_the_gear(self):
         def edited(change):
@@ -204,16 +255,22 @@ class FromDescriptions(GearTest):
                 (lambda _, gear: gear.update(outputs=["n2"]), "gear 1: 'outputs': unknown tensor 'n2'"),
                 (lambda _, gear: gear.update(outputs=[]), "gear 1: 'outputs': expected 1 name"),
                 (lambda _, gear: gear["nodes"][1].update(inputs=["m0"]), "node 'gear1/n1': 'inputs': unknown tensor"),
-                (lambda _, gear: gear["nodes"][1]["outputs"][0].update(dtype="int8"), "gear 1 (2): output 'y' is int8"),
-                (lambda _, gear: gear.update(dims=[1]), "gear 1 (1) repeats gear 0"),
+                (lambda _, gear: gear["nodes"][1]["outputs"][0].update(dtype="int8"),
+                 "gear 1 (batch 2): output 'y' is int8"),
+                (lambda _, gear: gear.update(dims=[1]), "gear 1 (batch 1) repeats gear 0"),
+                (lambda _, gear: gear.update(dims=["2"]), "gear 1: expected an integer"),
+                (lambda _, gear: gear["nodes"][0].update(cost="1"), "gear 1: node 'n0': unknown key 'cost'"),
                 (lambda _, gear: gear.update(model="m.om"), "takes the place of 'nodes'"),
                 (lambda source, _: source.update(nodes=[]), "each gear lists its own nodes"),
                 (lambda source, _: source.update(input_order=["z"]), "the name of an input"),
                 (lambda source, _: source.update(inputs=source["inputs"] * 2), "duplicate name"),
+                (lambda source, _: source.update(outputs=["x"]), "give the output a name of its own"),
                 (lambda source, _: source.pop("dynamic"), "'dynamic'"),
                 (lambda source, _: source.pop("gears"), "it needs 'gears'")):
             with self.subTest(message=message):
-                self.assertIn(message, self.refusal(edited(change)))
+                errors = self.refusal(edited(change))
+                self.assertIn(message, errors)
+                self.assertEqual("negative dim" in errors, message in ("it needs 'gears'", "duplicate name"))
 
     def test_flags_must_agree_with_the_gears(self):
         source = geared(lambda size: chain(1, size))
@@ -264,3 +321,10 @@ class WithAtc(DrivingTest):
         shapes = [piece.graph.input[0].type.tensor_type.shape for piece in self.pieces()]
         self.assertEqual([shape.dim[0].dim_value for shape in shapes], [4, 2, 4])
         self.omc("verify", "out.om", "--require_kernels")
+
+    def test_a_whole_model_gets_a_number_for_each_open_dim(self):
+        self.save(STEP)
+        self.with_atc("compile", "model.onnx", "--output=out", f"--atc={STAND_IN}", "--dims=batch:2;past:-1",
+                      "--dynamic_dims=7;15")
+        self.assertEqual([self.runs[0][flag] for flag in ("input_shape", "dynamic_dims")],
+                         ["token:2,1;cache:2,-1;mask:2,-1", "7,8;15,16"])

@@ -16,7 +16,8 @@ FLAGS = ["--launch_us=2", "--event_us=1"]
 
 def fork(name, source, rows, cost):
     """Two nodes on two streams, and `name`, which reads both."""
-    return [node(f"{name}_left", [source], (rows, 16), cost_us=cost), node(f"{name}_right", [source], (rows, 16), stream="side"),
+    return [node(f"{name}_left", [source], (rows, 16), cost_us=cost),
+            node(f"{name}_right", [source], (rows, 16), stream="side"),
             node(name, [f"{name}_left", f"{name}_right"], (rows, 16))]
 
 
@@ -51,13 +52,15 @@ class PathsTest(OmcTest):
 
     def without(self, *positions):
         data = (self.folder / "model.om").read_bytes()
-        return self.write("edited.om", with_tasks(data, lambda tasks: [t for at, t in enumerate(tasks) if at not in positions]))
+        edited = with_tasks(data, lambda tasks: [task for at, task in enumerate(tasks) if at not in positions])
+        return self.write("edited.om", edited)
 
 
 class Verify(PathsTest):
     def test_a_lost_task_in_any_branch_of_any_gear_is_caught(self):
         self.compile(geared([1, 3], lambda rows: ifs([(10, 30), (30, 10)], rows)))
-        self.assertIn("in each of 2 gears and every branch of 4 run-time conditions", self.omc("verify", "model.om").stdout)
+        self.assertIn("in each of 2 gears and every branch of 4 run-time conditions",
+                      self.omc("verify", "model.om").stdout)
         tasks = []
         with_tasks((self.folder / "model.om").read_bytes(), lambda found: tasks.extend(found) or found)
         rng = random.Random(0)
@@ -69,7 +72,8 @@ class Verify(PathsTest):
     def test_a_finding_names_its_gear_and_the_tasks_of_the_file(self):
         self.compile(geared([1, 3]))
         tasks = self.read_json("model/tasks.json")["tasks"]
-        pair = [max(at for at, task in enumerate(tasks) if task["type"] == kind) for kind in ("EVENT_RECORD", "EVENT_WAIT")]
+        pair = [max(at for at, task in enumerate(tasks) if task["type"] == kind)
+                for kind in ("EVENT_RECORD", "EVENT_WAIT")]
         findings = self.json("verify", self.without(*pair), status=1)["findings"]
         self.assertEqual({finding["path"] for finding in findings}, {"gear 1 (batch 3)"})
         lost = next(finding for finding in findings if finding["check"] == "dependency")
@@ -120,7 +124,8 @@ class Subgraphs(PathsTest):
     def test_a_while_is_not_judged(self):
         model = Geared()
         model.ops["case"][2] = "While"
-        self.assertIn("runs subgraphs as a While", self.omc("verify", self.write("atc.om", model.file()), status=3).stdout)
+        self.assertIn("runs subgraphs as a While",
+                      self.omc("verify", self.write("atc.om", model.file()), status=3).stdout)
         self.assertIn("not followed control flow", self.omc("dump", "atc.om").stdout)
 
 
@@ -135,14 +140,15 @@ class Reports(PathsTest):
             self.assert_matches_schema(report, f"{name}.schema.json")
             self.assertEqual([(path["gear"], path["gear_values"]) for path in report["paths"]], [(0, [1]), (1, [3])])
         small, large = (path["modelled_us"] for path in reports["summary"]["paths"])
-        self.assertEqual((large - small, reports["summary"]["modelled_us"]), (200, large))
+        self.assertEqual((round(large - small, 3), reports["summary"]["modelled_us"]), (200, large))
         self.assertIn(f"gear 0 (batch 1): {small:.1f} us, 4 launches", self.summary)
         self.assertEqual(reports["tasks"]["paths"][0]["outputs"][0]["type"], "float16[1, 16]")
         self.assertEqual(self.read_json("model/path_1/deps.json"), self.read_json("model/deps.json"))
 
     def test_dump_and_explain_show_each_gear_or_one(self):
         for command in ("dump", "explain"):
-            self.assertRegex(self.omc(command, "model.om").stdout, r"(?s)== gear 0 \(batch 1\).*gear0/y.*== gear 1.*gear1/y")
+            self.assertRegex(self.omc(command, "model.om").stdout,
+                             r"(?s)== gear 0 \(batch 1\).*gear0/y.*== gear 1.*gear1/y")
             for flag in ("--gear=1", "--op=gear1/y"):
                 self.assertNotIn("gear0/y", self.omc(command, "model.om", flag).stdout)
             self.assertIn("there is no gear 2; the model has gear 0 (batch 1), gear 1 (batch 3)",
@@ -156,9 +162,11 @@ class Reports(PathsTest):
         edited = geared([2, 1, 3])
         edited["gears"][2]["nodes"][0]["block_dim"] = 7
         self.compile(edited, *FLAGS, name="new")
-        lines = [(line["change"], line["text"]) for line in self.json("diff", "model/tasks.json", "new.om", status=1)["differences"]]
+        found = self.json("diff", "model/tasks.json", "new.om", status=1)["differences"]
+        lines = [(line["change"], line["text"]) for line in found]
         self.assertEqual([line for line in lines if line[0] != "count"],
-                         [("added", "gear 0 (batch 2)"), ("changed", "gear 2 (batch 3): 'gear2/y_left': block_dim 1 -> 7")])
+                         [("added", "gear 0 (batch 2)"),
+                          ("changed", "gear 2 (batch 3): 'gear2/y_left': block_dim 1 -> 7")])
 
     def test_diff_takes_a_dump_that_has_no_paths(self):
         old = self.read_json("model/tasks.json")
@@ -178,7 +186,8 @@ class Page(BrowserTest, PathsTest):
         tasks = self.read_json("model/tasks.json")["tasks"]
         self.open(self.without(max(at for at, task in enumerate(tasks) if task["type"] == "EVENT_WAIT")))
         menu = Select(self.find("#models"))
-        self.assertEqual([option.text.split(":")[0] for option in menu.options], ["gear 0 (batch 1)", "gear 1 (batch 3)"])
+        self.assertEqual([option.text.split(":")[0] for option in menu.options],
+                         ["gear 0 (batch 1)", "gear 1 (batch 3)"])
         self.follow("gear1/y_right")
         self.assertEqual(menu.first_selected_option, menu.options[1])
         number = next(at for at, task in enumerate(tasks) if task.get("op") == "gear1/y_right")

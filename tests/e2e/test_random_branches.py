@@ -1,4 +1,5 @@
-"""Random descriptions with gears and branches. On paper, every run of the file must compute what the nodes say."""
+"""Random descriptions with gears and branches. On paper, every run of the file must compute what the nodes say, and
+`verify` must catch a fault in any branch."""
 
 import itertools
 import math
@@ -7,7 +8,8 @@ import random
 import struct
 
 from harness import OmcTest, tensor
-from jumping_run import JumpingFile, JumpingRun, kernel_result
+from jumping_run import LABEL, JumpingFile, JumpingRun, kernel_result
+from task_edits import EVENT, RECORD, TYPE, WAIT, with_tasks
 
 SEEDS = range(*map(int, os.environ.get("OMC_BRANCH_SEEDS", "16").split(":")))
 FIXED = 96  # the size of the tensors that are the same in all gears
@@ -110,6 +112,15 @@ def description(body, *inputs):
             "inputs": [*inputs, tensor("flag", [1], "bool"), tensor("index", [1], "int32")], **body}
 
 
+def random_description(rng, has_gears):
+    maker = RandomNodes(rng, may_link=rng.random() < 0.3)
+    if not has_gears:
+        return description(maker.body(200, 2), raw("x", 200))
+    gears = [{"dims": dims, **maker.body(dims[0], 2)} for dims in random_gears(rng)]
+    return description({"dynamic": "dims", "gears": gears, "outputs": ["first", "second"]},
+                       raw("x", -1), tensor("empty", [-1, 0]))
+
+
 # It has a branch of its own, in which it overwrites its input.
 PART = {"omc_graph": 1, "inputs": [raw("x", FIXED), tensor("flag", [1], "bool")], "outputs": ["y"], "nodes": [
     {"name": "if", "op": "If", "inputs": ["flag"], "outputs": [raw("y", FIXED)], "branches": [
@@ -158,13 +169,7 @@ class RandomBranches(OmcTest):
         return [len(wanted) for wanted in expected]
 
     def check(self, rng, has_gears):
-        maker, flags = RandomNodes(rng, may_link=rng.random() < 0.3), rng.choice(FLAGS)
-        if has_gears:
-            gears = [{"dims": dims, **maker.body(dims[0], 2)} for dims in random_gears(rng)]
-            source = description({"dynamic": "dims", "gears": gears, "outputs": ["first", "second"]},
-                                 raw("x", -1), tensor("empty", [-1, 0]))
-        else:
-            source = description(maker.body(200, 2), raw("x", 200))
+        source, flags = random_description(rng, has_gears), rng.choice(FLAGS)
         self.compile(source, *flags)
         data = (self.folder / "model.om").read_bytes()
         file = JumpingFile(data)
@@ -193,3 +198,40 @@ class RandomBranches(OmcTest):
         for seed in SEEDS:
             with self.subTest(seed=seed):
                 self.check(random.Random(seed), has_gears=seed % 2 == 0)
+
+
+def stretches_of(tasks):
+    """The positions of the tasks, cut at each label. So each branch has one stretch at least, if it has a task."""
+    stretches = [[]]
+    for at, task in enumerate(tasks):
+        if task.get(TYPE) == LABEL:
+            stretches.append([])
+        else:
+            stretches[-1].append(at)
+    return [stretch for stretch in stretches if stretch]
+
+
+def faults_in(stretch, tasks):
+    """Edits of the task list. Each is the positions of the tasks to drop."""
+    faults = [{at} for at in stretch]
+    for at in stretch:
+        if tasks[at].get(TYPE) == RECORD:
+            wait = next(later for later in range(at, len(tasks))
+                        if tasks[later].get(TYPE) == WAIT and tasks[later].get(EVENT) == tasks[at].get(EVENT))
+            faults += [{at, wait}] * 2
+    return faults
+
+
+class PlantedFaults(OmcTest):
+    def test_a_fault_in_any_branch_is_caught(self):
+        self.compile(PART, name="part")
+        for seed in SEEDS[::3]:
+            rng = random.Random(seed)
+            self.compile(random_description(rng, has_gears=seed % 2 == 0), "--event_us=0")
+            data, tasks = (self.folder / "model.om").read_bytes(), []
+            with_tasks(data, lambda found: tasks.extend(found) or found)
+            for stretch in stretches_of(tasks):
+                lost = rng.choice(faults_in(stretch, tasks))
+                self.write("edited.om", with_tasks(data, lambda _: [t for at, t in enumerate(tasks) if at not in lost]))
+                with self.subTest(seed=seed, lost=lost):
+                    self.omc("verify", "edited.om", status=1)
