@@ -148,6 +148,10 @@ class Damage(OmcTest):
         self.build(EVERY_KIND, "--cann_version=8.5", "--external_weight=1")
         self.assert_each_field_is_noticed_or_does_not_matter({KERNEL, COPY})
 
+    def test_each_field_with_gears_and_branches(self):
+        self.build(GEARS_AND_BRANCHES)
+        self.assert_each_field_is_noticed_or_does_not_matter({KERNEL, COPY, STREAM_ACTIVE, LABEL_SET, SWITCH, GOTO})
+
     def test_each_finding_names_the_damage(self):
         self.build(EVERY_KIND)
         at = self.first(CUSTOM_KERNEL)
