@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
+
 #include "description/fields.h"
 #include "superkernel/options.h"
 #include "support/limits.h"
@@ -12,6 +14,17 @@ namespace {
 
 using json::Value;
 
+// A backslash that was not doubled may still be read: JSON makes a backspace of "\b", and Python the byte 1 of "\1". In
+// a name, that would silently put all layers into one scope.
+std::string_view without_lost_backslash(Value value) {
+  const std::string_view text = value.as_string();
+  if (std::ranges::any_of(text, [](unsigned char byte) { return byte < ' '; })) {
+    value.fail(fmt::format(R"({} has a control character; in JSON write a backslash as \\, and in Python use r"...")",
+                           quote(text)));
+  }
+  return text;
+}
+
 std::shared_ptr<const RE2> compiled(std::string_view text) {
   if (text.size() > limits::kNameBytes) fail("'match' is longer than the limit of {} bytes", limits::kNameBytes);
   RE2::Options options(RE2::Quiet);
@@ -21,7 +34,14 @@ std::shared_ptr<const RE2> compiled(std::string_view text) {
     fail("'match' needs more than the limit of {} once it is compiled; use fewer counted repeats",
          byte_size(limits::kPatternMemory));
   }
-  if (!pattern->ok()) fail("'match' is no regular expression of RE2: {}", printable(pattern->error()));
+  if (!pattern->ok()) {
+    const bool is_wildcard = text.starts_with('*');
+    const bool looks_around = pattern->error_code() == RE2::ErrorBadPerlOp;
+    fail("'match' is no regular expression of RE2: {}{}", printable(pattern->error()),
+         is_wildcard    ? "; write .* for any text"
+         : looks_around ? "; to leave some nodes out, undo the setting for them in a later rule"
+                        : "");
+  }
   return pattern;
 }
 
@@ -33,7 +53,7 @@ std::vector<std::string> read_ops(Value value) {
   return ops;
 }
 
-bool removes(Value value) { return value.kind() == json::Kind::Null || value.as_string().empty(); }
+bool removes(Value value) { return value.kind() == json::Kind::Null || without_lost_backslash(value).empty(); }
 
 // Other tools write a captured group as $1. Taken as plain text, that would give every node the same name.
 void check_references(Value name, const RE2& pattern, Diagnostics& diagnostics) {
@@ -88,18 +108,19 @@ class AnnotationsReader {
     };
     graph::KernelCall call;
     const auto call_field = [&](Value value) { read_call_field(reader_, value, call); };
-    const bool sound = reader_.read(rule.object, subject,
-                                    {{"match", [&](Value value) { rule.pattern = compiled(value.as_string()); }},
-                                     {"op", [&](Value value) { rule.ops = read_ops(value); }},
-                                     {"stream", [&](Value value) { settings.stream = name(value); }},
-                                     {"super_kernel", [&](Value value) { settings.super_kernel = name(value); }},
-                                     {"collective", [&](Value value) { settings.collective = name(value); }},
-                                     {"fusable", [&](Value value) { settings.fusable = value.as_bool(); }},
-                                     {"alias", [&](Value value) { settings.alias = read_pairs(value); }},
-                                     {"in_place", [&](Value value) { settings.in_place = read_pairs(value); }},
-                                     {"core", call_field},
-                                     {"block_dim", call_field},
-                                     {"cost_us", call_field}});
+    const bool sound =
+        reader_.read(rule.object, subject,
+                     {{"match", [&](Value value) { rule.pattern = compiled(without_lost_backslash(value)); }},
+                      {"op", [&](Value value) { rule.ops = read_ops(value); }},
+                      {"stream", [&](Value value) { settings.stream = name(value); }},
+                      {"super_kernel", [&](Value value) { settings.super_kernel = name(value); }},
+                      {"collective", [&](Value value) { settings.collective = name(value); }},
+                      {"fusable", [&](Value value) { settings.fusable = value.as_bool(); }},
+                      {"alias", [&](Value value) { settings.alias = read_pairs(value); }},
+                      {"in_place", [&](Value value) { settings.in_place = read_pairs(value); }},
+                      {"core", call_field},
+                      {"block_dim", call_field},
+                      {"cost_us", call_field}});
     if (!sound) return;
     settings.core = call.core;
     settings.block_dim = call.block_dim;

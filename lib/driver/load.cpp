@@ -90,6 +90,7 @@ class Loader {
     }
     if (options_.atc != nullptr && kind_ == SourceKind::Onnx) {
       graph = atc::with_compiled_pieces(std::move(graph), path_, *options_.atc, diagnostics_);
+      annotator_.note_nodes_left_by_atc(graph);
     }
     custom_ops().warn_of_idle_plugins(graph);
     custom_ops().warn_of_unclaimed_ops(graph, annotator_.selected_nodes());

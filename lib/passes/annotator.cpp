@@ -56,6 +56,9 @@ class Match {
   bool found_ = false;
 };
 
+// Any other node needs no setting. A view joins a SuperKernel by itself if it lies between two members.
+bool runs_kernel(const Node& node) { return !node.view && !node.chooses(); }
+
 // The binary of such a SuperKernel was built for just these members, and nothing would notice a change to them.
 bool is_linked_scope(const graph::Graph& graph, std::string_view scope) {
   const auto entry = graph.super_kernels.find(scope);
@@ -161,6 +164,15 @@ graph::Graph Annotator::with_annotated_parts(graph::Graph graph, const std::set<
   return graph;
 }
 
+void Annotator::note_nodes_left_by_atc(const graph::Graph& graph) {
+  for (size_t at = 0; at < effects_.size(); ++at) {
+    const size_t left = std::ranges::count_if(graph.nodes, [&](const Node& node) {
+      return selected_.contains(node.name) && Match(annotations_.rules[at], graph, node).found();
+    });
+    effects_[at].taken_by_atc = effects_[at].kernels - std::min(left, effects_[at].kernels);
+  }
+}
+
 void Annotator::annotate(graph::Graph& graph, const std::vector<NodeId>& nodes) {
   check_work(graph);
   for (const NodeId id : nodes) annotate_node(graph, id);
@@ -185,11 +197,10 @@ void Annotator::annotate_node(graph::Graph& graph, NodeId id) {
     const description::Settings& settings = annotations_.rules[at].settings;
     const Match match(annotations_.rules[at], graph, node);
     if (!match.found()) continue;
-    // A view needs no setting: it joins a SuperKernel by itself if it lies between two members.
-    const bool has_kernel = !node.view && !node.chooses();
     Effect& effect = effects_[at];
-    (has_kernel ? effect.met_kernel : effect.met_other_node) = true;
-    if (!has_kernel) continue;
+    ++(runs_kernel(node) ? effect.kernels : effect.others);
+    if (!runs_kernel(node)) continue;
+    if (node.opaque) effect.taken_by_atc = 0;
     const auto takes = [&](std::string_view key) {
       const std::string_view reason = obstacle(graph, node, key);
       if (!reason.empty()) effect.refusals[{key, reason}].insert(node.name);
@@ -258,16 +269,22 @@ void Annotator::warn_of_rule(size_t rule) const {
                       count_of(nodes.size(), "node"), list_names({nodes.begin(), nodes.end()}, kNodesNamed),
                       refusal.second);
   }
-  if (effect.met_kernel) return;
+  if (effect.taken_by_atc > 0) {
+    diagnostics_.warn("{} is lost on {} that atc has compiled; match the names that `omc dump` shows for atc's ops",
+                      label_of(rule), count_of(effect.taken_by_atc, "node"));
+  }
+  if (effect.kernels > 0) return;
   const Rule& idle = annotations_.rules[rule];
   std::string selection;
   if (!idle.ops.empty()) selection += " of the op type " + list_names(idle.ops);
   if (!idle.pattern->pattern().empty()) {
     selection += fmt::format(" with {} in its name or module path", quote(idle.pattern->pattern()));
   }
-  std::string hint = effect.met_other_node ? ", except some that run no kernel, such as views" : "";
+  std::string hint = effect.others > 0 ? ", except some that run no kernel, such as views" : "";
   if (idle.ops.size() == 1 && !op_types_.contains(idle.ops[0])) {
-    hint = did_you_mean(idle.ops[0], std::vector<std::string_view>(op_types_.begin(), op_types_.end()));
+    const bool is_expression = idle.ops[0].find_first_of("|,*") != std::string::npos;
+    hint = is_expression ? R"(; 'op' takes whole names, or a list such as ["MatMul", "Gemm"])"
+                         : did_you_mean(idle.ops[0], std::vector<std::string_view>(op_types_.begin(), op_types_.end()));
   }
   diagnostics_.warn("{} matches nothing: there is no node{}{}", label_of(rule), selection, hint);
 }

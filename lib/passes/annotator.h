@@ -23,6 +23,8 @@ class Annotator {
   graph::Graph annotated(graph::Graph graph, const graph::Problems& problems);
   // The same for the nodes of the graph's linked models, once they are inlined. `own_nodes` names the others.
   graph::Graph with_annotated_parts(graph::Graph graph, const std::set<std::string>& own_nodes);
+  // Notes which of the selected nodes are no longer in the graph, since atc has compiled them.
+  void note_nodes_left_by_atc(const graph::Graph& graph);
 
   bool idle() const { return !file_; }
   // The names of the nodes that a rule has matched.
@@ -35,8 +37,9 @@ class Annotator {
   using Refusals = std::map<std::pair<std::string_view, std::string_view>, std::set<std::string>>;
 
   struct Effect {
-    bool met_kernel = false;
-    bool met_other_node = false;
+    size_t kernels = 0;  // selected nodes that run one
+    size_t others = 0;
+    size_t taken_by_atc = 0;  // of the kernels, unless the rule has found ops of atc's in their place
     Refusals refusals;
   };
 

@@ -42,6 +42,20 @@ std::string_view cause_of(rapidjson::ParseErrorCode code) {
   }
 }
 
+// What people often type between the values, and JSON does not allow. Empty if the text has none of it at `at`.
+std::string_view habit_at(std::string_view text, size_t at) {
+  const std::string_view rest = text.substr(at);
+  if (rest.starts_with("//") || rest.starts_with("/*") || rest.starts_with('#')) return "JSON has no comments";
+  if (rest.starts_with('\'')) return "a string needs double quotes";
+  if (rest.starts_with("```")) return "remove the Markdown fence";
+  if (rest.starts_with("NaN") || rest.starts_with("Infinity")) return "JSON has no such number";
+  if (rest.starts_with('}') || rest.starts_with(']')) {
+    return trim(text.substr(0, at)).ends_with(',') ? "remove the comma before this bracket" : "";
+  }
+  const bool is_ascii = rest.empty() || static_cast<unsigned char>(rest.front()) < 0x80;
+  return is_ascii ? "" : "outside a string only ASCII is allowed, so no full-width punctuation and no curly quotes";
+}
+
 // False unless all of the text is a number that fits.
 template <typename Number>
 bool read_number(std::string_view text, Number& number) {
@@ -66,7 +80,9 @@ class Document::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>,
     if (result.IsError()) {
       const bool is_cut = result.Offset() == text_.size() && !entries_.empty();
       const bool is_nul = result.Offset() < text_.size() && text_[result.Offset()] == '\0';
-      refuse(result.Offset(), is_cut ? "it ends too early" : is_nul ? "a NUL character" : cause_of(result.Code()));
+      if (is_cut || is_nul) refuse(result.Offset(), is_cut ? "it ends too early" : "a NUL character");
+      const std::string_view habit = habit_at(text_, result.Offset());
+      refuse(result.Offset(), fmt::format("{}{}{}", cause_of(result.Code()), habit.empty() ? "" : "; ", habit));
     }
     // The parser takes a NUL character for the end.
     if (stream_.Tell() < text_.size()) refuse(stream_.Tell(), kTextAfterEnd);

@@ -3,6 +3,7 @@
 import json
 
 from atc_like import chain
+from driving import SANDWICH, DrivingTest
 from exporting import ExportTest
 from harness import TESTDATA, graph, node, tensor
 from onnx_models import OnnxTest, model, op
@@ -99,10 +100,11 @@ class Rules(Annotated, OnnxTest):
         self.imported(layers(), self.rules(
             {"match": "no_such_layer", "stream": "s"}, {"op": "Matmul", "stream": "s"},
             {"op": "Identity", "stream": "s"}, {"match": r"layers.(\d)", "stream": "layer$1"},
+            {"op": "Relu|Exp", "stream": "s"},
             super_kernels={"nowhere": {}}))
         expected = [r":5:\d+: '\$' is plain text", r":2:1: rule 0 matches nothing.*'no_such_layer'",
                     ":3:1: rule 1 matches nothing.*did you mean 'MatMul'", ":4:1: rule 2 .*such as views",
-                    r":6:\d+: no node is in the scope 'nowhere'"]
+                    ":6:1: rule 4 .*or a list such as", r":7:\d+: no node is in the scope 'nowhere'"]
         self.assertEqual(len(self.messages.splitlines()), len(expected), self.messages)
         for line, pattern in zip(self.messages.splitlines(), expected):
             self.assertRegex(line, "rules.json" + pattern)
@@ -118,6 +120,10 @@ class BadRules(Annotated, ExportTest):
                  ({"steam": "s"}, "did you mean 'stream'"), ({"core": "gpu"}, "aic, aiv"),
                  ({"block_dim": 0}, "from 1 to"), ({"alias": [0, 0]}, "pairs"),
                  ({"op": [], "stream": "s"}, "at least one"),
+                 ({"match": "(a)", "super_kernel": "layer\1"}, "control character"),
+                 ({"match": "\ba", "stream": "s"}, "control character"),
+                 ({"match": "*.proj", "stream": "s"}, r"write \.\* for any text"),
+                 ({"match": "a(?!b)", "stream": "s"}, "in a later rule"),
                  ({"match": "a" * 4097, "stream": "s"}, "limit of 4096"),
                  ({"match": r"\pL{1000}", "stream": "s"}, "limit of 1.0 MiB"), ("text", "object")]
         self.assert_refused(self.MODEL, flags=[self.raw_rules(*(rule for rule, _ in cases),
@@ -125,6 +131,13 @@ class BadRules(Annotated, ExportTest):
         for at, (_, cause) in enumerate(cases):
             self.assertRegex(self.messages, rf"rules.json:{at + 2}:\d+: rule {at}: .*{cause}")
         self.assertRegex(self.messages, rf"rules.json:{len(cases) + 2}:\d+: .*early-start")
+
+    def test_habits_that_json_does_not_allow_are_named(self):
+        for rules, cause in (('[{"stream": "s"},\r\n]', "remove the comma"), ('[ // none\n]', "no comments"),
+                             ("[{'stream': 's'}]", "double quotes"), ('[{"stream"\uff1a"s"}]', "full-width"),
+                             ('[{"cost_us": NaN}]', "no such number"), (r'[{"match": "\d"}]', "write a backslash as")):
+            self.write("rules.json", f'{{"omc_annotations": 1, "rules": {rules}}}')
+            self.assert_refused(self.MODEL, "rules.json:", cause, flags=["--annotations=rules.json"])
 
     def test_a_pair_that_does_not_fit_names_the_rule_and_one_node(self):
         self.assert_refused(self.MODEL, "rules.json:3:1: rule 1: node 'a': 'alias': the pair [0, 4] is out of range",
@@ -180,6 +193,15 @@ class OtherInputs(Annotated, TaskListTest):
         self.build("atc.om", self.rules({"match": "n2", "stream": "side"}))
         self.assertEqual(self.summary["stream_num"], 1)
         self.assertIn("must stay on the stream that its compiler chose", self.warnings)
+
+
+class WithAtc(Annotated, DrivingTest):
+    def test_a_rule_that_is_lost_in_a_piece_gets_a_warning(self):
+        flag = self.rules({"match": "n_a$", "stream": "found"}, {"match": "^n_[bc]$", "stream": "half"},
+                          {"match": "^n_b$", "cost_us": 5})
+        warning, = (line for line in self.drive(SANDWICH, flag).stderr.splitlines() if "warning" in line)
+        self.assertIn("rule 1 is lost on 1 node that atc has compiled", warning)
+        self.assertIn("'found'", self.omc("dump", "out.om").stdout)
 
 
 class GeAttributes(Annotated, OnnxTest):
