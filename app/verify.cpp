@@ -1,19 +1,22 @@
-#include <deque>
+#include <map>
 
 #include "commands.h"
 #include "format_flag.h"
+#include "om/weight_files.h"
 #include "report/verdict.h"
 #include "support/text.h"
 #include "target/soc.h"
 #include "verify/budget.h"
+#include "verify/foreign_weights.h"
 
 namespace omc::app {
 namespace {
 
 // A file with its verdict. The survey refers to the file, so this stays where it is made.
 struct Verified {
-  Verified(om::File read, verify::VerifyOptions options, const verify::Budget& budget)
+  Verified(const Path& path, om::File read, verify::VerifyOptions options, const verify::Budget& budget)
       : file(std::move(read)), survey(verify::survey_of(file)), verdict(verify::verify(file, survey, options)) {
+    verify::check_foreign_weights(survey.model, om::weight_folder(path), verdict);
     verify::check_budget(file, survey, budget, verdict);
   }
 
@@ -52,29 +55,31 @@ class Verify : public Command {
 
   Exit run(Diagnostics& diagnostics) override {
     options_.beside_other_ranks = paths_.size() > 1;
-    std::deque<Verified> files;
+    std::map<Path, Verified> files;  // several ranks may load one file
     for (const Path& path : paths_) {
+      if (files.contains(path)) continue;
       om::File file = om::read_om(path);
       if (budget_.us) warn_if_assumed(file.models.front().soc_version, diagnostics);
       try {
-        files.emplace_back(std::move(file), options_, budget_);
+        files.try_emplace(path, path, std::move(file), options_, budget_);
       } catch (const Error& error) {
         throw error.within(printable(path.native()));
       }
     }
-    if (files.size() > 1) return report_on_ranks(files);
-    const verify::Verdict& verdict = files.front().verdict;
-    const om::Model& model = files.front().survey.model;
+    if (paths_.size() > 1) return report_on_ranks(files);
+    const verify::Verdict& verdict = files.begin()->second.verdict;
+    const om::Model& model = files.begin()->second.survey.model;
     print(json_ ? report::verdict_json(verdict, model) : report::verdict_text(verdict, model, paths_.front().native()));
     return exit_for(report::outcome_of(verdict));
   }
 
  private:
-  Exit report_on_ranks(const std::deque<Verified>& files) const {
+  Exit report_on_ranks(const std::map<Path, Verified>& files) const {
     std::vector<verify::RankFile> ranks;
     std::vector<report::RankReport> reports;
-    for (const Verified& rank : files) {
-      reports.push_back({paths_[ranks.size()].native(), rank.survey.model, rank.verdict});
+    for (const Path& path : paths_) {
+      const Verified& rank = files.at(path);
+      reports.push_back({path.native(), rank.survey.model, rank.verdict});
       ranks.push_back({rank.file, rank.survey});
     }
     const verify::RanksVerdict together = verify::verify_ranks(ranks);

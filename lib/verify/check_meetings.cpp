@@ -127,7 +127,8 @@ class WaitGraph {
 
 Finding cycle_finding(Ranks ranks, const std::vector<Meeting>& meetings, const std::vector<Wait>& cycle) {
   Finding finding{.fix =
-                      "run these collectives in one order on every rank: list them alike, and order them with `after`"};
+                      "give each group a stream label of its own, or run these collectives in one order on every rank "
+                      "with `after`"};
   std::vector<std::string> steps;
   for (size_t at = 0; at < cycle.size(); ++at) {
     const Wait& wait = cycle[at];

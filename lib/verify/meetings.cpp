@@ -169,7 +169,7 @@ class Matcher {
         return fmt::format("rank {} runs {}: {}", side.rank, describe(ranks_, side),
                            signature_of(op_of(side), is_routed));
       };
-      report(fmt::format("{}: the ranks part at collective {}; {}, but {}", title, at, runs(ours), runs(theirs)),
+      report(fmt::format("{}: the ranks differ at collective {}; {}, but {}", title, at, runs(ours), runs(theirs)),
              swapped ? "list the group's collectives in the same order for every rank"
                      : "give every rank the same collectives, with the same types and sizes, in the same order",
              {ours, theirs});
@@ -179,7 +179,7 @@ class Matcher {
     const Sequence& longer = names.size() > common ? first : second;
     const Sequence& shorter = names.size() > common ? second : first;
     const Participant extra{longer.rank, longer.actors[common]};
-    report(fmt::format("{}: rank {} has {} there, so {} of rank {} waits for it for ever", title, shorter.rank,
+    report(fmt::format("{}: rank {} has {} there, so {} of rank {} waits for ever", title, shorter.rank,
                        count_of(common, "collective"), describe(ranks_, extra), extra.rank),
            "give every rank the same number of collectives", {extra});
     return common;

@@ -14,6 +14,7 @@ lib_sources += files(
   'check_paths.cpp',
   'check_tasks.cpp',
   'check_version.cpp',
+  'foreign_weights.cpp',
   'independence.cpp',
   'meetings.cpp',
   'note_shared_writes.cpp',
