@@ -12,6 +12,7 @@
 #include "support/limits.h"
 #include "support/text.h"
 #include "support/wire_format.h"
+#include "target/soc.h"
 
 namespace omc::atc {
 namespace {
@@ -115,6 +116,11 @@ class PieceWriter::Draft {
   NewFiles files() const {
     uint64_t bytes = body_.ByteSizeLong();
     for (const auto& [tensor, data] : constants_) bytes += data.size() + kSmallBytes;
+    // atc may halve the weights, by converting them to float16.
+    if (const Soc& soc = soc_named(writer_.graph_.soc_version); bytes / 2 > soc.memory_bytes) {
+      fail("the weights of a piece take {}, and the {} has {} of memory", byte_size(bytes), soc.name,
+           byte_size(soc.memory_bytes));
+    }
     // Older versions of atc read no external data, so a piece has them only if it must, or if the user's model has.
     const bool may_be_external = bytes >= limits::kMessageBytes || !writer_.source_.data_files.empty();
     Parts body{Blob(body_.SerializeAsString())};

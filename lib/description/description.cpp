@@ -106,10 +106,11 @@ class DescriptionReader {
   }
 
   void read_constants(Value list) {
+    std::set<Path> faulty_paths;
     size_t position = 0;
     for (const Value object : list.elements()) {
       const Subject subject = subject_of("constant", object, position++);
-      const TypedData read = read_constant(reader_, object, subject);
+      const TypedData read = read_constant(reader_, object, subject, faulty_paths);
       if (const TensorId id = names_.define(subject.name, read.type)) graph_.constants.push_back({id, read.data});
     }
   }

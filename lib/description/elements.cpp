@@ -132,7 +132,8 @@ std::optional<std::string> fill_text(const Blob& data, DType dtype) {
   if (data.empty()) return std::nullopt;
   const std::string first = data.slice(0, (bits_of(dtype) + 7) / 8).read();
   if (bits_of(dtype) == 4 && element_text(first, 0, dtype) != element_text(first, 1, dtype)) return std::nullopt;
-  // Most constants differ from a fill within their first bytes, and then the rest is never read.
+  // Most constants differ from a fill in their last element or their first bytes, and then the rest is never read.
+  if (data.slice(data.size() - first.size(), first.size()).read() != first) return std::nullopt;
   for (const uint64_t size : {std::min(data.size(), kCompareBytes), data.size()}) {
     if (data.slice(0, size) != Blob::repeated(first, size)) return std::nullopt;
   }

@@ -14,6 +14,8 @@
 #include "om/file.h"
 #include "om/weight_files.h"
 #include "support/digest.h"
+#include "support/distinct_blobs.h"
+#include "support/joined.h"
 #include "support/text.h"
 #include "target/soc.h"
 
@@ -37,7 +39,7 @@ class Exporter {
     // A chip that omc does not know is named by the linked models alone.
     if (graph_.opaque_file || graph_.stated_chip.empty() || find_soc(graph_.stated_chip))
       out_.field("soc_version", graph_.soc_version);
-    if (graph_.opaque_file) write_opaque_file(*graph_.opaque_file);
+    if (graph_.opaque_file) out_.field("opaque", store_model(*graph_.opaque_file, "opaque"));
     if (graph_.cann_version) out_.field("cann_version", name_of(*graph_.cann_version));
     if (graph_.gears) {
       write_geared_inputs(out_, graph_);
@@ -77,12 +79,6 @@ class Exporter {
     return is_constant_[id] ? graph_.tensors[id].name : local(graph_.tensors[id].name);
   }
 
-  void write_opaque_file(const Path& path) {
-    const std::string copy = store(Blob::whole_file(path), "opaque", ".om");
-    out_.field("opaque", copy);
-    om::write_weight_files(om::read_om(path).models.front(), folder_ / copy, outputs_);
-  }
-
   void begin_tensor(TensorId id) {
     out_.begin_object(Layout::Inline).field("name", local(id));
     write_type_fields(out_, graph_.tensors[id].type);
@@ -103,30 +99,52 @@ class Exporter {
     out_.end();
   }
 
+  // How a constant is written into the description itself. Nothing if it goes into the file of weights.
+  std::optional<std::pair<std::string_view, std::string>> inline_form(const graph::Constant& constant) const {
+    const TensorType& type = graph_.tensors[constant.tensor].type;
+    const bool is_small = type.elements() <= kMostInlineElements;
+    if (auto values = is_small ? values_text(constant.data.read(), type) : std::nullopt) return {{"values", *values}};
+    if (auto fill = fill_text(constant.data, type.dtype)) return {{"fill", *fill}};
+    return std::nullopt;
+  }
+
+  // Weights that the chip cannot hold may still be exported, to cut the model up. But a few nodes of an ONNX model can
+  // also make up weights that would only fill the disk.
+  void refuse_made_up_weights(uint64_t bytes) const {
+    const Soc& soc = closest_soc(graph_.soc_version);
+    if (bytes <= soc.memory_bytes) return;
+    uint64_t read = 0;
+    for (const Path& path : graph_.files_read) read += Blob::whole_file(path).size();
+    if (bytes <= read) return;
+    fail("{}: the weights do not fit the {} of memory of the {}: they take {}, though the model's files have only {}",
+         printable(graph_.files_read.front().native()), byte_size(soc.memory_bytes), soc.name, byte_size(bytes),
+         byte_size(read));
+  }
+
   void write_constants() {
     // The source may keep its own weights here, in another layout.
     std::string file = "weights.bin";
     for (int number = 2; is_source(folder_ / file); ++number) file = fmt::format("weights-{}.bin", number);
-    OutputFile* weights = nullptr;
-    uint64_t offset = 0;
+    std::vector<Blob> weights;
+    DistinctBlobs written;
+    uint64_t end = 0;
     out_.key("constants").begin_array();
-    for (const auto& [id, data] : graph_.constants) {
-      const TensorType& type = graph_.tensors[id].type;
-      is_constant_[id] = true;
-      begin_tensor(id);
-      if (const auto values = type.elements() <= kMostInlineElements ? values_text(data.read(), type) : std::nullopt) {
-        out_.key("values").raw(*values);
-      } else if (const auto fill = fill_text(data, type.dtype)) {
-        out_.key("fill").raw(*fill);
+    for (const graph::Constant& constant : graph_.constants) {
+      is_constant_[constant.tensor] = true;
+      begin_tensor(constant.tensor);
+      if (const auto form = inline_form(constant)) {
+        out_.key(form->first).raw(form->second);
       } else {
-        if (weights == nullptr) weights = &outputs_.open(folder_ / file);
-        weights->write(data);
+        // One weight may have many names, such as one for each trip of a loop.
+        const uint64_t offset = written.find_or_add(constant.data, end);
         out_.field("file", file).field("offset", offset);
-        offset += data.size();
+        if (offset == end) end += weights.emplace_back(constant.data).size();
       }
       out_.end();
     }
     out_.end();
+    refuse_made_up_weights(end);
+    if (!weights.empty()) outputs_.open(folder_ / file).write(joined(std::move(weights)));
   }
 
   // Named after its content, so that it can replace nothing but itself.
@@ -142,6 +160,17 @@ class Exporter {
       file.write(content);
       file.close();
     }
+    return name;
+  }
+
+  // An .om takes its external weights along. Several may share one.
+  std::string store_model(const Path& path, std::string_view folder) {
+    std::string name = store(Blob::whole_file(path), folder, ".om");
+    om::Model model = std::move(om::read_om(path).models.front());
+    std::erase_if(model.weights, [&](const om::WeightPiece& piece) {
+      return !stored_.insert(fmt::format("{}/{}", folder, piece.file)).second;
+    });
+    om::write_weight_files(model, folder_ / name, outputs_);
     return name;
   }
 
@@ -218,7 +247,7 @@ class Exporter {
     write_names(std::span(node.inputs).first(node.chooses() ? 1 : node.inputs.size()));
     out_.key("outputs");
     write_tensors(node.outputs);
-    if (node.model) out_.field("model", store(Blob::whole_file(*node.model), "models", ".om"));
+    if (node.model) out_.field("model", store_model(*node.model, "models"));
     if (node.opaque) out_.field("opaque", node.opaque->op.name);
     if (node.copy) out_.field("copy", true);
     if (!node.attrs.empty()) write_attrs(out_.key("attrs"), node.attrs);

@@ -12,7 +12,8 @@ namespace {
 
 using json::Value;
 
-Blob read_data(FieldReader& reader, Value object, const Subject& subject, const TensorType& type) {
+Blob read_data(FieldReader& reader, Value object, const Subject& subject, const TensorType& type,
+               std::set<Path>& faulty_paths) {
   const uint64_t bytes = type.bytes();
   const std::optional<Value> values = object.find("values");
   const std::optional<Value> fill = object.find("fill");
@@ -24,8 +25,13 @@ Blob read_data(FieldReader& reader, Value object, const Subject& subject, const 
   if (!file) return values ? read_values(*values, type) : read_fill(*fill, type);
 
   const Path path = reader.file(*file);
+  std::error_code absent;
+  const Path suspect = std::filesystem::is_directory(path.parent_path() / ".", absent) ? path : path.parent_path();
+  if (!faulty_paths.insert(suspect).second)
+    return Blob::repeated(std::string(1, '\0'), bytes);  // it will not be written
   if (bytes != 0) refuse_stand_in(path);
   const Blob data = Blob::in_file(path, offset ? offset->as_unsigned() : 0, bytes);
+  faulty_paths.erase(suspect);
   if (const InputFile whole(path); !offset && whole.size() > bytes) {
     if (whole.read(0, std::min<uint64_t>(whole.size(), 6)) == "\x93NUMPY") {
       file->fail("this is a .npy file, which opens with a header; give raw bytes, or the 'offset' of the data");
@@ -52,7 +58,7 @@ TensorType read_tensor(FieldReader& reader, Value object, const Subject& subject
   return type;
 }
 
-TypedData read_constant(FieldReader& reader, Value object, const Subject& subject) {
+TypedData read_constant(FieldReader& reader, Value object, const Subject& subject, std::set<Path>& faulty_paths) {
   TypedData read;
   const auto field = [&](Value value) { read_type_field(value, read.type); };
   const bool sound =
@@ -65,7 +71,7 @@ TypedData read_constant(FieldReader& reader, Value object, const Subject& subjec
                    {"fill"},
                    {"file"},
                    {"offset"}}) &&
-      reader.attempt(object, subject, [&] { read.data = read_data(reader, object, subject, read.type); });
+      reader.attempt(object, subject, [&] { read.data = read_data(reader, object, subject, read.type, faulty_paths); });
   if (!sound) return {};
   return read;
 }

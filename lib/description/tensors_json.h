@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "description/field_reader.h"
 #include "support/blob.h"
 #include "tensor/tensor_type.h"
@@ -18,6 +20,8 @@ struct TypedData {
   Blob data;
 };
 
-TypedData read_constant(FieldReader& reader, json::Value object, const Subject& subject);
+// Many constants may lie in one file or folder. One that is missing or too short gets a single error, and is then among
+// the `faulty_paths`.
+TypedData read_constant(FieldReader& reader, json::Value object, const Subject& subject, std::set<Path>& faulty_paths);
 
 }  // namespace omc::description

@@ -11,6 +11,7 @@
 #include "graph/names.h"
 #include "graph/opaque.h"
 #include "graph/sort.h"
+#include "om/weight_files.h"
 #include "onnx/gear_flags.h"
 #include "passes/annotator.h"
 #include "passes/custom_ops.h"
@@ -132,11 +133,17 @@ class Loader {
     return graph.opaque_file ? with_opaque_file(std::move(graph)) : std::move(graph);
   }
 
+  om::File read_model(const Path& path) {
+    om::File file = om::read_om(path);
+    weight_files_ = om::weight_file_paths(file.models.front(), path);
+    return file;
+  }
+
   // An export that has not been edited is its file, and so compiles to the same bytes.
   Graph with_opaque_file(Graph described) {
     diagnostics_.throw_errors();
     const Path path = *described.opaque_file;
-    const om::File file = om::read_om(path);
+    const om::File file = read_model(path);
     try {
       const std::string& chip = file.models.front().soc_version;
       if (!chip.empty() && &closest_soc(chip) != soc_)
@@ -168,7 +175,7 @@ class Loader {
   }
 
   Graph from_compiled() {
-    om::File file = om::read_om(path_);
+    om::File file = read_model(path_);
     const std::string chip = file.models.front().soc_version;
     try {
       if (chip.empty() && !options_.soc_version.empty()) {
@@ -265,6 +272,9 @@ class Loader {
   // The model comes first, and each file once.
   void list_files_read(std::vector<Path>& files) const {
     files.insert(files.begin(), path_);
+    for (const std::vector<Path>& more : {weight_files_, models_.weight_files()}) {
+      files.insert(files.end(), more.begin(), more.end());
+    }
     if (options_.profile) files.push_back(*options_.profile);
     if (options_.atc != nullptr) options_.atc->correct_files_read(files);
     std::set<std::string> seen;
@@ -281,6 +291,7 @@ class Loader {
   graph::Problems problems_;
   std::optional<passes::CustomOps> custom_ops_;
   passes::Models models_;
+  std::vector<Path> weight_files_;  // of the input if it is an .om, or of the file that it names as `opaque`
   std::vector<graph::NodeId> order_;
 };
 

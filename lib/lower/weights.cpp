@@ -1,44 +1,14 @@
-// Equal weights are found in three stages, so that distinct ones are almost never read: by size, by a sample, and
-// then in full. Each weight is compared once and hashed once at most, however many resemble it. The weakness: weights
-// that agree in size and sample but differ elsewhere are read one more time.
 #include "lower/weights.h"
 
-#include <algorithm>
-#include <map>
-#include <string>
 #include <unordered_map>
 
 #include "support/bytes.h"
-#include "support/digest.h"
+#include "support/distinct_blobs.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace omc::lower {
 namespace {
-
-constexpr uint64_t kSampleBytes = 96;
-
-std::string sample_of(const Blob& data) {
-  if (data.size() <= 3 * kSampleBytes) return data.read();
-  const uint64_t last = data.size() - kSampleBytes;
-  return data.slice(0, kSampleBytes).read() + data.slice(last / 2, kSampleBytes).read() +
-         data.slice(last, kSampleBytes).read();
-}
-
-// Remembers weights that share their size with another.
-class Duplicates {
- public:
-  // The offset of an earlier weight with these bytes; if there is none, `offset`, which is then remembered.
-  uint64_t find_or_add(const Blob& data, uint64_t offset) {
-    const auto [alike, is_new] = by_sample_.try_emplace({data.size(), sample_of(data)}, om::WeightPiece{offset, data});
-    if (is_new || alike->second.data == data) return alike->second.offset;
-    return by_digest_.try_emplace(sha256(data), offset).first->second;
-  }
-
- private:
-  std::map<std::pair<uint64_t, std::string>, om::WeightPiece> by_sample_;
-  std::map<std::string, uint64_t> by_digest_;
-};
 
 std::vector<const graph::Constant*> used_constants(const graph::Graph& graph) {
   IdVector<graph::TensorId, bool> named(graph.tensors.size());
@@ -69,7 +39,7 @@ Weights place_weights(const graph::Graph& graph, const Soc& soc) {
 
   Weights weights{.size = kBlockAlignment};  // atc leaves the first block unused
   uint64_t next = kBlockAlignment;
-  Duplicates duplicates;
+  DistinctBlobs duplicates;  // of the weights that share their size with another
   for (const graph::Constant* constant : used) {
     const Blob& data = constant->data;
     const graph::Tensor& tensor = graph.tensors[constant->tensor];

@@ -76,6 +76,14 @@ WeightFiles weight_files_of(const Model& model) {
   return files;
 }
 
+std::vector<Path> weight_file_paths(const Model& model, const Path& model_file) {
+  std::vector<Path> paths;
+  for (const WeightPiece& piece : model.weights) {
+    if (!piece.file.empty()) paths.push_back(weight_folder(model_file) / piece.file);
+  }
+  return paths;
+}
+
 void write_weight_files(const Model& model, const Path& model_file, Outputs& outputs) {
   const Path folder = weight_folder(model_file);
   for (const WeightPiece& piece : model.weights) {

@@ -26,6 +26,9 @@ struct WeightFiles {
 };
 WeightFiles weight_files_of(const Model& model);
 
+// Of the model that was read from `model_file`.
+std::vector<Path> weight_file_paths(const Model& model, const Path& model_file);
+
 // Stages the model's weight files beside `model_file`, except those that are there already with the right bytes.
 void write_weight_files(const Model& model, const Path& model_file, Outputs& outputs);
 

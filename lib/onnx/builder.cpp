@@ -91,24 +91,27 @@ ValueIds Builder::add_task(const Step& step, Types types, Attrs attrs, bool has_
 // A task, which may still be folded once the whole graph is known.
 ValueIds Builder::add_offered(const Step& step, const Call& call, const Types& types) {
   ValueIds outputs = add_task(step, types, standard_attrs(call), true);
-  const Folded folded = large_folds_.offer(call, step.inputs, outputs, types);
-  for (size_t i = 0; i < folded.size(); ++i) {
-    (*this)[outputs[i]].data = folded[i];
-    (*this)[outputs[i]].run_time = false;
+  std::vector<ContentId> offered;
+  for (const ValueId id : step.inputs) offered.push_back(id ? (*this)[id].offered : ContentId());
+  const OfferId offer = nodes_.back().offer = large_folds_.offer(call, offered, types);
+  for (size_t i = 0; offer && i < outputs.size(); ++i) {
+    Value& value = (*this)[outputs[i]];
+    value.offered = large_folds_[offer].results[i];
+    value.data = large_folds_.data_of(value.offered);
+    value.run_time = false;
   }
   return outputs;
 }
 
+// A view of an offered value needs a node too, in case that fold is not chosen.
 ValueIds Builder::add_view(const Step& step, Types types) {
-  const ValueId input = step.inputs[0];
-  const std::optional<Blob>& data = (*this)[input].data;
-  ValueIds outputs = data && !large_folds_.is_offered(input) ? ValueIds{add_tensor(step.outputs[0], types[0], data)}
-                                                             : add_node(step, {.view = true}, {input}, {types[0]});
-  if (data) {
-    (*this)[outputs[0]].data = data;
-    (*this)[outputs[0]].run_time = false;
-    large_folds_.note_view(outputs[0], input);
-  }
+  const Value& input = (*this)[step.inputs[0]];
+  ValueIds outputs = input.data && !input.offered ? ValueIds{add_tensor(step.outputs[0], types[0], input.data)}
+                                                  : add_node(step, {.view = true}, {step.inputs[0]}, {types[0]});
+  Value& view = (*this)[outputs[0]];
+  view.data = input.data;
+  view.offered = input.offered;
+  view.run_time = !input.data;
   if (types.size() > 1) outputs.push_back(add_tensor(step.outputs[1], types[1], all_ones(types[1])));
   return outputs;
 }
@@ -125,29 +128,41 @@ ValueIds Builder::add_node(const Step& step, graph::Node node, ValueIds inputs, 
   return outputs;
 }
 
-// Afterwards a value has either data or a node, never both.
-void Builder::settle_large_folds(const ValueIds& outputs) {
-  drop_unread(outputs);
-  std::vector<LargeFolds::Reader> tasks;
-  for (const Pending& pending : nodes_) {
-    if (!pending.node.view) tasks.push_back({pending.inputs, pending.outputs[0]});
+void Builder::close(ValueIds inputs, ValueIds outputs) {
+  inputs_ = std::move(inputs);
+  outputs_ = std::move(outputs);
+  const std::vector<bool> read = drop_unread();
+  // This builder may now wait for those of other gears.
+  for (size_t at = 0; at < values_.size(); ++at) {
+    if (!read[at] && !values_[at].offered) values_[at].data.reset();
   }
-  const std::vector<bool> chosen = large_folds_.choose(tasks, outputs);
-  auto is_chosen = chosen.begin();
+  const auto keep = [&](ValueId id) {
+    if (id && (*this)[id].data) large_folds_.keep(*(*this)[id].data, (*this)[id].offered);
+  };
+  std::ranges::for_each(outputs_, keep);
   for (const Pending& pending : nodes_) {
-    if (pending.node.view ? (*this)[pending.inputs[0]].data.has_value() : *is_chosen++) continue;
+    if (pending.offer) large_folds_.need(pending.offer);
+    if (!pending.offer && !pending.node.view) std::ranges::for_each(pending.inputs, keep);
+  }
+}
+
+// Afterwards a value has either data or a node, never both.
+void Builder::drop_folded() {
+  for (const Pending& pending : nodes_) {
+    const bool views_constant = pending.node.view && (*this)[pending.inputs[0]].data;
+    if (views_constant || (pending.offer && large_folds_[pending.offer].chosen)) continue;
     for (const ValueId id : pending.outputs) (*this)[id].data.reset();
   }
   std::erase_if(nodes_, [&](const Pending& pending) { return (*this)[pending.outputs[0]].data.has_value(); });
 }
 
 // Nodes come after those they read from, so one backward pass finds every value that is read.
-std::vector<bool> Builder::drop_unread(const ValueIds& outputs) {
+std::vector<bool> Builder::drop_unread() {
   std::vector<bool> read(values_.size());
   const auto is_needed = [&](const Pending& pending) {
     return std::any_of(pending.outputs.begin(), pending.outputs.end(), [&](ValueId id) { return read[id.index()]; });
   };
-  for (const ValueId id : outputs) read[id.index()] = true;
+  for (const ValueId id : outputs_) read[id.index()] = true;
   for (auto pending = nodes_.rbegin(); pending != nodes_.rend(); ++pending) {
     if (!is_needed(*pending)) continue;
     for (const ValueId id : pending->inputs) {
@@ -158,9 +173,9 @@ std::vector<bool> Builder::drop_unread(const ValueIds& outputs) {
   return read;
 }
 
-graph::Graph Builder::finish(const ValueIds& inputs, const ValueIds& outputs) && {
-  settle_large_folds(outputs);
-  const std::vector<bool> read = drop_unread(outputs);
+graph::Graph Builder::finish() && {
+  drop_folded();
+  const std::vector<bool> read = drop_unread();
   graph::Graph graph;
   graph.branch_count = branch_count;
   graph.tensors.reserve(values_.size());  // `tensor_names` and `node_names` point into these
@@ -175,7 +190,7 @@ graph::Graph Builder::finish(const ValueIds& inputs, const ValueIds& outputs) &&
     return tensors[id];
   };
 
-  for (const ValueId id : inputs) graph.inputs.push_back(place(id));
+  for (const ValueId id : inputs_) graph.inputs.push_back(place(id));
   for (const ValueId id : tensors.ids()) {
     if (read[id.index()] && (*this)[id].data) graph.constants.push_back({place(id), *(*this)[id].data});
   }
@@ -185,7 +200,7 @@ graph::Graph Builder::finish(const ValueIds& inputs, const ValueIds& outputs) &&
     for (const ValueId id : pending.outputs) node.outputs.push_back(place(id));
     node_names.emplace_back(&node.name, pending.name_kept);
   }
-  for (const ValueId id : outputs) graph.outputs.push_back(tensors[id]);
+  for (const ValueId id : outputs_) graph.outputs.push_back(tensors[id]);
   make_unique(tensor_names);
   make_unique(node_names);
   return graph;

@@ -8,6 +8,9 @@
 
 namespace omc::onnx_import {
 
+using ValueId = Id<struct ValueTag>;
+using ValueIds = std::vector<ValueId>;
+
 // A name from the main graph is kept. Any other gives way to those, and gets a suffix if it is taken.
 struct Name {
   std::string text;
@@ -24,6 +27,7 @@ struct Value : Operand {
   bool run_time = false;  // it depends on the values of the model's inputs
   ValueIds items;         // of a sequence or an optional
   std::string problem;    // of a failed initializer, until something reads it
+  ContentId offered;      // if a node that is offered for folding gives it, or a view of such a value
 };
 
 // One operator applied to values.
@@ -45,6 +49,9 @@ struct Provenance {
 // Collects values, and the nodes that compute those which are no constants.
 class Builder {
  public:
+  // The builders of all the gears of a model share their `large_folds`.
+  explicit Builder(LargeFolds& large_folds) : large_folds_(large_folds) {}
+
   Value& operator[](ValueId id) { return values_[id.index()]; }
   ValueId next_id() const { return ValueId(values_.size()); }
   ValueId add(Value value);
@@ -62,8 +69,11 @@ class Builder {
   // `node` gets the name, the op and the outputs of `step`.
   ValueIds add_node(const Step& step, graph::Node node, ValueIds inputs, Types types);
 
-  // Leaves out what `outputs` do not depend on, except inputs.
-  graph::Graph finish(const ValueIds& inputs, const ValueIds& outputs) &&;
+  // Ends the adding. Leaves out what `outputs` do not depend on, except inputs, and tells the large folds what is left.
+  void close(ValueIds inputs, ValueIds outputs);
+  size_t node_count() const { return nodes_.size(); }
+  // Needs the choice among the large folds.
+  graph::Graph finish() &&;
 
   Provenance provenance;  // these two are given to each node that is added
   graph::BranchId branch;
@@ -75,15 +85,18 @@ class Builder {
     bool name_kept;
     ValueIds inputs;
     ValueIds outputs;
+    OfferId offer;
   };
 
   ValueIds add_offered(const Step& step, const Call& call, const Types& types);
   ValueIds add_view(const Step& step, Types types);
-  void settle_large_folds(const ValueIds& outputs);
-  std::vector<bool> drop_unread(const ValueIds& outputs);
+  void drop_folded();
+  std::vector<bool> drop_unread();
 
   Folder folder_;
-  LargeFolds large_folds_;
+  LargeFolds& large_folds_;
+  ValueIds inputs_;
+  ValueIds outputs_;
   std::deque<Value> values_;  // calls point into it
   std::deque<Pending> nodes_;
 };

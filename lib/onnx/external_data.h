@@ -11,7 +11,7 @@ namespace omc::onnx_import {
 // The files beside a model that hold its weights.
 //
 // A model may have a file for each tensor, or a thousand tensors in one file. Either way one cause is to give one
-// message. So the message of a failure names no tensor, and it lists every file that has failed for that cause so far.
+// message. So the message of a failure names no tensor, and it counts every file that has failed for that cause so far.
 class ExternalData {
  public:
   explicit ExternalData(Path model) : model_(std::move(model)) {}
@@ -22,20 +22,15 @@ class ExternalData {
   bool has_failed() const { return !failed_.empty(); }
 
  private:
-  enum class Cause : uint8_t { Outside, Missing, LinksOutside, TooShort };
-  struct Failures {
-    std::map<std::string, uint64_t> needed_bytes;  // by location
-    std::string message;
-  };
-
   const Blob& open(const std::string& location);
-  [[noreturn]] void refuse(Cause cause, const std::string& location, uint64_t needed_bytes = 0);
-  std::string message_for(Cause cause, const Failures& failures) const;
+  // `cause` follows "the file is". `detail` is about this file alone, and is shown only for the first file of a cause.
+  [[noreturn]] void refuse(const std::string& location, std::string_view cause, std::string detail);
 
   Path model_;
   std::map<std::string, Blob> opened_;
+  std::map<std::string, uint64_t> needed_bytes_;  // of each file
   std::vector<Path> files_;
-  std::map<Cause, Failures> failed_;
+  std::map<std::string_view, std::map<std::string, std::string>> failed_;  // the details, by cause and then location
 };
 
 }  // namespace omc::onnx_import

@@ -99,13 +99,14 @@ InterfaceFlags flags_for_gear(const InterfaceFlags& flags, const om::Gears& gear
 
 }  // namespace
 
-Graph import_gears(const Body& body, const InterfaceFlags& typed, const Import& import, graph::Problems& problems) {
+Graph import_gears(const Body& body, const InterfaceFlags& typed, const Import& import, LargeFolds& folds,
+                   graph::Problems& problems) {
   const InterfaceFlags flags = with_dims_spelled_out(body, typed);
   om::Gears gears = gears_in_flags(flags).value();
   const std::string_view flag = flag_of(gears.kind);
-  if (flags.input_shape.empty())
+  if (typed.input_shape.empty() && typed.dims.empty())
     fail("{} needs --input_shape or --dims, with -1 for each dim that the gears give", flag);
-  const OpenInputs open = open_inputs(body, flags);
+  const OpenInputs open = open_inputs(body, flags, typed.dims);
   Graph whole;
   for (const graph::Tensor& input : open.inputs) whole.inputs.push_back(whole.tensors.add(input));
   for (const size_t at : open.order) gears.inputs.push_back({open.inputs[at].name, open.inputs[at].type.shape});
@@ -114,7 +115,7 @@ Graph import_gears(const Body& body, const InterfaceFlags& typed, const Import& 
   } catch (const Error& error) {
     throw error.within(flag);
   }
-  Joiner joiner(whole);
+  std::deque<Builder> parts;
   const size_t count = whole.gears->values.size();
   std::set<std::string> warnings;  // each is given for the first gear that has it
   for (size_t gear = 0; gear < count; ++gear) {
@@ -122,11 +123,10 @@ Graph import_gears(const Body& body, const InterfaceFlags& typed, const Import& 
     Diagnostics found;
     try {
       graph::Problems in_gear("", found);
-      Graph part = import(flags_for_gear(flags, *whole.gears, gear, open.given), in_gear);
+      const Builder& part = parts.emplace_back(import(flags_for_gear(flags, *whole.gears, gear, open.given), in_gear));
       found.throw_errors();
-      if (part.nodes.size() * count > limits::kNodes)
-        fail("{} gears of {} nodes are beyond the limit of {} nodes", count, part.nodes.size(), limits::kNodes);
-      joiner.add(gear, std::move(part));
+      if (part.node_count() * count > limits::kNodes)
+        fail("{} gears of {} nodes are beyond the limit of {} nodes", count, part.node_count(), limits::kNodes);
     } catch (const Error& error) {
       throw error.within(name);
     }
@@ -134,6 +134,9 @@ Graph import_gears(const Body& body, const InterfaceFlags& typed, const Import& 
       if (warnings.insert(warning).second) problems.diagnostics().warn("{}: {}{}", problems.file(), name, warning);
     }
   }
+  folds.choose();
+  Joiner joiner(whole);
+  for (size_t gear = 0; gear < count; ++gear, parts.pop_front()) joiner.add(gear, std::move(parts.front()).finish());
   joiner.finish();
   return whole;
 }

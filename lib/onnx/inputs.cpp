@@ -9,7 +9,7 @@ namespace omc::onnx_import {
 namespace {
 
 constexpr size_t kMostInputsShown = 12;
-constexpr size_t kMostChangesShown = 3;
+constexpr size_t kMostNamed = 3;  // inputs or dims in one sentence
 
 using GivenShapes = std::map<std::string_view, Shape>;
 
@@ -48,8 +48,8 @@ std::string shell_quoted(std::string_view text) {
   return quoted + '"';
 }
 
-// The model's real inputs, those with open dims first, and a flag to paste. `dims` is a value for --dims that would do.
-std::string advice(const Body& graph, const GivenShapes& given, const std::optional<std::string>& dims = {}) {
+// The model's real inputs, those with open dims first, and a flag to paste.
+std::string advice(const Body& graph, const GivenShapes& given) {
   if (graph.inputs.empty()) return "the model has no inputs, so drop the flag";
   std::vector<const ValueInfo*> inputs;
   for (const ValueInfo& input : graph.inputs) inputs.push_back(&input);
@@ -63,10 +63,20 @@ std::string advice(const Body& graph, const GivenShapes& given, const std::optio
       entries.push_back(suggested_entry(*input, given));
     }
   }
-  const std::string by_name =
-      dims ? fmt::format("give your sizes by name with --dims={}, or ", shell_quoted(*dims)) : "";
-  return fmt::format("the model's inputs are {}; {}put your sizes into --input_shape={}",
-                     join(shortened(described, kMostInputsShown), ", "), by_name, shell_quoted(join(entries, ";")));
+  return fmt::format("the model's inputs are {}; put your sizes into --input_shape={}",
+                     join(shortened(described, kMostInputsShown), ", "), shell_quoted(join(entries, ";")));
+}
+
+// The error for the inputs that have no shape. --dims is the shorter flag, so it comes first if it would do.
+std::string missing_shapes(const Body& graph, const std::vector<const ValueInfo*>& open, const GivenShapes& known,
+                           const std::optional<std::string>& dims) {
+  std::vector<std::string> names;
+  for (const ValueInfo* input : open) names.push_back(input->name);
+  return fmt::format(
+      "omc needs static shapes, and there is none for {} {}: {}{}", open.size() == 1 ? "input" : "inputs",
+      list_names(names, kMostNamed),
+      dims ? fmt::format("put your sizes into --dims={}. Or give whole shapes: ", shell_quoted(*dims)) : "",
+      advice(graph, known));
 }
 
 Shape parse_dims(std::string_view text, bool has_gears) {
@@ -150,7 +160,7 @@ std::string ModelInputs::note_on_changes() const {
   return fmt::format(
       "--input_shape changes {}, which the model fixes. Its nodes may rely on the old size, as a Reshape to a constant "
       "shape does; export the model with the size that you need, or with that dim left open",
-      join(shortened(changes, kMostChangesShown), ", "));
+      join(shortened(changes, kMostNamed), ", "));
 }
 
 std::optional<TensorType> ModelInputs::stored_type(const ValueInfo& info) const {
@@ -165,18 +175,24 @@ std::optional<TensorType> ModelInputs::stored_type(const ValueInfo& info) const 
   return type;
 }
 
-OpenInputs open_inputs(const Body& graph, const InterfaceFlags& flags) {
+OpenInputs open_inputs(const Body& graph, const InterfaceFlags& flags, std::string_view typed_dims) {
   const GivenShapes given = parse_input_shape(graph, flags.input_shape, true);
+  std::vector<const ValueInfo*> missing;
+  for (const ValueInfo& input : graph.inputs) {
+    if (!input.unsupported.empty()) fail("input {}: it has {}", quote(input.name), input.unsupported);
+    if (!given.contains(input.name) && !is_static(input)) missing.push_back(&input);
+  }
+  if (!missing.empty()) {
+    const auto dims = typed_dims.empty() ? std::nullopt : NamedDims(graph, typed_dims, true).suggestion(missing);
+    throw Error(missing_shapes(graph, missing, given, dims));
+  }
   std::map<std::string_view, size_t> places;  // of the entries in the flag
   for (const std::string_view entry : split(flags.input_shape, ';'))
     places.emplace(trim(entry.substr(0, entry.rfind(':'))), places.size());
   OpenInputs open{.given = given.size()};
   std::vector<size_t> ranks;
   for (const ValueInfo& input : graph.inputs) {
-    if (!input.unsupported.empty()) fail("input {}: it has {}", quote(input.name), input.unsupported);
     const auto found = given.find(input.name);
-    if (found == given.end() && !is_static(input))
-      fail("--input_shape lacks the input {}: {}", quote(input.name), advice(graph, given));
     TensorType type{input.dtype, found != given.end() ? found->second : Shape()};
     if (found == given.end()) {
       for (const Dim& dim : *input.dims) type.shape.push_back(*dim.size);
@@ -219,12 +235,7 @@ ModelInputs choose_inputs(const Body& graph, const InterfaceFlags& flags, graph:
       problems.in_file(fmt::format("input {}: {}", quote(input.name), error.what()));
     }
   }
-  if (open.empty()) return inputs;
-  std::vector<std::string> names;
-  for (const ValueInfo* input : open) names.push_back(quote(input->name));
-  problems.in_file(fmt::format("omc needs static shapes, and there is none for {} {}: {}",
-                               open.size() == 1 ? "input" : "inputs", join(names, ", "),
-                               advice(graph, known, named.suggestion(open))));
+  if (!open.empty()) problems.in_file(missing_shapes(graph, open, known, named.suggestion(open)));
   return inputs;
 }
 

@@ -34,8 +34,8 @@ struct OpenInputs {
   size_t given = 0;                   // how many it names
 };
 
-// These throw if a flag is wrong.
-OpenInputs open_inputs(const Body& graph, const InterfaceFlags& flags);
+// These throw if a flag is wrong. `typed_dims` is --dims as the user gave it, for the advice in an error.
+OpenInputs open_inputs(const Body& graph, const InterfaceFlags& flags, std::string_view typed_dims);
 ModelInputs choose_inputs(const Body& graph, const InterfaceFlags& flags, graph::Problems& problems);
 ModelOutputs choose_outputs(const Body& graph, const InterfaceFlags& flags);
 

@@ -1,7 +1,7 @@
-// Invariant: the chosen folds never add to the bytes of the constants that the graph reads.
+// Invariant: the chosen folds never add to the bytes of the constants that the model reads.
 //
-// Offered nodes that share a constant form a family. In each family, choose() takes the longest run of nodes from the
-// start that adds no bytes. That finds folds that pay only together, such as all the slices of one weight. Of the nodes
+// Offers that share a content form a family. In each family, choose() takes the longest run of offers from the start
+// that adds no bytes. That finds folds that pay only together, such as all the slices of one weight. Of the offers
 // after that run, it takes each that adds no bytes by itself. The weakness: the best choice is a minimum cut, and this
 // may miss it in a family that mixes widening casts with other folds.
 #include "onnx/large_folds.h"
@@ -42,158 +42,171 @@ Fold fold_for(const Call& call) {
   return fold;
 }
 
+// All that the node's results depend on.
+std::string recipe_of(const Call& call, const std::vector<ContentId>& sources, const Types& outputs) {
+  std::string recipe(call.op);
+  for (size_t i = 0; i < read_count(call); ++i) {
+    if (!call.has(i)) continue;
+    recipe += fmt::format(" {}:{}=", i, to_string(call.type(i)));
+    recipe += i < sources.size() ? std::to_string(sources[i].index()) : call.input(i).data->read();
+  }
+  for (const Attribute& attr : call.attrs) {
+    recipe += " " + attr.name;
+    const auto* one = std::get_if<int64_t>(&attr.value);
+    const auto* list = std::get_if<Ints>(&attr.value);
+    for (const int64_t number : one ? Ints{*one} : list ? *list : Ints{}) recipe += fmt::format(",{}", number);
+  }
+  for (const TensorType& type : outputs) recipe += " " + to_string(type);
+  return recipe;
+}
+
+// The first element of `data`, again and again up to the same size.
+Blob filled_like(const Blob& data, DType dtype) {
+  return data.empty() ? data : Blob::repeated(data.slice(0, bits_of(dtype) / 8).read(), data.size());
+}
+
 // Sets of contents that grow by joining.
 class Families {
  public:
-  ValueId head_of(ValueId content) {
-    ValueId head = content;
-    for (auto link = links_.find(head); link != links_.end(); link = links_.find(head)) head = link->second;
+  explicit Families(size_t contents) : links_(contents) {}
+
+  ContentId head_of(ContentId content) {
+    ContentId head = content;
+    while (links_[head]) head = links_[head];
     while (content != head) content = std::exchange(links_[content], head);
     return head;
   }
 
-  void join(ValueId a, ValueId b) {
-    const ValueId head = head_of(a);
-    if (const ValueId other = head_of(b); other != head) links_[other] = head;
+  void join(ContentId a, ContentId b) {
+    const ContentId head = head_of(a);
+    if (const ContentId other = head_of(b); other != head) links_[other] = head;
   }
 
  private:
-  std::map<ValueId, ValueId> links_;
+  IdVector<ContentId, ContentId> links_;
 };
 
 }  // namespace
 
-// Which contents the file holds, while nodes are folded one after another.
+// Which contents the file holds, while offers are taken one after another.
 class LargeFolds::Ledger {
  public:
-  explicit Ledger(const std::map<ValueId, Content>& contents) : contents_(contents) {}
-
-  void add_reader(ValueId content) {
-    if (contents_.contains(content)) ++readers_[content];
+  explicit Ledger(const IdVector<ContentId, Content>& contents) {
+    for (const Content& content : contents)
+      entries_.push_back({static_cast<int64_t>(content.data.size()), content.depth == 0});
   }
+
+  void add_reader(ContentId id) { ++entries_[id].readers; }
 
   bool can_fold(const Offer& offer) const {
-    return std::all_of(offer.sources.begin(), offer.sources.end(), [&](ValueId id) { return is_constant(id); });
+    return std::ranges::all_of(offer.sources, [&](ContentId id) { return entries_[id].is_constant; });
   }
 
-  // The bytes that folding the node would add to the file; negative if it saves some.
-  int64_t growth(const Offer& offer) {
-    uint64_t added = 0;
-    uint64_t dropped = 0;
-    for (const ValueId id : offer.sources) dropped += readers_[id] == 1 ? contents_.at(id).bytes : 0;
-    for (const ValueId id : offer.results) added += !is_constant(id) && readers_[id] > 0 ? contents_.at(id).bytes : 0;
-    return static_cast<int64_t>(added) - static_cast<int64_t>(dropped);
+  // The bytes that the fold would add to the file; negative if it saves some.
+  int64_t growth(const Offer& offer) const {
+    int64_t bytes = 0;
+    for (const ContentId id : offer.sources) bytes -= entries_[id].readers == 1 ? entries_[id].bytes : 0;
+    for (const ContentId id : offer.results) {
+      const Entry& result = entries_[id];
+      bytes += !result.is_constant && result.readers > 0 ? result.bytes : 0;
+    }
+    return bytes;
   }
 
   void fold(const Offer& offer) {
-    for (const ValueId id : offer.sources) --readers_[id];
-    folded_.insert(offer.results.begin(), offer.results.end());
+    for (const ContentId id : offer.sources) --entries_[id].readers;
+    for (const ContentId id : offer.results) entries_[id].is_constant = true;
   }
 
  private:
-  bool is_constant(ValueId content) const { return contents_.at(content).depth == 0 || folded_.contains(content); }
+  struct Entry {
+    int64_t bytes = 0;
+    bool is_constant = false;
+    size_t readers = 0;  // offers that are not folded yet, other nodes, and outputs
+  };
 
-  const std::map<ValueId, Content>& contents_;
-  std::map<ValueId, size_t> readers_;  // nodes that are not folded, and the graph's outputs
-  std::set<ValueId> folded_;
+  IdVector<ContentId, Entry> entries_;
 };
 
-ValueId LargeFolds::content_of(ValueId value) const {
-  const auto found = same_as_.find(value);
-  return found == same_as_.end() ? value : found->second;
+ContentId LargeFolds::content_of(const Blob& data, ContentId offered) {
+  if (offered) return offered;
+  const ContentId id(constants_.find_or_add(data, contents_.size()));
+  return id == contents_.next_id() ? contents_.add({data}) : id;
 }
 
-void LargeFolds::note_view(ValueId view, ValueId constant) { same_as_.emplace(view, content_of(constant)); }
-
-bool LargeFolds::is_offered(ValueId value) const {
-  const auto found = contents_.find(content_of(value));
-  return found != contents_.end() && found->second.depth > 0;
+OfferId LargeFolds::offer(const Call& call, const std::vector<ContentId>& offered, const Types& outputs) {
+  if (fold_for(call) == nullptr) return {};
+  std::vector<ContentId> sources;
+  for (size_t i = 0; i < source_count(call); ++i) sources.push_back(content_of(*call.input(i).data, offered[i]));
+  const auto [known, is_new] = by_recipe_.try_emplace(recipe_of(call, sources, outputs));
+  if (is_new) known->second = add_offer(call, std::move(sources), outputs);
+  return known->second;
 }
 
-std::string LargeFolds::key_of(const Call& call, const ValueIds& inputs, const Types& types) const {
-  std::string key(call.op);
-  for (size_t i = 0; i < read_count(call); ++i) {
-    if (!call.has(i)) continue;
-    key += fmt::format(" {}:{}=", i, to_string(call.type(i)));
-    key += i < source_count(call) ? std::to_string(content_of(inputs[i]).index()) : call.input(i).data->read();
+OfferId LargeFolds::add_offer(const Call& call, std::vector<ContentId> sources, const Types& outputs) {
+  uint32_t depth = 1;
+  uint32_t steps = 1;
+  for (const ContentId id : sources) {
+    depth = std::max(depth, contents_[id].depth + 1);
+    steps += contents_[id].steps;
+    if (depth > limits::kRearrangementDepth || steps > limits::kRearrangementSteps) return {};
   }
-  for (const Attribute& attr : call.attrs) {
-    key += " " + attr.name;
-    const auto* one = std::get_if<int64_t>(&attr.value);
-    const auto* list = std::get_if<Ints>(&attr.value);
-    for (const int64_t number : one ? Ints{*one} : list ? *list : Ints{}) key += fmt::format(",{}", number);
+  const Folded results = fold_for(call)(call, outputs);
+  if (results.empty()) return {};
+
+  sort_unique(sources);
+  // A fill, as ConstantOfShape gives, may be far larger than the model's file. Its results are fills again, so that
+  // nothing ever has to go through their bytes.
+  const Content first = contents_[sources[0]];
+  const bool is_fill = sources.size() == 1 && !first.computed && first.data == filled_like(first.data, call.dtype(0));
+  Offer made{std::move(sources)};
+  for (size_t i = 0; i < results.size(); ++i) {
+    const Blob data = is_fill ? filled_like(results[i], outputs[i].dtype) : results[i];
+    const bool is_unchanged = is_fill && data == first.data;
+    made.results.push_back(is_unchanged ? made.sources[0] : contents_.add({data, depth, steps, !is_fill}));
   }
-  for (const TensorType& type : types) key += " " + to_string(type);
-  return key;
+  return offers_.add(std::move(made));
 }
 
-Folded LargeFolds::offer(const Call& call, const ValueIds& inputs, const ValueIds& outputs, const Types& types) {
-  const Fold fold = fold_for(call);
-  if (fold == nullptr) return {};
-  const std::string key = key_of(call, inputs, types);
-  auto known = offers_.find(key);
-  if (known == offers_.end()) {
-    Offer made{.results = outputs};
-    Content result{.depth = 1, .steps = 1};
-    for (size_t i = 0; i < source_count(call); ++i) {
-      made.sources.push_back(content_of(inputs[i]));
-      const Content& source = contents_.try_emplace(made.sources.back(), Content{call.type(i).bytes()}).first->second;
-      result.depth = std::max(result.depth, source.depth + 1);
-      result.steps += source.steps;
-      if (result.depth > limits::kRearrangementDepth || result.steps > limits::kRearrangementSteps) return {};
-    }
-    sort_unique(made.sources);
-    made.data = fold(call, types);
-    if (made.data.empty()) return {};
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      result.bytes = types[i].bytes();
-      contents_.emplace(outputs[i], result);
-    }
-    known = offers_.emplace(key, std::move(made)).first;
+void LargeFolds::choose() {
+  std::set<uint64_t> sizes;  // a constant of any other size is no source, and need not be read
+  for (const Content& content : contents_) sizes.insert(content.data.size());
+  std::vector<ContentId> kept;
+  for (const auto& [data, offered] : kept_) {
+    if (sizes.contains(data.size())) kept.push_back(content_of(data, offered));
   }
-  const Offer& offer = known->second;
-  for (size_t i = 0; i < outputs.size(); ++i) same_as_.emplace(outputs[i], offer.results[i]);
-  offer_of_.emplace(outputs[0], &offer);
-  return offer.data;
-}
 
-std::vector<bool> LargeFolds::choose(const std::vector<Reader>& nodes, const ValueIds& graph_outputs) const {
   Ledger ledger(contents_);
-  Families families;
-  std::vector<std::pair<size_t, const Offer*>> offered;
-  for (const ValueId output : graph_outputs) ledger.add_reader(content_of(output));
-  for (size_t at = 0; at < nodes.size(); ++at) {
-    ValueIds read;
-    for (const ValueId input : nodes[at].inputs) read.push_back(content_of(input));
-    sort_unique(read);
-    for (const ValueId content : read) ledger.add_reader(content);
-    const auto found = offer_of_.find(nodes[at].first_output);
-    if (found == offer_of_.end()) continue;
-    const Offer& offer = *offered.emplace_back(at, found->second).second;
-    for (const ValueId id : offer.sources) families.join(offer.sources[0], id);
-    for (const ValueId id : offer.results) families.join(offer.sources[0], id);
+  Families families(contents_.size());
+  std::vector<Offer*> needed;  // each comes after those that give its sources
+  for (const ContentId id : kept) ledger.add_reader(id);
+  for (Offer& offer : offers_) {
+    if (!offer.needed) continue;
+    needed.push_back(&offer);
+    for (const ContentId id : offer.sources) ledger.add_reader(id);
+    for (const ContentId id : offer.sources) families.join(offer.sources[0], id);
+    for (const ContentId id : offer.results) families.join(offer.sources[0], id);
   }
 
   struct Run {
     int64_t growth = 0;
-    size_t end = 0;  // the family's nodes before this position add no bytes together
+    size_t end = 0;  // the family's offers before this position add no bytes together
   };
-  std::map<ValueId, Run> runs;
+  IdVector<ContentId, Run> runs(contents_.size());
+  const auto run_of = [&](const Offer& offer) -> Run& { return runs[families.head_of(offer.sources[0])]; };
   Ledger trial = ledger;
-  for (const auto& [at, offer] : offered) {
-    Run& run = runs[families.head_of(offer->sources[0])];
-    run.growth += trial.growth(*offer);
-    trial.fold(*offer);
+  for (size_t at = 0; at < needed.size(); ++at) {
+    Run& run = run_of(*needed[at]);
+    run.growth += trial.growth(*needed[at]);
+    trial.fold(*needed[at]);
     if (run.growth <= 0) run.end = at + 1;
   }
 
-  std::vector<bool> chosen(nodes.size());
-  for (const auto& [at, offer] : offered) {
-    const bool is_in_run = at < runs[families.head_of(offer->sources[0])].end;
-    chosen[at] = is_in_run || (ledger.can_fold(*offer) && ledger.growth(*offer) <= 0);
-    if (chosen[at]) ledger.fold(*offer);
+  for (size_t at = 0; at < needed.size(); ++at) {
+    Offer& offer = *needed[at];
+    offer.chosen = at < run_of(offer).end || (ledger.can_fold(offer) && ledger.growth(offer) <= 0);
+    if (offer.chosen) ledger.fold(offer);
   }
-  return chosen;
 }
 
 }  // namespace omc::onnx_import

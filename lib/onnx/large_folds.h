@@ -5,55 +5,59 @@
 #include <vector>
 
 #include "onnx/fold.h"
+#include "support/distinct_blobs.h"
 #include "support/id.h"
 
 // Rearrangements and casts of constants that are too large for a Folder.
 //
 // Such a fold can make the file larger: a cast may widen, and the transpose of a weight that is also read as it is
-// doubles that weight. Only the whole graph shows this. So the node is first only *offered* for folding: it stays in
-// the graph, and its outputs have their data as well. When the graph is complete, choose() says which nodes go.
+// doubles that weight. Only the whole model shows this, with all its gears. So a node is first only *offered* for
+// folding: it stays in its graph, and its outputs have their data as well. At the end, choose() says which nodes go.
 namespace omc::onnx_import {
 
-using ValueId = Id<struct ValueTag>;
-using ValueIds = std::vector<ValueId>;
+// A *content* is bytes that the file would hold once, however many tensors have them.
+using ContentId = Id<struct ContentTag>;
+using OfferId = Id<struct OfferTag>;
 
 class LargeFolds {
  public:
-  // The data of the node's outputs, or nothing if it cannot be folded.
-  Folded offer(const Call& call, const ValueIds& inputs, const ValueIds& outputs, const Types& types);
-  void note_view(ValueId view, ValueId constant);
-  // Whether the value is an output of an offered node, or a view of one.
-  bool is_offered(ValueId value) const;
-
-  // A node that the graph needs, and that is no view.
-  struct Reader {
-    const ValueIds& inputs;
-    ValueId first_output;
+  // One fold. It stands for all the nodes that do the same to the same contents, in any gear or trip of a loop.
+  struct Offer {
+    std::vector<ContentId> sources;  // each once. Indices and the like are not among them
+    std::vector<ContentId> results;  // one for each output
+    bool needed = false;
+    bool chosen = false;
   };
-  // Which of the nodes to fold. They are in dependency order. Linear in their inputs.
-  std::vector<bool> choose(const std::vector<Reader>& nodes, const ValueIds& graph_outputs) const;
+
+  // Nothing if the node cannot be folded. `offered` has an entry for each input: its content if an offered node gives
+  // it, and else nothing.
+  OfferId offer(const Call& call, const std::vector<ContentId>& offered, const Types& outputs);
+  const Offer& operator[](OfferId id) const { return offers_[id]; }
+  const Blob& data_of(ContentId id) const { return contents_[id].data; }
+
+  // Each graph says which of its offered nodes it needs, and which constants it reads in any other way.
+  void need(OfferId id) { offers_[id].needed = true; }
+  void keep(const Blob& data, ContentId offered) { kept_.emplace_back(data, offered); }
+  // Sets Offer::chosen. Linear in the offers' inputs.
+  void choose();
 
  private:
-  // Bytes that the file would hold once, however many values stand for them. Named by the first of those values.
   struct Content {
-    uint64_t bytes = 0;
-    uint32_t depth = 0;  // how many offered nodes in a row lead to it; 0 for a constant of the model's
-    uint32_t steps = 0;  // how many run in all to compute it
-  };
-  struct Offer {
-    ValueIds sources;  // contents, each once. Indices and the like are not among them
-    ValueIds results;
-    Folded data;
+    Blob data;
+    uint32_t depth = 0;     // how many offers in a row lead to it; 0 for a constant of the model's
+    uint32_t steps = 0;     // how many run in all to compute it
+    bool computed = false;  // reading even a part of it may cost as much as those folds
   };
   class Ledger;
 
-  ValueId content_of(ValueId value) const;
-  std::string key_of(const Call& call, const ValueIds& inputs, const Types& types) const;
+  ContentId content_of(const Blob& data, ContentId offered);
+  OfferId add_offer(const Call& call, std::vector<ContentId> sources, const Types& outputs);
 
-  std::map<ValueId, ValueId> same_as_;
-  std::map<ValueId, Content> contents_;
-  std::map<std::string, Offer> offers_;       // nodes with the same key give the same bytes
-  std::map<ValueId, const Offer*> offer_of_;  // by a node's first output
+  IdVector<ContentId, Content> contents_;
+  DistinctBlobs constants_;  // those of the model's among the contents
+  IdVector<OfferId, Offer> offers_;
+  std::map<std::string, OfferId> by_recipe_;
+  std::vector<std::pair<Blob, ContentId>> kept_;
 };
 
 }  // namespace omc::onnx_import

@@ -60,7 +60,8 @@ void add_names(const std::vector<ValueInfo>& values, Names& names) {
 // A name may hold colons, so the size starts after the last one.
 std::pair<std::string_view, int64_t> parse_entry(std::string_view entry, const Names& known, bool has_gears) {
   const size_t colon = entry.rfind(':');
-  if (colon == std::string_view::npos) fail("expected NAME:SIZE with ; between dims");
+  if (colon == std::string_view::npos)
+    fail(R"(expected NAME:SIZE with ; between dims, as in --dims="batch:2;past:255")");
   const std::string_view name = trim(entry.substr(0, colon));
   if (!known.contains(name)) {
     if (name.find(',') != std::string_view::npos) fail("expected ; between dims, found a comma");

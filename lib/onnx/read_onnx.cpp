@@ -35,15 +35,17 @@ plugin::Query query_of(const Step& step, const Call& call) {
 
 class Importer {
  public:
-  Importer(const Model& model, const InterfaceFlags& flags, const CustomShapeRule& custom, graph::Problems& problems)
+  Importer(const Model& model, const InterfaceFlags& flags, const CustomShapeRule& custom, LargeFolds& folds,
+           graph::Problems& problems)
       : model_(model),
         custom_(custom),
         problems_(problems),
         outputs_(choose_outputs(model.graph, flags)),
-        inputs_(choose_inputs(model.graph, flags, problems)) {}
+        inputs_(choose_inputs(model.graph, flags, problems)),
+        builder_(folds) {}
 
-  // An empty graph if there are problems.
-  graph::Graph run() && {
+  // The builder is closed, unless there are problems.
+  Builder run() && {
     Inlining inlining{model_.graph, model_.opsets};
     if (model_.opsets.empty() || model_.opsets.contains("")) inlining.opset_of("");  // fails once, not at every node
     ValueIds inputs;
@@ -62,7 +64,8 @@ class Importer {
       outputs[i] = entry->second;
     }
     operators_.report(!inputs_.overridden(), custom_.op_types, problems_);
-    return problems_.count() == 0 ? std::move(builder_).finish(inputs, outputs) : graph::Graph();
+    if (problems_.count() == 0) builder_.close(std::move(inputs), std::move(outputs));
+    return std::move(builder_);
   }
 
  private:
@@ -323,10 +326,16 @@ graph::Graph read_onnx(const Path& path, const InterfaceFlags& flags, const Cust
   try {
     const Model model = parse_model(path);
     check_inlined_size(model);
+    LargeFolds folds;
     const auto import = [&](const InterfaceFlags& shapes, graph::Problems& found) {
-      return Importer(model, shapes, custom, found).run();
+      return Importer(model, shapes, custom, folds, found).run();
     };
-    graph = gears_in_flags(flags) ? import_gears(model.graph, flags, import, problems) : import(flags, problems);
+    if (gears_in_flags(flags)) {
+      graph = import_gears(model.graph, flags, import, folds, problems);
+    } else if (Builder builder = import(flags, problems); problems.count() == 0) {
+      folds.choose();
+      graph = std::move(builder).finish();
+    }
     graph.files_read = model.data_files;
   } catch (const Error& error) {
     for (const std::string& message : error.messages()) problems.in_file(message);

@@ -55,14 +55,16 @@ ValueId apply_container(Builder& builder, std::string_view op, const std::string
 // The trips of one node. The body takes the *carried* values and gives them back, and then gives the *collected* ones.
 class Unroller::Trips {
  public:
-  // `inner` counts the carried values that come first and are no outputs of the node: a Loop's condition.
-  Trips(Unroller& unroller, const Step& step, const Inlining& outer, ValueIds carried, size_t inner)
+  // `inner` counts the carried values that come first and are no outputs of the node: a Loop's condition. `planned` is
+  // the number of trips, or 1 if that is not known yet.
+  Trips(Unroller& unroller, const Step& step, const Inlining& outer, ValueIds carried, size_t inner, size_t planned)
       : unroller_(unroller),
         step_(step),
         outer_(outer),
         body_(*attributes_of(step).required<Attribute::BodyPtr>("body")),
         carried_(std::move(carried)),
         inner_(inner),
+        planned_(planned),
         wanted_(body_.outputs) {
     const size_t needed = std::max(carried_.size(), inner + step.outputs.size());
     if (wanted_.size() < needed) fail("its body gives {}; expected {}", count_of(wanted_.size(), "output"), needed);
@@ -92,7 +94,9 @@ class Unroller::Trips {
     unroller_.prefix_bytes_ += inner.prefix.size() * (made - std::exchange(unroller_.values_made_, made));
     const auto has_failed = [&](ValueId id) { return builder[id].kind == Value::Kind::Failed; };
     if (std::any_of(results.begin(), results.end(), has_failed)) return false;
-    if (made > limits::kUnrolledNodes || unroller_.prefix_bytes_ > kPrefixBytes) {
+    // The first trip stands for all, so that loops within loops are refused before the work is done.
+    const size_t expected = count_ == 0 ? made_before + (made - made_before) * planned_ : made;
+    if (expected > limits::kUnrolledNodes || unroller_.prefix_bytes_ > kPrefixBytes) {
       fail(
           "with it, the model's loops unroll to more than {} nodes and constants, or to more than {} of names; make "
           "them shorter, {}",
@@ -130,6 +134,7 @@ class Unroller::Trips {
   const Body& body_;
   ValueIds carried_;
   size_t inner_;
+  size_t planned_;
   std::vector<ValueInfo> wanted_;
   std::vector<ValueIds> collected_;
   int64_t count_ = 0;
@@ -157,7 +162,8 @@ ValueIds Unroller::unroll_loop(const Step& step, const Inlining& outer) {
   // Without this input the body still gets a condition, but the standard says that the loop ignores it.
   if (!has_condition) inputs[1] = scalar(step.name.text + "/condition", DType::Bool, 1);
 
-  Trips trips(*this, step, outer, {inputs.begin() + 1, inputs.end()}, 1);
+  Trips trips(*this, step, outer, {inputs.begin() + 1, inputs.end()}, 1,
+              most <= limits::kLoopTrips ? static_cast<size_t>(most) : 1);
   while (trips.count() < most && (!has_condition || known_number(builder_[trips.carried()[0]], "condition") != 0)) {
     inputs = trips.carried();
     inputs.insert(inputs.begin(), scalar(trips.prefix() + "trip", DType::Int64, trips.count()));
@@ -192,7 +198,8 @@ ValueIds Unroller::unroll_scan(const Step& step, const Inlining& outer) {
     }
   }
 
-  Trips trips(*this, step, outer, {step.inputs.begin(), step.inputs.begin() + static_cast<ptrdiff_t>(states)}, 0);
+  Trips trips(*this, step, outer, {step.inputs.begin(), step.inputs.begin() + static_cast<ptrdiff_t>(states)}, 0,
+              slices[0].size());
   const Ints output_axes = list_for_each(step, "scan_output_axes", trips.collectable());
   const Ints output_backwards = list_for_each(step, "scan_output_directions", trips.collectable());
   while (trips.count() < std::ssize(slices[0])) {

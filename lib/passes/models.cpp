@@ -4,6 +4,7 @@
 
 #include "graph/collectives.h"
 #include "graph/sort.h"
+#include "om/weight_files.h"
 #include "passes/inliner.h"
 #include "support/file_kind.h"
 #include "support/limits.h"
@@ -108,6 +109,13 @@ const Models::Part* Models::part_of(const graph::Graph& graph, graph::NodeId id,
     problems.mark_incomplete(id);
     return nullptr;
   }
+}
+
+std::vector<Path> Models::weight_files() const {
+  std::vector<Path> files;
+  for (const auto& [path, part] : parts_)
+    std::ranges::copy(om::weight_file_paths(*part.model, path), back_inserter(files));
+  return files;
 }
 
 std::string Models::first_chip(const graph::Graph& graph, graph::Problems& problems) {

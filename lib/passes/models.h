@@ -19,6 +19,8 @@ class Models {
   // Replaces each such node of a checked and sorted graph by its model's nodes, named "node/op". The result is not
   // sorted. Throws an Error if a port or the chip does not agree.
   graph::Graph inlined(graph::Graph graph, Diagnostics& diagnostics);
+  // The external weights of all the models that were read.
+  std::vector<Path> weight_files() const;
 
  private:
   struct Part {

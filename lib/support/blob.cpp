@@ -88,10 +88,11 @@ bool Blob::operator==(const Blob& other) const {
   if (empty() || (same_source && offset_ == other.offset_)) return true;
   // A part of a computed blob can cost as much as the whole, so each is streamed only once.
   if (kind_ == Kind::Computed || other.kind_ == Kind::Computed) return sha256(*this) == sha256(other);
+  // Two patterns that agree for as long as both are together agree for ever (the theorem of Fine and Wilf).
   const bool patterns = kind_ == Kind::Pattern && other.kind_ == Kind::Pattern;
-  if (patterns && offset_ == other.offset_ && *source_ == *other.source_) return true;
-  for (uint64_t done = 0; done < size_; done += kChunkBytes) {
-    const uint64_t count = std::min(kChunkBytes, size_ - done);
+  const uint64_t compared = patterns ? std::min<uint64_t>(size_, source_->size() + other.source_->size()) : size_;
+  for (uint64_t done = 0; done < compared; done += kChunkBytes) {
+    const uint64_t count = std::min(kChunkBytes, compared - done);
     if (slice(done, count).read() != other.slice(done, count).read()) return false;
   }
   return true;

@@ -1,6 +1,7 @@
 lib_sources += files(
   'blob.cpp',
   'digest.cpp',
+  'distinct_blobs.cpp',
   'encoding.cpp',
   'error.cpp',
   'file_kind.cpp',

@@ -5,7 +5,7 @@ import shutil
 
 import numpy
 
-from atc_like import WEIGHTS, Parsed
+from atc_like import WEIGHTS, Model, Parsed
 from harness import TESTDATA, OmcTest, graph, node, tensor
 from test_linking import part, whole, with_weight
 
@@ -109,6 +109,36 @@ class ExternalWeights(OmcTest):
         self.compile(self.folder / "exported/graph.json", name="again")
         for name in ("linked", "again"):
             self.assertIn(content(1)[:256], Parsed(self.bytes_of(name)).partitions[WEIGHTS])
+
+    def test_an_export_takes_the_weights_of_linked_models_along(self):
+        self.compile(self.layers(), *EXTERNAL, name="p")
+        self.compile(self.layers(v=3), *EXTERNAL, name="q")
+        self.compile(graph([{"name": name, "model": f"{name}.om", "inputs": [source], "outputs": [tensor(name)]}
+                            for name, source in ("px", "qp")]))
+        self.omc("export", "model.json", "--output=exported")
+        self.assertEqual(self.files("exported/models/weight"), self.files())
+        shutil.rmtree(self.folder / "weight")
+        self.compile(self.folder / "exported/graph.json", name="again")
+        self.assertEqual(self.bytes_of("again"), self.bytes_of("model"))
+
+    def test_a_depfile_lists_the_weights_that_were_read(self):
+        self.compile(self.layers(), *EXTERNAL, name="p")
+        linking = graph([{"name": "p", "model": "p.om", "inputs": ["x"], "outputs": [tensor("p")]}])
+        for source in ("p.om", linking):
+            self.compile(source, *EXTERNAL, "--depfile=model.d")
+            for name in self.files():
+                self.assertIn(f"weight/{name}", (self.folder / "model.d").read_text())
+
+    def test_verify_looks_for_the_files_of_another_compiler(self):
+        source = Model(2)
+        source.op("w", "FileConstant", [], 1 << 36, attrs={"location": "/built/weight_1", "offset": 8, "length": 64})
+        source.kernel("a", ["x", "w"], 0)
+        self.write("atc.om", source.finish(["a"]))
+        self.assertIn("lacks 1 file of external weights: 'weight_1'", self.omc("verify", "atc.om").stdout)
+        self.write("weight/weight_1", bytes(71))
+        self.assertIn("cut short, in 1 file: 'weight_1'", self.omc("verify", "atc.om", status=1).stdout)
+        self.write("weight/weight_1", bytes(72))
+        self.assertNotIn("weight", self.omc("verify", "atc.om").stdout)
 
     def test_a_missing_or_changed_file_is_named(self):
         self.compile(self.layers(), *EXTERNAL)

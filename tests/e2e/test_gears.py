@@ -154,7 +154,7 @@ class FromOnnx(GearTest):
                 ([BATCH[0], "--dynamic_image_size=1,1;2,2"], "input 'x': it is [-1, 64] in ND"),
                 (["--input_shape=x:1,-1;z:1,64", BATCH[1]], "only be the first dim"),
                 (["--input_shape=x:1,64;z:1,64", BATCH[1]], "no input has a dim of -1"),
-                (["--input_shape=x:-1,64", BATCH[1]], "lacks the input 'z'"),
+                (["--input_shape=x:-1,64", BATCH[1]], "there is none for input 'z'"),
                 ([BATCH[0], "--dynamic_dims=2,2;2,3"], "model.onnx: gear 1 (dims 2,3): node 'add' (Add): "),
                 ([*BATCH, "--soc_version=Kirin9030"], "it has gears")):
             with self.subTest(flags=flags):

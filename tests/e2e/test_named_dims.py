@@ -44,6 +44,9 @@ class NamedDims(OnnxTest):
             self.assert_one_error(step(), f'--dims="{offered}"', flags=flags)
             pasted = shlex.split(re.search('--dims="[^"]*"', self.messages)[0])
             self.assertEqual(self.shape(step(), *pasted)[1], 2)
+        for given in ("--dims=batch:-1", "--dims=batch:-1;past:7"):
+            self.assert_one_error(step("total"), "there is none for input", '--dims="batch:-1;past:',
+                                  flags=[given, "--dynamic_batch_size=1,2"])
         self.assert_one_error(step("?"), "--input_shape=")
         self.assertNotIn("--dims", self.messages)
 

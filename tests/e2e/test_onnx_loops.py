@@ -54,6 +54,11 @@ class Loops(OnnxTest):
         summary = self.read_json("model/summary.json")
         self.assertEqual((summary["work_tasks"], summary["weight_size"] // w.nbytes), (3, 1))
 
+    def test_loops_within_loops_are_refused_after_one_trip(self):
+        outer = loop_body([op("Loop", ["n", "", "v"], "u", name="inner", body=DOUBLING)], "c u")
+        self.assert_one_error(model([loop(["n", "", "x"], of=outer)], {"x": [2]}, constants={"n": 1000}),
+                              "node 'loop' (Loop)", "more than 1000000 nodes")
+
     def test_refusals_name_the_node_once(self):
         by_values = loop_body([op("Cast", "v", "more", to=TensorProto.BOOL)], "more v")
         broken = loop_body([op("MatMul", "v two", "w", name="bad")], "c w")

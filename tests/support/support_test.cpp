@@ -89,6 +89,8 @@ TEST_CASE("blobs of every kind compare by content") {
   CHECK(Blob::in_file(folder.write("w", "--" + bytes), 2, bytes.size()) == pattern);
   CHECK_FALSE(Blob(bytes.substr(0, bytes.size() - 1) + "x") == pattern);
   CHECK_THAT(test::error_of([&] { Blob::in_file(folder / "w", 3, bytes.size()); }), Contains("too short"));
+  CHECK(Blob::repeated("ab", uint64_t{1} << 50) == Blob::repeated("abab", uint64_t{1} << 50));
+  CHECK_FALSE(Blob::repeated("aba", 99) == Blob::repeated("abaab", 99));  // they agree for six bytes
   CHECK(sha256(Blob::repeated("abc", 3)) == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
 }
 
