@@ -43,6 +43,23 @@ void check_outputs(const std::vector<Shape>& told, const om::Model& path, std::v
   }
 }
 
+// On a path, the gear's view of an input shows all of it. So reports name it as in a model of that one shape.
+void name_views_as_inputs(om::Model& path) {
+  std::map<std::string, std::string> names;
+  for (const om::Op& op : path.ops) {
+    if (op.type != om::kGearView || op.foreign() || op.inputs.size() != 1 || op.outputs.size() != 1) continue;
+    const std::string& input = op.inputs[0].desc.name;
+    if (op.outputs[0].desc.name.ends_with("/" + input)) names.emplace(op.outputs[0].desc.name, input);
+  }
+  const auto rename = [&](om::TensorDesc& desc) {
+    if (const auto found = names.find(desc.name); found != names.end()) desc.name = found->second;
+  };
+  for (om::Op& op : path.ops) {
+    for (om::Input& input : op.inputs) rename(input.desc);
+    for (om::Output& output : op.outputs) rename(output.desc);
+  }
+}
+
 }  // namespace
 
 void apply_gear(const om::Gears& gears, uint32_t gear, om::Model& path, std::vector<std::string>& problems) {
@@ -65,14 +82,12 @@ void apply_gear(const om::Gears& gears, uint32_t gear, om::Model& path, std::vec
       if (!input.source || !geared[input.source]) continue;
       const om::TensorDesc& given = path.ops[input.source].outputs[0].desc;
       if (op.type == om::op_type::kNetOutput) input.desc.type = given.type;
-      // On a path the view shows all of the input, so reports call it as they would in a model of that one shape.
-      if (op.type == om::kGearView && op.outputs.size() == 1 && op.outputs[0].desc.name.ends_with("/" + given.name))
-        op.outputs[0].desc.name = given.name;
       if (op.type == om::op_type::kSwitch || reads_as_compiled(op, input, given)) continue;
       problems.push_back(fmt::format("op {} was compiled for another shape of input {} than {}", quote(op.name),
                                      quote(path.ops[input.source].name), to_string(given.type)));
     }
   }
+  name_views_as_inputs(path);
   if (gear < gears.output_dims.size()) check_outputs(gears.output_dims[gear], path, problems);
 }
 

@@ -85,12 +85,12 @@ graph::NodeId start_gears(FieldReader& reader, Value root, graph::Graph& graph) 
     graph::declare_gears(graph, std::move(gears));
     choice = graph::add_gear_choice(graph, outputs);
   };
-  if (is_sound() && reader.attempt(root.at("gears"), {}, declare)) return choice;
-  // The check of the graph would call each -1 an error too.
+  if (is_sound()) reader.attempt(root.at("gears"), {}, declare);
+  // A -1 is left only after an error, and the check of the graph would report it as another.
   for (const graph::TensorId input : graph.inputs) {
     if (om::count_open_dims(graph.tensors[input].type.shape) > 0) graph.tensors[input].type = {};
   }
-  return {};
+  return choice;
 }
 
 void write_geared_inputs(json::Writer& out, const graph::Graph& graph) {

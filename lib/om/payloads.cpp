@@ -95,6 +95,13 @@ std::string encode_rows(const std::vector<Row>& rows, bool with_lengths) {
   return block;
 }
 
+// ACL refuses a list of strings that has fewer than 8 bytes for each, and ignores what follows the last.
+std::string encode_strings(const std::vector<std::string>& strings) {
+  std::string block = encode_rows(strings, true);
+  block.resize(std::max(block.size(), 8 * strings.size()));
+  return block;
+}
+
 // ACL answers from these blocks while the model is not loaded.
 void append_gears(std::string& bytes, const Gears& gears) {
   constexpr uint32_t kOutputShapesTag = 5;
@@ -102,10 +109,10 @@ void append_gears(std::string& bytes, const Gears& gears) {
   const uint32_t values_tag = 1 + static_cast<uint32_t>(gears.kind);
   append_record(bytes, values_tag, encode_rows(gears.values, gears.kind != Gears::Kind::Batch));
   if (const std::vector<std::string> rows = output_dims_text(gears); !rows.empty())
-    append_record(bytes, kOutputShapesTag, encode_rows(rows, true));
+    append_record(bytes, kOutputShapesTag, encode_strings(rows));
   std::vector<std::string> order;
   for (const Gears::Input& input : gears.inputs) order.push_back(input.name);
-  append_record(bytes, kInputOrderTag, encode_rows(order, true));
+  append_record(bytes, kInputOrderTag, encode_strings(order));
 }
 
 }  // namespace

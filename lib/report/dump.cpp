@@ -137,7 +137,8 @@ class TaskDump {
     }
     return fmt::format("{} ({}){}{}{}", printable(label_of(analysis_, id)), printable(model_.ops[task.op].type),
                        task.kernel ? kernel_text(analysis_.flow.actors[actor]) : "",
-                       task.copy ? fmt::format(" bytes={}", task.copy->count) : "", targets_text(model_, task));
+                       task.copy ? fmt::format(" bytes={}", task.copy->count) : "",
+                       targets_text(model_, task, analysis_.flow.actors[actor].launch));
   }
 
   template <typename... Args>

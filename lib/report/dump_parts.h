@@ -14,7 +14,8 @@ void dump_gears(const analysis::Survey& survey, const Sink& sink);
 // The labels, jumps and activations, and the tasks that no path runs.
 void dump_jumps(const analysis::Survey& survey, bool with_idle_tasks, const Sink& sink);
 
-// Such as ", marks label 3"; empty for other tasks than those of control flow.
-std::string targets_text(const om::Model& model, const om::Task& task);
+// Such as ", marks label 3"; empty for other tasks than those of control flow. `launch` is the task's position among
+// those of its op.
+std::string targets_text(const om::Model& model, const om::Task& task, size_t launch);
 
 }  // namespace omc::report

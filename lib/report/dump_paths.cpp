@@ -36,6 +36,7 @@ void dump_jumps(const analysis::Survey& survey, bool with_idle_tasks, const Sink
   for (const analysis::Run& run : survey.runs) {
     for (const analysis::TaskPath::Step step : run.path.steps) runs[step.task] = true;
   }
+  IdVector<om::OpId, uint32_t> launches(model.ops.size());
   sink("\n== labels and jumps\n");
   for (const om::TaskId id : model.tasks.ids()) {
     const om::Task& task = model.tasks[id];
@@ -43,21 +44,22 @@ void dump_jumps(const analysis::Survey& survey, bool with_idle_tasks, const Sink
     if (!is_control && (runs[id] || !with_idle_tasks)) continue;
     const bool is_named = task.op && analysis::role_of(task.type) == analysis::Role::Work;
     sink(fmt::format("{:>6}  {} on stream {}:{}{}{}\n", id.index(), om::name_of(task.type), task.stream.index(),
-                     is_named ? " " + printable(model.ops[task.op].name) : "", targets_text(model, task),
+                     is_named ? " " + printable(model.ops[task.op].name) : "",
+                     is_named ? targets_text(model, task, launches[task.op]++) : "",
                      is_control ? "" : " (no gear or branch runs it)"));
   }
 }
 
-std::string targets_text(const om::Model& model, const om::Task& task) {
+std::string targets_text(const om::Model& model, const om::Task& task, size_t launch) {
   if (!task.op || !analysis::is_control(task.type)) return {};
   const om::Op& op = model.ops[task.op];
-  std::string text;
+  if (task.type == om::TaskType::StreamActive)
+    return launch < op.started_streams.size() ? fmt::format(", starts stream {}", op.started_streams[launch].index())
+                                              : "";
+  std::string text = task.type == om::TaskType::LabelSet ? ", marks label" : ", goes to label";
+  if (op.labels.size() > 1) text += "s";
   for (const uint32_t label : op.labels) text += fmt::format(" {}", label);
-  for (const om::StreamId stream : op.started_streams) text += fmt::format(" {}", stream.index());
-  const std::string_view verb = task.type == om::TaskType::LabelSet       ? "marks label"
-                                : task.type == om::TaskType::StreamActive ? "starts stream"
-                                                                          : "goes to label";
-  return fmt::format(", {}{}{}", verb, op.labels.size() + op.started_streams.size() > 1 ? "s" : "", text);
+  return text;
 }
 
 }  // namespace omc::report

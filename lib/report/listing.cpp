@@ -106,7 +106,7 @@ class TaskLister {
     listed.module_path = op.module_path;
     listed.attrs = attrs_digest(op);
     listed.labels = op.labels;
-    listed.started_streams = op.started_streams;
+    if (actor.launch < op.started_streams.size()) listed.started_streams.push_back(op.started_streams[actor.launch]);
     if (op.declares_launches || analysis_.flow.actors_of(actor.op).size() > 1) listed.launch_index = actor.launch;
     if (const om::LaunchInfo* info = analysis::launch_info(model_, actor)) listed.launch = info->name;
     if (task.kernel) {
@@ -131,6 +131,11 @@ class TaskLister {
       // A long copy is split into pieces, and each piece starts further into the two tensors.
       move_to(task.copy->src, op.inputs[0].is_const ? model_.weight_addr : model_.base_addr, listed.args[0]);
       move_to(task.copy->dst, model_.base_addr, listed.args[1]);
+      // The copy that clears a switch's index takes its zeros from the weights, and not from the op's input.
+      const uint64_t in_weights = task.copy->src - model_.weight_addr;
+      const bool is_in_memory = task.copy->src - model_.base_addr < model_.memory_size;
+      if (!op.inputs[0].is_const && !is_in_memory && in_weights < model_.weight_size)
+        listed.args[0] = {.kind = "constant", .offset = in_weights};
     }
   }
 

@@ -74,7 +74,7 @@ class FromOnnx(GearTest):
         self.assertIn(b"x" + struct.pack("<4q", -1, 64, -1, 64), blocks[0])
         self.assertEqual(blocks[4], struct.pack("<3I4Q", 2, 2, 2, 1, 3, 2, 1))
         self.assertEqual(blocks[5], struct.pack("<5I", 4, 8, 5, 8, 5) + b"0,0,3,64" b"0,1,2" b"1,0,2,64" b"1,1,2")
-        self.assertEqual(blocks[6], struct.pack("<3I", 2, 1, 1) + b"zx")
+        self.assertEqual(blocks[6], struct.pack("<3I", 2, 1, 1) + b"zx\0\0")  # ACL wants 8 bytes for each name
 
     def test_large_values_need_few_labels(self):
         sizes = [(416, 416), (416, 832), (832, 416), (1080, 1920), (1081, 1920)]
@@ -270,7 +270,7 @@ class FromDescriptions(GearTest):
             with self.subTest(message=message):
                 errors = self.refusal(edited(change))
                 self.assertIn(message, errors)
-                self.assertEqual("negative dim" in errors, message in ("it needs 'gears'", "duplicate name"))
+                self.assertEqual("negative dim" in errors, message == "it needs 'gears'")
 
     def test_flags_must_agree_with_the_gears(self):
         source = geared(lambda size: chain(1, size))

@@ -157,6 +157,15 @@ class Reports(PathsTest):
         step = self.json("explain", "model.om")["paths"][1]["critical_path"][-1]
         self.assertEqual((step["name"], tasks[step["task"]]["op"]), ("gear1/y", "gear1/y"))
 
+    def test_dump_says_what_each_steering_task_does(self):
+        self.compile(graph(ifs([(10, 10)]), inputs=[tensor("x"), tensor("c", [], "bool")]))
+        clear, copy = (task["args"][0] for task in self.read_json("model/tasks.json")["tasks"][:2])
+        self.assertEqual((clear, copy["tensor"]), ({"kind": "constant", "offset": 0}, "c"))
+        self.compile(geared([1, 3], lambda rows: [node(name, ["x"], stream=name) for name in "ab"] + [node("y", "ab")]))
+        tasks = self.read_json("model/tasks.json")["tasks"]
+        self.assertEqual([task["started_streams"] for task in tasks if "started_streams" in task], [[1], [2], [3], [4]])
+        self.assertRegex(self.omc("dump", "model.om").stdout, r"gear0_start, starts stream 1\n.*starts stream 2\n")
+
     def test_diff_pairs_gears_by_their_values(self):
         self.omc("diff", "model/tasks.json", "model.om")
         edited = geared([2, 1, 3])
