@@ -1,59 +1,48 @@
-"""Writes a small decode step, with the inputs and the names that PyTorch's exporter gives one. See docs/serving.md."""
+"""Exports a small decode step from PyTorch. It wrote decode_step.onnx, which docs/decode-step.md compiles."""
 
 import sys
 from typing import Any
 
-import numpy
-import onnx
-from onnx import helper, numpy_helper
+import torch
 
-LAYERS, WORDS, WIDTH = 2, 512, 64
-
-nodes: list[Any] = []
-weights: list[Any] = []
-random = numpy.random.RandomState(0)
+LAYERS, WORDS, WIDTH = 2, 128, 32
 
 
-def node(module: str, op: str, inputs: list[str], output: str = "", **attrs: Any) -> str:
-    output = output or f"{module}/{op}_output_0"
-    nodes.append(helper.make_node(op, inputs, [output], name=f"{module}/{op}", **attrs))
-    return output
+class Layer(torch.nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.q_proj, self.k_proj, self.v_proj, self.o_proj, self.up_proj, self.down_proj = (
+            torch.nn.Linear(WIDTH, WIDTH, bias=False) for _ in range(6))
+
+    def forward(self, x: Any, past_key: Any, past_value: Any) -> Any:
+        key = torch.cat([past_key, self.k_proj(x)], dim=1)
+        value = torch.cat([past_value, self.v_proj(x)], dim=1)
+        scores = self.q_proj(x) @ key.transpose(1, 2) * WIDTH ** -0.5
+        x = x + self.o_proj(scores.softmax(-1) @ value)
+        return x + self.down_proj(self.up_proj(x).relu()), key, value
 
 
-def weight(module: str, rows: int, columns: int) -> str:
-    weights.append(numpy_helper.from_array(random.randn(rows, columns).astype("float16"), f"{module}.weight"))
-    return f"{module}.weight"
+class DecodeStep(torch.nn.Module):
+    """Takes one token for each sequence, and the caches so far. Gives the logits, and caches that are one longer."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.embed_tokens = torch.nn.Embedding(WORDS, WIDTH)
+        self.layers = torch.nn.ModuleList(Layer() for _ in range(LAYERS))
+        self.lm_head = torch.nn.Linear(WIDTH, WORDS, bias=False)
+
+    def forward(self, input_ids: Any, past: list[Any]) -> Any:
+        x, present = self.embed_tokens(input_ids), []
+        for at, layer in enumerate(self.layers):
+            x, key, value = layer(x, past[2 * at], past[2 * at + 1])
+            present += [key, value]
+        return self.lm_head(x), *present
 
 
-def linear(module: str, x: str, rows: int = WIDTH, columns: int = WIDTH, output: str = "") -> str:
-    return node(module, "MatMul", [x, weight(module, rows, columns)], output)
-
-
-def layer(number: int, x: str) -> str:
-    attention, mlp = f"/model/layers.{number}/self_attn", f"/model/layers.{number}/mlp"
-    query = linear(f"{attention}/q_proj", x)
-    keys, values = (node(f"{attention}/{kind}_cache", "Concat",
-                         [f"past.{number}.{kind}", linear(f"{attention}/{kind[0]}_proj", x)],
-                         f"present.{number}.{kind}", axis=1) for kind in ("key", "value"))
-    scores = node(f"{attention}/scores", "MatMul", [query, node(attention, "Transpose", [keys], perm=[0, 2, 1])])
-    mixed = node(attention, "MatMul", [node(attention, "Softmax", [scores]), values])
-    x = node(attention, "Add", [x, linear(f"{attention}/o_proj", mixed)])
-    hidden = node(mlp, "Relu", [linear(f"{mlp}/up_proj", x, columns=4 * WIDTH)])
-    return node(mlp, "Add", [x, linear(f"{mlp}/down_proj", hidden, rows=4 * WIDTH)])
-
-
-def caches(prefix: str, length: str) -> list[Any]:
-    shape: list[Any] = ["batch", length, WIDTH]
-    return [helper.make_tensor_value_info(f"{prefix}.{number}.{kind}", onnx.TensorProto.FLOAT16, shape)
-            for number in range(LAYERS) for kind in ("key", "value")]
-
-
-state = node("/model/embed_tokens", "Gather", [weight("/model/embed_tokens", WORDS, WIDTH), "input_ids"])
-for at in range(LAYERS):
-    state = layer(at, state)
-linear("/lm_head", state, columns=WORDS, output="logits")
-tokens = helper.make_tensor_value_info("input_ids", onnx.TensorProto.INT64, ["batch", 1])
-logits = helper.make_tensor_value_info("logits", onnx.TensorProto.FLOAT16, ["batch", 1, WORDS])
-graph = helper.make_graph(nodes, "decode", [tokens, *caches("past", "past")], [logits, *caches("present", "total")],
-                          weights)
-onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)]), sys.argv[1])
+torch.manual_seed(0)
+past = [f"past.{at}.{kind}" for at in range(LAYERS) for kind in ("key", "value")]
+present = [name.replace("past", "present") for name in past]
+example = torch.zeros(2, 1, dtype=torch.int64), [torch.zeros(2, 7, WIDTH, dtype=torch.float16) for _ in past]
+torch.onnx.export(DecodeStep().half().eval(), example, sys.argv[1], dynamo=False, opset_version=17,
+                  input_names=["input_ids", *past], output_names=["logits", *present],
+                  dynamic_axes={"input_ids": {0: "batch"}, **{name: {0: "batch", 1: "past"} for name in past}})
