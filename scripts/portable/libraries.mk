@@ -13,7 +13,7 @@ all: $(PACKAGED) $(COMPILED) lib/old_glibc.o
 $(PACKAGED): lib/%: packages/usr/lib/$(TRIPLET)/%
 	install -D -m 644 $< $@
 $(COMPILED):
-	mkdir -p lib && $(AR) qcs $@ $^
+	mkdir -p lib && $(RM) $@ && $(AR) qcs $@ $^
 lib/old_glibc.o: $(HERE)old_glibc.c
 	mkdir -p lib && $(CC) -O2 -Wall -Werror -c $< -o $@
 
@@ -27,7 +27,10 @@ lib/libspdlog.a: $(SPDLOG_OBJECTS)
 $(SPDLOG_OBJECTS): FLAGS := -O1 -DSPDLOG_COMPILED_LIB -DSPDLOG_FMT_EXTERNAL
 
 MIMALLOC := $(wildcard downloads/mimalloc-*)
-lib/libmimalloc.a: $(MIMALLOC)/src/static.c.o
+lib/libmimalloc.a: mimalloc.o
+# Its operator new must give way to omc's, as that of the shared library does.
+mimalloc.o: $(MIMALLOC)/src/static.c.o
+	$(TRIPLET)-objcopy --wildcard '--weaken-symbol=_Zn*' $< $@
 $(MIMALLOC)/src/static.c.o: FLAGS := -O2 -DMI_MALLOC_OVERRIDE -I$(MIMALLOC)/include -ftls-model=initial-exec
 
 # The Python package carries ONNX's C++ sources. omc needs the messages and the definitions of the operators.
@@ -38,8 +41,10 @@ lib/libonnx.a: $(ONNX_OBJECTS)
 lib/libonnx_proto.a: generated/onnx/onnx-ml.pb.cc.o
 $(ONNX_OBJECTS): FLAGS := -O1 -std=c++17 -DONNX_ML=1 -DONNX_NAMESPACE=onnx -I$(PYTHON)
 generated/onnx/onnx-ml.pb.cc.o: FLAGS := -O2 -DONNX_API=
+# Debian's headers declare full messages, and this copy of the schema asks for lite ones.
 generated/onnx/onnx-ml.pb.cc:
-	mkdir -p generated && protoc --proto_path=$(PYTHON) --cpp_out=generated onnx/onnx-ml.proto
+	mkdir -p $(@D) && sed /LITE_RUNTIME/d $(PYTHON)/onnx/onnx-ml.proto >$(@D)/onnx-ml.proto
+	protoc --proto_path=generated --cpp_out=generated onnx/onnx-ml.proto
 
 %.c.o: %.c
 	$(CC) $(COMMON) $(FLAGS) -c $< -o $@
