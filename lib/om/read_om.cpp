@@ -42,6 +42,10 @@ class ModelReader {
     const uint64_t weights = model.weights.empty() ? 0 : model.weights[0].data.size();
     if (weights != 0 && weights < model.weight_size) {
       add_defect(model, fmt::format("weight_size is {}, but WEIGHTS_DATA has {} bytes", model.weight_size, weights));
+    } else if (weights == 0 && model.weight_size != 0 && !model.foreign()) {
+      // omc always writes it. Even without constants, a switch's index may be cleared from its zeros.
+      add_defect(model,
+                 fmt::format("weight_size is {}, but the file has no WEIGHTS_DATA partition", model.weight_size));
     }
     if (!mobile_) {
       fold_file_constants(model, weight_folder_);

@@ -104,8 +104,9 @@ std::string index_fault(const om::Model& model, const Dataflow& flow, OpId id) {
   return "does not copy its input to the start of the switch's index";
 }
 
+// Another compiler may leave the partition out if nothing needs it. The reader misses it in any file of omc's.
 void check_weights_are_there(const om::Model& model, Findings& findings) {
-  if (!model.weights.empty()) return;
+  if (!model.foreign() || !model.weights.empty()) return;
   const auto found = std::find_if(model.ops.begin(), model.ops.end(), [](const om::Op& op) {
     return op.type == om::op_type::kConst && !op.outputs.empty() && data_bytes(op.outputs[0].desc) > 0;
   });

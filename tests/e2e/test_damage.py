@@ -167,6 +167,13 @@ class Damage(OmcTest):
                 self.assertEqual(status, 1)
                 self.assertIn(words, output)
 
+    def test_the_partition_of_weights_is_missed_wherever_it_is_needed(self):
+        constants = [dict(tensor("outside"), fill=1), dict(tensor("inside"), fill=2)]
+        only_zeros = graph([CHOICE], inputs=[tensor("x", (2, 16)), tensor("c", [1], "bool")])
+        for description in (graph([node("y", ["x", "outside"])], ["y", "inside"], constants=constants), only_zeros):
+            self.build(description, "--external_weight=1")
+            self.omc("verify", self.write("damaged.om", self.without_partition(WEIGHTS)), status=1)
+
     def test_ops_of_another_tool_that_list_one_output_are_not_judged(self):
         def two_writers(second_name):
             model = chain(1)
