@@ -19,6 +19,7 @@ using Pool = int16_t timing::Cores::*;
 
 struct Launches {
   std::map<std::string, std::vector<LaunchId>> of_group;
+  std::map<program::PinId, std::vector<LaunchId>> of_label;  // collectives of any group
   std::vector<LaunchId> synchronising;  // without collectives. These too cannot go on with a part of their cores
 };
 
@@ -41,6 +42,9 @@ Launches find_launches(const program::Draft& draft) {
       const uint32_t launch = launches[task.op]++;
       const std::vector<std::string> groups = groups_of(draft.model, task, launch);
       for (const std::string& group : groups) found.of_group[group].push_back(id);
+      if (const program::PinId pin = draft.program.launches[id].pin; pin && !groups.empty()) {
+        found.of_label[pin].push_back(id);
+      }
       if (groups.empty() && analysis::surely_waits_for_all_blocks(draft.model, task, launch)) {
         found.synchronising.push_back(id);
       }
@@ -84,6 +88,8 @@ void order_collectives(program::Draft& draft, const Soc& soc) {
   const Launches launches = find_launches(draft);
   for (const auto& [group, ids] : launches.of_group) chain(ids, draft.program);
   if (launches.of_group.size() < 2) return;
+  // One stream runs them in turn anyway. If costs chose that order, two ranks could choose differently and deadlock.
+  for (const auto& [pin, ids] : launches.of_label) chain(ids, draft.program);
   const timing::Cores pools = timing::Machine(soc).pools;
   for (const Pool pool : {&timing::Cores::cube, &timing::Cores::vector, &timing::Cores::cpu}) {
     guard_pool(launches, pool, pools.*pool, draft.program);

@@ -126,9 +126,7 @@ class WaitGraph {
 };
 
 Finding cycle_finding(Ranks ranks, const std::vector<Meeting>& meetings, const std::vector<Wait>& cycle) {
-  Finding finding{.fix =
-                      "give each group a stream label of its own, or run these collectives in one order on every rank "
-                      "with `after`"};
+  Finding finding{.fix = "list these collectives in one order for every rank, and give them all one stream label"};
   std::vector<std::string> steps;
   for (size_t at = 0; at < cycle.size(); ++at) {
     const Wait& wait = cycle[at];
@@ -204,8 +202,7 @@ void check_held_cores(const Analysis& analysis, size_t rank, Findings& findings)
     if (use.wanted <= pools.*pool || unordered == use.holders.end()) continue;
     findings.verdict.unchecked.push_back(
         fmt::format("rank {}: {} and {} may start in either order, and each holds its cores until the other ranks "
-                    "come; up to {} of "
-                    "{} cores may be wanted meanwhile. Compiling the file again orders them",
+                    "come; up to {} of {} cores may be wanted meanwhile. Compiling the file again orders them",
                     rank, analysis::describe(analysis.model, analysis.flow, unordered[0]),
                     analysis::describe(analysis.model, analysis.flow, unordered[1]), use.wanted, pools.*pool));
     return;

@@ -101,6 +101,13 @@ class Deadlocks(RanksTest):
         self.verdict(fused, forward, status=0)
         self.verdict(fused, backward, status=1)
 
+    def test_one_stream_label_keeps_costs_from_choosing_the_order(self):
+        def rank(slow, **fields):
+            nodes = [node(f"to_{name}", ["x"], cost_us=900 if name == slow else 1) for name in "ab"]
+            return self.rank(nodes + [node(name, [f"to_{name}"], collective=name, **fields) for name in "ab"])
+
+        self.assertIn("agree on 2", self.verdict(rank("a", stream="comm"), rank("b", stream="comm"), status=0))
+
     def test_random_ranks_against_a_run_on_paper(self):
         """Each rank runs its collectives in turn. A group's next one ends once all its ranks have come to it."""
         groups = {"ab": (0, 1), "bc": (1, 2), "ca": (2, 0), "all": (0, 1, 2)}
