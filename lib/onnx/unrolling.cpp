@@ -141,6 +141,9 @@ class Unroller::Trips {
 };
 
 ValueIds Unroller::unroll(const Step& step, const Inlining& outer) {
+  if (step.op == "Scan" && step.opset < kFirstScanOpset) {
+    fail("omc unrolls a Scan only from opset {} on; convert the model with onnx.version_converter", kFirstScanOpset);
+  }
   const size_t optional = step.op == "Loop" ? 2 : 0;
   for (size_t i = optional; i < step.inputs.size(); ++i) {
     if (!step.inputs[i]) fail("its input {} is absent", i);
@@ -174,9 +177,6 @@ ValueIds Unroller::unroll_loop(const Step& step, const Inlining& outer) {
 }
 
 ValueIds Unroller::unroll_scan(const Step& step, const Inlining& outer) {
-  if (step.opset < kFirstScanOpset) {
-    fail("omc unrolls a Scan only from opset {} on; convert the model with onnx.version_converter", kFirstScanOpset);
-  }
   const Call call = builder_.call_of(step);
   const auto scanned = static_cast<size_t>(call.positive_attr("num_scan_inputs"));
   if (scanned > step.inputs.size()) fail("it scans {}, and has {}", count_of(scanned, "input"), step.inputs.size());

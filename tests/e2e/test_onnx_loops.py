@@ -96,7 +96,8 @@ class Scans(OnnxTest):
 
     def test_refusals(self):
         inputs = {"state": [4], "a": [2, 4], "b": [2, 4], "longer": [3, 4], "empty": [0, 4], "huge": [5000, 4]}
-        for step, opset, message in ((scan(), 8, "only from opset 9"), (scan("state a longer"), 17, "3 of 'longer'"),
+        for step, opset, message in ((scan(["", "state", "a", "b"]), 8, "only from opset 9"),
+                                     (scan("state a longer"), 17, "3 of 'longer'"),
                                      (scan("state empty empty"), 17, "no trip"),
                                      (scan("state huge a"), 17, "4096 trips"),
                                      (scan(num_scan_inputs=4), 17, "scans 4 inputs"),

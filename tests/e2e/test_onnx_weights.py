@@ -74,6 +74,26 @@ class Rearranging(OnnxTest):
         for name, array in expected.items():
             numpy.testing.assert_array_equal(self.values(exported, name), array, name, verbose=False)
 
+    def test_random_trees_of_folds_never_add_bytes(self):
+        folded = 0
+        for seed in range(10):
+            rng, nodes = random.Random(seed), []
+            arrays = {"w": weight(3, 200, 230, dtype="float32")}
+            constants = dict(arrays)
+            for at in range(6):
+                source = rng.choice(list(arrays))
+                arrays[f"v{at}"] = arrays[source]
+                step, arrays[f"v{at}+"] = random_step(rng, arrays[source], f"v{at}", constants)
+                nodes += [op("Identity", source, f"v{at}"), step]
+            outputs = rng.sample([name for name in arrays if name.endswith("+")], 2)
+            exported = self.imported(model(nodes, outputs=outputs, constants=constants))
+            self.assertLessEqual((self.folder / "export/weights.bin").stat().st_size,
+                                 sum(array.nbytes for array in constants.values()), seed)
+            for name in {each["name"] for each in exported["constants"]} & set(arrays):
+                numpy.testing.assert_array_equal(self.values(exported, name), arrays[name], f"{seed} {name}")
+                folded += name.endswith("+")
+        self.assertGreater(folded, 5)
+
     def test_equal_results_are_stored_once(self):
         w = weight()
         other = w.copy()
