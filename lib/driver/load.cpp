@@ -91,8 +91,8 @@ class Loader {
     }
     if (options_.atc != nullptr && kind_ == SourceKind::Onnx) {
       graph = atc::with_compiled_pieces(std::move(graph), path_, *options_.atc, diagnostics_);
-      annotator_.note_nodes_left_by_atc(graph);
     }
+    if (has_models(graph)) annotator_.note_models(graph);
     custom_ops().warn_of_idle_plugins(graph);
     custom_ops().warn_of_unclaimed_ops(graph, annotator_.selected_nodes());
     if (has_models(graph) && !options_.for_export) graph = sorted(inlined(std::move(graph)));

@@ -23,7 +23,6 @@ using graph::Node;
 using graph::NodeId;
 
 constexpr size_t kNodesNamed = 3;
-constexpr std::string_view kIsModel = "stands for a compiled model";
 
 // What a rule's pattern has found in a node's name or, failing that, in its module path.
 class Match {
@@ -70,7 +69,6 @@ std::string_view obstacle(const graph::Graph& graph, const Node& node, std::stri
   const auto is_one_of = [&](std::initializer_list<std::string_view> keys) {
     return std::find(keys.begin(), keys.end(), key) != keys.end();
   };
-  if (node.model) return key == "stream" ? "" : kIsModel;
   if (node.copy) return key == "stream" ? "" : "is a copy, which has no kernel";
   if (node.opaque) {
     const bool keeps_stream = node.opaque->stream_group || (graph::is_foreign(graph) && !node.stream.empty());
@@ -155,21 +153,24 @@ graph::Graph Annotator::with_annotated_parts(graph::Graph graph, const std::set<
   for (const NodeId id : graph.nodes.ids()) {
     if (!own_nodes.contains(graph.nodes[id].name)) nodes.push_back(id);
   }
-  // What a node could not take for its model now reaches the nodes inside.
-  for (Effect& effect : effects_) {
-    std::erase_if(effect.refusals, [](const auto& entry) { return entry.first.second == kIsModel; });
-  }
+  const std::vector<Effect> before = effects_;
   annotate(graph, nodes);
+  for (size_t at = 0; at < effects_.size(); ++at) {
+    if (effects_[at].kernels > before[at].kernels) effects_[at].models = 0;
+  }
   diagnostics_.throw_errors();
   return graph;
 }
 
-void Annotator::note_nodes_left_by_atc(const graph::Graph& graph) {
+// atc's pieces have taken the place of their nodes, so this counts the nodes that are left.
+void Annotator::note_models(const graph::Graph& graph) {
   for (size_t at = 0; at < effects_.size(); ++at) {
+    const Rule& rule = annotations_.rules[at];
+    const bool suits_models = rule.settings == description::Settings{.stream = rule.settings.stream};
     const size_t left = std::ranges::count_if(graph.nodes, [&](const Node& node) {
-      return selected_.contains(node.name) && Match(annotations_.rules[at], graph, node).found();
+      return (suits_models || !node.model) && selected_.contains(node.name) && Match(rule, graph, node).found();
     });
-    effects_[at].taken_by_atc = effects_[at].kernels - std::min(left, effects_[at].kernels);
+    effects_[at].models = effects_[at].kernels - std::min(left, effects_[at].kernels);
   }
 }
 
@@ -200,8 +201,8 @@ void Annotator::annotate_node(graph::Graph& graph, NodeId id) {
     Effect& effect = effects_[at];
     ++(runs_kernel(node) ? effect.kernels : effect.others);
     if (!runs_kernel(node)) continue;
-    if (node.opaque) effect.taken_by_atc = 0;
     const auto takes = [&](std::string_view key) {
+      if (node.model) return key == "stream";  // note_models() sees to the warning
       const std::string_view reason = obstacle(graph, node, key);
       if (!reason.empty()) effect.refusals[{key, reason}].insert(node.name);
       return reason.empty();
@@ -269,9 +270,11 @@ void Annotator::warn_of_rule(size_t rule) const {
                       count_of(nodes.size(), "node"), list_names({nodes.begin(), nodes.end()}, kNodesNamed),
                       refusal.second);
   }
-  if (effect.taken_by_atc > 0) {
-    diagnostics_.warn("{} is lost on {} that atc has compiled; match the names that `omc dump` shows for atc's ops",
-                      label_of(rule), count_of(effect.taken_by_atc, "node"));
+  if (effect.models > 0) {
+    diagnostics_.warn(
+        "{} selects {} for which a compiled model stands, but no node inside a model. It reaches those only in a "
+        "compile, and by the names that `omc dump` shows",
+        label_of(rule), count_of(effect.models, "node"));
   }
   if (effect.kernels > 0) return;
   const Rule& idle = annotations_.rules[rule];

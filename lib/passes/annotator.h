@@ -23,8 +23,9 @@ class Annotator {
   graph::Graph annotated(graph::Graph graph, const graph::Problems& problems);
   // The same for the nodes of the graph's linked models, once they are inlined. `own_nodes` names the others.
   graph::Graph with_annotated_parts(graph::Graph graph, const std::set<std::string>& own_nodes);
-  // Notes which of the selected nodes are no longer in the graph, since atc has compiled them.
-  void note_nodes_left_by_atc(const graph::Graph& graph);
+  // Notes the selected nodes for which a compiled model stands by now, be it linked, from a kernel library or from atc.
+  // A rule reaches those only if it also matches nodes inside a model.
+  void note_models(const graph::Graph& graph);
 
   bool idle() const { return !file_; }
   // The names of the nodes that a rule has matched.
@@ -39,7 +40,7 @@ class Annotator {
   struct Effect {
     size_t kernels = 0;  // selected nodes that run one
     size_t others = 0;
-    size_t taken_by_atc = 0;  // of the kernels, unless the rule has found ops of atc's in their place
+    size_t models = 0;  // of the kernels, those that note_models() has found
     Refusals refusals;
   };
 

@@ -226,6 +226,7 @@ class Library {
               .after = node.after,
               .stream = node.stream,
               .sources = node.sources,
+              .module_path = node.module_path,
               .model = path,
               .branch = node.branch};
     }

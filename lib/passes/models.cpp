@@ -114,7 +114,7 @@ const Models::Part* Models::part_of(const graph::Graph& graph, graph::NodeId id,
 std::vector<Path> Models::weight_files() const {
   std::vector<Path> files;
   for (const auto& [path, part] : parts_)
-    std::ranges::copy(om::weight_file_paths(*part.model, path), back_inserter(files));
+    std::ranges::copy(om::weight_file_paths(*part.model, path), std::back_inserter(files));
   return files;
 }
 

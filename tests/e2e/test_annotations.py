@@ -188,6 +188,18 @@ class OtherInputs(Annotated, TaskListTest):
         self.assertEqual(members, [["p/a", "p/b"], ["p/c"]])
         self.assertRegex(self.warnings, r"\A[^\n]*not set on 1 node \('p/c'\)[^\n]*\n\Z")
 
+    def test_a_rule_that_stops_at_a_model_gets_a_warning(self):
+        self.compile(graph([node("a", ["x"])]), name="part")
+        form = [{"dtype": "float16", "shape": [16, 16]}]
+        self.write("library.json", {"omc_kernel_library": 1, "kernels": [
+            {"op": "Own", "inputs": form, "outputs": form, "model": "part.om", "soc_version": "Ascend910B1"}]})
+        whole = graph([{"name": "p", "model": "part.om", "inputs": ["x"], "outputs": [tensor("y")]},
+                       node("q", ["y"], op="Own", module_path="block")])
+        self.build(whole, "--kernel_library=library.json",
+                   self.rules({"match": "^p$|block", "stream": "side"}, {"match": "^[pq]$", "super_kernel": "s"}))
+        self.assertEqual(self.labels(), {"p/a": "side", "q/a": "side"})
+        self.assertRegex(self.warnings, r"\A.*rule 1 selects 2 nodes for which a compiled model stands.*\n\Z")
+
     def test_a_stream_that_atc_has_labelled_stays(self):
         self.write("atc.om", chain(attrs={"_user_stream_label": "mine"}).finish(["n3"]))
         self.build("atc.om", self.rules({"match": "n2", "stream": "side"}))
@@ -200,7 +212,7 @@ class WithAtc(Annotated, DrivingTest):
         flag = self.rules({"match": "n_a$", "stream": "found"}, {"match": "^n_[bc]$", "stream": "half"},
                           {"match": "^n_b$", "cost_us": 5})
         warning, = (line for line in self.drive(SANDWICH, flag).stderr.splitlines() if "warning" in line)
-        self.assertIn("rule 1 is lost on 1 node that atc has compiled", warning)
+        self.assertIn("rule 1 selects 1 node for which a compiled model stands", warning)
         self.assertIn("'found'", self.omc("dump", "out.om").stdout)
 
 
