@@ -14,10 +14,16 @@ using analysis::Role;
 using verify::Finding;
 using verify::Verdict;
 
+// The first rank that loads the same file as this one.
+size_t first_with_file(std::span<const RankReport> ranks, const RankReport& rank) {
+  return std::ranges::find(ranks, rank.file, &RankReport::file) - ranks.begin();
+}
+
 std::string problem_count(const Verdict& verdict, std::span<const RankReport> ranks = {}) {
   size_t shown = verdict.findings.size();
   size_t omitted = verdict.omitted;
   for (const RankReport& rank : ranks) {
+    if (&ranks[first_with_file(ranks, rank)] != &rank) continue;
     shown += rank.verdict.findings.size();
     omitted += rank.verdict.omitted;
   }
@@ -118,7 +124,10 @@ std::string verdict_json(const Verdict& verdict, const om::Model& model) {
 std::string ranks_text(const verify::RanksVerdict& together, std::span<const RankReport> ranks) {
   std::string text;
   for (size_t at = 0; at < ranks.size(); ++at) {
-    text += verdict_text(ranks[at].verdict, ranks[at].model, fmt::format("rank {}, {}", at, ranks[at].file));
+    const std::string title = fmt::format("rank {}, {}", at, ranks[at].file);
+    const size_t first = first_with_file(ranks, ranks[at]);
+    text += first == at ? verdict_text(ranks[at].verdict, ranks[at].model, title)
+                        : fmt::format("{}: the same file as rank {}\n", printable(title), first);
   }
   return text + lines_of(together.verdict) + fmt::format("{} ranks: {}\n", ranks.size(), closing_line(together, ranks));
 }

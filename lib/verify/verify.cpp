@@ -24,9 +24,14 @@ bool predates_atc(const om::Model& model) {
          std::none_of(model.tasks.begin(), model.tasks.end(), is_end);
 }
 
-// Offsets of on-chip buffers count from another base than memory_size.
+// Offsets of on-chip buffers, and of those that HCCL shares with its peers, count from another base than memory_size.
 bool uses_other_memory(const om::Op& op, const Survey& survey) {
   constexpr int64_t kHbm = 2;
+  constexpr int64_t kPeer = 17;
+  for (const std::string_view name : {"_input_memory_type", "_workspace_type"}) {
+    const auto* list = find_attr<std::vector<int64_t>>(op.attrs, name);
+    if (list != nullptr && std::ranges::count(*list, kPeer) > 0) return true;
+  }
   const auto* types = find_attr<std::vector<int64_t>>(op.attrs, "_output_memory_type");
   return types != nullptr && std::any_of(types->begin(), types->end(), [&](int64_t type) {
            return type > kHbm && !(type == kSchedulerMemory && survey.paths);

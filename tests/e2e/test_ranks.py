@@ -64,7 +64,9 @@ class Agreement(RanksTest):
 
     def test_each_file_is_verified_too(self):
         rank = self.rank([meets("a")])
-        self.assertIn(f"{rank}: 1 problem", self.omc("verify", rank, rank, "--max_memory=1", status=1).stdout)
+        self.assertEqual(self.omc("verify", rank, rank, "--max_memory=1", status=1).stdout.splitlines()[-3:],
+                         [f"rank 0, {rank}: 1 problem", f"rank 1, {rank}: the same file as rank 0",
+                          "2 ranks: 1 problem"])
         self.assertIn("absent.om", self.omc("verify", rank, "absent.om", status=2).stderr)
 
 
@@ -198,6 +200,8 @@ class HcclTasks(RanksTest):
             (self.saved(unordered), 1, "the next collective of their group"),
             (self.reducing(attrs={"_input_mutable": True}), 1, "destroys its input 'n:0', which 'y'"),
             (self.reducing(at=0, size=8192), 1, "memory: "),
+            (self.reducing(workspace=(0, 4096)), 1, "writes 'sum:ws0'"),
+            (self.reducing(workspace=(0, 4096), attrs={"_workspace_type": [17]}), 3, "peer memory"),
             (self.saved(HcclModel().hccl("a", "HcomAllReduce").hccl("b", "HcomAllReduce", at=Model.BLOCK + 4160)), 3,
              "also moves the padding"),
         ]:
