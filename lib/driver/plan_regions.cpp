@@ -14,6 +14,7 @@
 #include "driver/caps.h"
 #include "driver/join_plans.h"
 #include "driver/kept_regions.h"
+#include "driver/streams.h"
 #include "memory/blocks.h"
 #include "om/kinds.h"
 #include "schedule/modelled_time.h"
@@ -100,21 +101,38 @@ class RegionPlanner {
   void plan_region(RegionId id, Room room) {
     Region& region = regions_[id];
     for (const Region::Inner& inner : region.choices) plan_choice(id, inner, room.cap);
-    if (room.wish && room.wish < room.cap.value_or(UINT64_MAX) && try_plan(id, *room.wish)) return;
-    is_in_innermost_ = region.choices.empty();
-    plans_[id].plan = plan(region.program, soc_, options_for(id, room.cap));
-    plans_[id].max_memory = room.cap;
-    is_in_innermost_ = false;
+    RegionPlan& planned = plans_[id];
+    const bool has_wish = room.wish && room.wish < room.cap.value_or(UINT64_MAX);
+    if (std::optional<program::Plan> lean = has_wish ? try_plan(id, options_for(id, room.wish)) : std::nullopt) {
+      planned = {std::move(*lean), room.wish};
+    } else {
+      is_in_innermost_ = region.choices.empty();
+      planned = {plan(region.program, soc_, options_for(id, room.cap)), room.cap};
+      is_in_innermost_ = false;
+    }
+    if (id != RegionId(0) && kept_[id].empty()) drop_streams_that_do_not_pay(id);
   }
 
-  bool try_plan(RegionId id, uint64_t max_memory) {
+  std::optional<program::Plan> try_plan(RegionId id, const PlanOptions& options) const {
     try {
-      plans_[id].plan = plan(regions_[id].program, soc_, options_for(id, max_memory));
-      plans_[id].max_memory = max_memory;
-      return true;
+      return plan(regions_[id].program, soc_, options);
     } catch (const Error&) {
-      return false;
+      return std::nullopt;
     }
+  }
+
+  // plan() takes every stream to be running already, but a branch must start each that it adds.
+  void drop_streams_that_do_not_pay(RegionId id) {
+    RegionPlan& planned = plans_[id];
+    const schedule::Problem problem(regions_[id].program, timing::Machine(soc_, options_.overheads));
+    const auto time_of = [&](const program::Plan& one) {
+      return schedule::modelled_time(problem, one.tasks) + problem.machine.event * (std::ssize(one.tasks.streams) - 1);
+    };
+    if (options_.parallel_streams == 1 || time_of(planned.plan) <= one_stream_bound(problem)) return;
+    PlanOptions serial = options_for(id, planned.max_memory);
+    serial.parallel_streams = 1;
+    std::optional<program::Plan> other = try_plan(id, serial);
+    if (other && time_of(*other) < time_of(planned.plan)) planned.plan = std::move(*other);
   }
 
   // The bytes of all its buffers. Of the branches of a choice, the largest counts.
@@ -141,8 +159,18 @@ class RegionPlanner {
 
   void plan_choice(RegionId around, const Region::Inner& inner, std::optional<uint64_t> cap) {
     program::Program& outer = regions_[around].program;
-    if (cap) *cap -= std::min(*cap, bytes_beside(outer, inner.launch));
     const bool picks_gear = draft_.model.gears && around == RegionId(0);
+    const std::string branches = picks_gear ? "the gears" : inner.choice->branches[0].title + " and the other branches";
+    if (cap) {
+      const uint64_t beside = bytes_beside(outer, inner.launch);
+      if (beside > *cap) {
+        fail(
+            "no plan fits in memory: the inputs, outputs and other tensors around {} take {} bytes ({}), and "
+            "--max_memory is {}",
+            branches, beside, byte_size(beside), *options_.max_memory);
+      }
+      *cap -= beside;
+    }
     program::Launch& launch = outer.launches[inner.launch];
     uint64_t& arena = outer.buffers[inner.arena].size;
     timing::Time longest = 0;
@@ -163,7 +191,7 @@ class RegionPlanner {
       }
     }
     launch.cost += longest;
-    share_outer_stream(inner, launch);
+    share_outer_stream(inner, branches, launch);
   }
 
   void plan_branch(RegionId id, const std::string& title, Room room) {
@@ -193,7 +221,7 @@ class RegionPlanner {
 
   // A branch that ends on the stream of its choice saves a stream and an event pair. But no jump leaves its stream, so
   // all that a choice puts there must fit in one queue, with the wait and the record of a split around it.
-  void share_outer_stream(const Region::Inner& inner, program::Launch& launch) {
+  void share_outer_stream(const Region::Inner& inner, const std::string& branches, program::Launch& launch) {
     const auto entries_for = [&](RegionId id, bool shares) {
       const uint64_t starts = kStart * plans_[id].plan.tasks.streams.size();
       return shares ? starts - kStart + entries_on_last_stream(regions_[id].program, plans_[id]) : starts + kWait;
@@ -209,8 +237,8 @@ class RegionPlanner {
       if (planned.ends_on_outer_stream) used = shared;
     }
     if (used > room) {
-      fail("the labels and jumps around {} take {} entries of one stream's queue, which is capped at {}; {}",
-           inner.choice->branches[0].title, used, room,
+      fail("the labels and jumps around {} take {} entries of one stream's queue, which is capped at {}; {}", branches,
+           used, room,
            options_.max_tasks_per_stream == room ? "raise --max_tasks_per_stream" : "use fewer gears or branches");
     }
     launch.queue_entries = used - kWait - kRecord;

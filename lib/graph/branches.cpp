@@ -65,7 +65,8 @@ class BranchChecker {
   void check_choice(const Node& node) const {
     size_t depth = 1;
     for (BranchId at = node.branch; at; at = graph_.nodes[nesting_.choice_of(at)].branch) ++depth;
-    if (depth > limits::kBranchNesting) fail("gears and branches nest more than {} deep", limits::kBranchNesting);
+    // The choices inside this one would only repeat the error.
+    if (depth == limits::kBranchNesting + 1) fail("gears and branches nest more than {} deep", limits::kBranchNesting);
     check_visible(node.inputs[0], node.branch);
     const bool picks_gear = graph_.gears && !node.branch;
     if (!picks_gear) check_first_input(node);

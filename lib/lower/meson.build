@@ -9,6 +9,7 @@ lib_sources += files(
   'fingerprint.cpp',
   'forms.cpp',
   'fused_launch.cpp',
+  'gear_constants.cpp',
   'interface.cpp',
   'launch_builder.cpp',
   'launch_order.cpp',

@@ -2,7 +2,7 @@
 // 8 need four: for 0, 1, 2 and "3 or more". The widths 416 and 832 would need 418, but their second bytes are 1 and 3,
 // so a switch on that byte needs three. Gears that one switch cannot tell apart go on to another.
 //
-// The search is greedy, in two ways, and takes the better result. It costs O(gears^2 x numbers per gear). Weakness: it
+// The search is greedy, in three ways, and takes the best result. It costs O(gears^2 x numbers per gear). Weakness: it
 // may miss the selection with the fewest labels.
 #include "lower/selection.h"
 
@@ -40,6 +40,10 @@ using IsBetter = bool (*)(const Candidate&, const Candidate&);
 bool has_fewer_labels_per_split(const Candidate& a, const Candidate& b) {
   return a.labels() * b.splits() < b.labels() * a.splits();
 }
+
+// If the gears are all pairs of some heights and some widths, every switch but the first is needed many times. So the
+// dearest goes first.
+bool has_more_labels_per_split(const Candidate& a, const Candidate& b) { return has_fewer_labels_per_split(b, a); }
 
 bool splits_more(const Candidate& a, const Candidate& b) {
   return a.splits() != b.splits() ? a.splits() > b.splits() : a.labels() < b.labels();
@@ -93,7 +97,7 @@ class Search {
 
 std::optional<Selection> smallest(const GearValues& values, uint32_t bytes, uint64_t most_labels) {
   std::optional<Selection> best;
-  for (const IsBetter is_better : {has_fewer_labels_per_split, splits_more}) {
+  for (const IsBetter is_better : {has_more_labels_per_split, has_fewer_labels_per_split, splits_more}) {
     std::optional<Selection> found = Search(values, bytes, is_better).run(most_labels);
     if (!found) continue;
     best = std::move(found);

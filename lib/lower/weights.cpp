@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "lower/gear_constants.h"
 #include "support/bytes.h"
 #include "support/distinct_blobs.h"
 #include "support/error.h"
@@ -25,6 +26,14 @@ std::vector<const graph::Constant*> used_constants(const graph::Graph& graph) {
   return used;
 }
 
+void place_fronts(const std::map<graph::TensorId, graph::TensorId>& fronts, Weights& weights) {
+  std::map<graph::TensorId, uint64_t> offsets;
+  for (const auto& [tensor, offset] : weights.constants) offsets[tensor] = offset;
+  for (auto& [tensor, offset] : weights.constants) {
+    if (const auto whole = fronts.find(tensor); whole != fronts.end()) offset = offsets.at(whole->second);
+  }
+}
+
 [[noreturn]] void refuse_weights(const graph::Tensor& tensor, uint64_t total, const Soc& soc) {
   fail("the weights do not fit the {} of memory of the {}: they reach {} with the constant {}, which is {}",
        byte_size(soc.memory_bytes), soc.name, byte_size(total), quote(tensor.name), to_string(tensor.type));
@@ -37,12 +46,18 @@ Weights place_weights(const graph::Graph& graph, const Soc& soc) {
   std::unordered_map<uint64_t, uint32_t> count_of_size;
   for (const graph::Constant* constant : used) ++count_of_size[constant->data.size()];
 
+  const std::map<graph::TensorId, graph::TensorId> fronts = find_fronts(graph, used);
+
   Weights weights{.size = kBlockAlignment};  // atc leaves the first block unused
   uint64_t next = kBlockAlignment;
   DistinctBlobs duplicates;  // of the weights that share their size with another
   for (const graph::Constant* constant : used) {
     const Blob& data = constant->data;
     const graph::Tensor& tensor = graph.tensors[constant->tensor];
+    if (fronts.contains(constant->tensor)) {
+      weights.constants.push_back({constant->tensor});
+      continue;
+    }
     if (data.size() > soc.memory_bytes) refuse_weights(tensor, next + data.size(), soc);  // before it is read
     uint64_t offset = data.empty() ? 0 : next;
     if (!data.empty() && count_of_size[data.size()] > 1) offset = duplicates.find_or_add(data, next);
@@ -54,6 +69,7 @@ Weights place_weights(const graph::Graph& graph, const Soc& soc) {
     weights.size = round_up(offset + padded_size(data.size(), soc), kBlockAlignment);
     if (weights.size > soc.memory_bytes) refuse_weights(tensor, weights.size, soc);
   }
+  if (!fronts.empty()) place_fronts(fronts, weights);
   return weights;
 }
 

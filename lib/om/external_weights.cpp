@@ -67,7 +67,11 @@ std::vector<bool> pieces_that_can_leave(const Model& model) {
   for (const Op& op : model.ops) {
     for_each_weight_offset(op, [&](uint64_t offset) {
       const auto piece = piece_at(model.weights, offset);
-      if (piece && (offset != model.weights[*piece].offset || op.kind() == OpKind::ControlFlow)) keep(offset);
+      if (!piece) return;
+      const WeightPiece& whole = model.weights[*piece];
+      // A gear's constant may be only the front of a larger gear's, and a file holds exactly one tensor.
+      const bool is_front = op.kind() == OpKind::Const && op.outputs[0].desc.type.known_bytes() < whole.data.size();
+      if (offset != whole.offset || is_front || op.kind() == OpKind::ControlFlow) keep(offset);
     });
   }
   for (const Task& task : model.tasks) {

@@ -12,6 +12,10 @@ namespace {
 
 using Kind = om::Gears::Kind;
 
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
+}
+
 // "1,2,4" for batch sizes, and "416,416;832,832" otherwise. As in atc, one more separator may stand at the end.
 std::vector<std::vector<int64_t>> parse_values(std::string_view text, Kind kind) {
   const char separator = kind == Kind::Batch ? ',' : ';';
@@ -23,8 +27,9 @@ std::vector<std::vector<int64_t>> parse_values(std::string_view text, Kind kind)
     for (const std::string_view number : split(gear, ',')) {
       const std::optional<int64_t> value = parse_signed(trim(number));
       if (!value) {
-        fail("{}: gear {}: {} is no number; expected a list such as {}", flag_of(kind), gears.size() - 1, quote(number),
-             kind == Kind::Batch ? "1,2,4" : "\"416,416;832,832\"");
+        fail("{}: gear {}: {} is no number; expected a list such as {}{}", flag_of(kind), gears.size() - 1,
+             quote(number), kind == Kind::Batch ? "1,2,4" : "\"416,416;832,832\"",
+             is_ascii(number) ? "" : ", in ASCII: a full-width comma or digit is another character");
       }
       values.push_back(*value);
     }

@@ -67,7 +67,8 @@ class Branches(GearTest):
         self.build(nested(12))
         self.imported(nested(12))
         self.assert_same_bytes("export/graph.json")
-        self.assert_one_error(nested(13), "nest more than 12 deep")
+        for depth in (13, 15):
+            self.assert_one_error(nested(depth), "nest more than 12 deep")
 
     def test_branches_share_memory_and_write_their_results_in_place(self):
         def three_steps(name):

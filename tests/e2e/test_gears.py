@@ -8,7 +8,7 @@ import onnx
 
 from driving import STAND_IN, DrivingTest, network
 from harness import graph, node, tensor
-from jumping_run import JumpingFile, JumpingRun, numbers_in
+from jumping_run import JumpingFile, JumpingRun, kernel_result, numbers_in
 from onnx_models import OnnxTest, model, op
 from test_linking import SIZE, Material, part, raw, with_weight
 
@@ -63,6 +63,19 @@ class FromOnnx(GearTest):
         self.assertEqual(file.count("event_num"), max(pairs))
         self.assertGreater(min(pairs), 0)
 
+    def test_a_mask_with_a_row_for_each_sequence_is_stored_once(self):
+        source = model([op("Shape", "x", "size"), op("Expand", "row size", "mask"), op("Add", "x mask", "y")],
+                       {"x": ["n", 64]}, ["y"], {"row": WEIGHT[1]})
+        alone = self.build(source, "--dims=n:40", name="alone")
+        for flags in ([], ["--external_weight=1", "--cann_version=9.0"]):
+            file = self.build(source, "--dims=n:-1", "--dynamic_batch_size=3,40,39,20", *flags)
+            self.assertEqual(file.count("weight_size"), alone.count("weight_size"))
+            for size in (3, 40, 39):
+                x = b"x" * 256 * size
+                run = JumpingRun(file, {"x": x, GEAR_INPUT: struct.pack("<i", size)}, random.Random(0))
+                self.assertEqual(run.outputs[0][:len(x)], kernel_result("Add", [x, WEIGHT[1].tobytes() * size], len(x)))
+            self.assert_same_bytes("model.om", *flags)
+
     def test_acl_finds_the_gears_in_the_ops_and_in_the_summary(self):
         file = self.build(LAYER, "--input_shape=z:-1,64;x:-1,64", "--dynamic_dims=1,3;2,1;")
         case = next(op for op in file.ops.values() if op.text(2) == "Case")
@@ -82,6 +95,13 @@ class FromOnnx(GearTest):
                           "--dynamic_image_size=" + ";".join(f"{h},{w}" for h, w in sizes))
         self.assertEqual([self.launched(file, *size) for size in sizes], [[f"gear{gear}/relu"] for gear in range(5)])
         self.assertLess(file.count("label_num"), 80)
+
+    def test_many_batch_sizes_with_few_lengths_need_few_labels(self):
+        sizes = [(batch, length) for batch in range(1, 21) for length in (100, 200)]
+        file = self.build(IMAGE, "--input_shape=x:-1,1,1,-1",
+                          "--dynamic_dims=" + ";".join(f"{a},{b}" for a, b in sizes))
+        self.assertEqual([self.launched(file, *size) for size in sizes], [[f"gear{gear}/relu"] for gear in range(40)])
+        self.assertEqual(file.count("label_num"), 102 + 2 * 21 + 1)
 
     def test_a_hundred_gears_fit_and_no_more(self):
         sizes = [(batch, length) for batch in (1, 2, 4, 8) for length in range(100, 2600, 100)]
@@ -149,6 +169,7 @@ class FromOnnx(GearTest):
                 ([BATCH[0], "--dynamic_batch_size=4"], "2 to 100 gears, found 1"),
                 ([BATCH[0], "--dynamic_batch_size=1,2,1"], "gear 2 (batch 1) repeats gear 0"),
                 ([BATCH[0], "--dynamic_batch_size=1;2"], "gear 0: '1;2' is no number"),
+                ([BATCH[0], "--dynamic_batch_size=1\uff0c2"], "a full-width comma"),
                 ([BATCH[0], "--dynamic_batch_size=1,0"], "gear 1 (batch 0): each number must be 1 to"),
                 ([BATCH[0], "--dynamic_dims=1,1;2"], "gear 1 (dims 2) has 1 number; expected 2"),
                 ([BATCH[0], "--dynamic_image_size=1,1;2,2"], "input 'x': it is [-1, 64] in ND"),
@@ -210,6 +231,7 @@ class FromDescriptions(GearTest):
         needed = self.build(source).count("memory_size")
         self.assertEqual(self.build(source, f"--max_memory={needed}").count("memory_size"), needed)
         self.assertRegex(self.refusal(source, f"--max_memory={needed - 512}"), r"gear 2 \(batch 8\), .* --max_memory=")
+        self.assertIn("other tensors around the gears take", self.refusal(source, "--max_memory=1000"))
 
     def test_a_smaller_gear_stays_within_the_memory_of_the_largest(self):
         def towers(size):
@@ -225,6 +247,15 @@ class FromDescriptions(GearTest):
                         for size in (63, 64))
         self.assertGreater(small, 1.2 * large)
         self.assertLess(self.build(geared(towers, (63, 64))).count("memory_size"), 1.05 * large)
+
+    def test_a_gear_takes_no_stream_that_costs_more_to_start_than_it_gains(self):
+        for cost, streams in ((12, 1), (40, 3)):
+            def pair(size):
+                return [node("a", ["x"], cost_us=cost), node("b", ["x"], cost_us=cost), node("y", "ab")]
+
+            flags = ["--launch_us=0", "--event_us=5"]
+            self.assertEqual(self.build(graph(pair(1)), *flags).count("stream_num"), 2)
+            self.assertEqual(self.build(geared(pair, (1, 2)), *flags).count("stream_num"), streams)
 
     def test_a_profile_names_the_ops_of_each_gear(self):
         self.write("profile.csv", "Op Name,Task Duration(us)\ngear1/n0,77\n")
