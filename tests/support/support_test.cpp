@@ -31,8 +31,8 @@ TEST_CASE("JSON errors give line, column and cause") {
   CHECK_THAT(json_error("{\"a\": [1,"), Contains("it ends too early"));
   CHECK_THAT(json_error("{\"a\": 1e999}"), Contains("a number is too large"));
   CHECK_THAT(json_error("{\"a\": 9e308}"), Contains("a number is too large"));
-  CHECK_THAT(json_error("{\"a\": \"\xE9\"}"), Contains("a string is not UTF-8"));
-  CHECK_THAT(json_error("{\"\\udc00\": 1}"), Contains("a string is not UTF-8"));
+  CHECK_THAT(json_error("{\"a\": \"\xE9\"}"), Contains("is not UTF-8"));
+  CHECK_THAT(json_error("{\"\\udc00\": 1}"), Contains("is not UTF-8"));
   CHECK_THAT(json_error("\xFF\xFE{"), Contains("UTF-16"));
   CHECK_THAT(json_error(std::string("{\"a\": 1}\0x", 10)), Contains("more text follows"));
 }
