@@ -31,4 +31,5 @@ def diff(runner: Runner, _: Namespace) -> None:
                               ("a copy with other names", other_names)):
                 cost = runner.time(runner.omc, "diff", old, runner.model)
                 yield [graph["name"], f"{tasks:,}", name, cost.seconds, f"{cost.seconds / verify:.2f}", cost.mebibytes]
-    table(["Graph", "Tasks", "`diff` against", "Seconds", "Times `verify`", "MiB"], rows())
+    table(["Graph", "Tasks", "`diff` compares the file with", "Seconds", "Time / time of `verify`", "Memory, MiB"],
+          rows())

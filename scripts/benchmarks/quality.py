@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from . import graphs
-from .runner import Json, Runner, table
+from .runner import Json, Runner, table, with_means
 
 ITEM_BYTES = {"float16": 2, "bfloat16": 2, "float32": 4, "int32": 4, "int64": 8, "int8": 1, "uint8": 1, "bool": 1}
 
@@ -36,12 +36,6 @@ def of_baseline(summary: Json, baseline: dict[str, str] | None) -> float | str:
     return summary["modelled_us"] / float(baseline["ge_best_us"]) if baseline else "-"
 
 
-def with_means(rows: list[list[object]]) -> list[list[object]]:
-    """Adds the geometric mean of each column of ratios."""
-    columns = [[cell for cell in column if isinstance(cell, float)] for column in list(zip(*rows))[1:]]
-    return rows + [["geometric mean", *(geometric_mean(column) if column else "" for column in columns)]]
-
-
 def feature_bytes(summary: Json) -> int:
     return int(summary["memory_size"] - summary["zero_copy_size"])
 
@@ -51,20 +45,20 @@ def schedule(runner: Runner, inputs: Namespace) -> None:
     rows: list[list[object]] = []
     for source in sources:
         result, baseline = planned(runner, source), known.get(source.stem)
-        rows.append([source.stem, result["work_tasks"], f"{result['modelled_us']:.1f}", of_baseline(result, baseline),
-                     result["modelled_us"] / result["lower_bound_us"],
-                     result["modelled_us"] / result["bound_with_events_us"], result["stream_num"], result["event_pairs"],
-                     baseline["ge_best_event_pairs"] if baseline else "-", f"{result['seconds']:.2f}"])
-    table(["Graph", "Nodes", "Modelled µs", "Of GE's best", "Of the bound", "Of that with events", "Streams",
-           "Event pairs", "GE's pairs", "Compile s"], with_means(rows))
+        time = result["modelled_us"]
+        rows.append([source.stem, result["work_tasks"], f"{time:.1f}", of_baseline(result, baseline),
+                     time / result["lower_bound_us"], time / result["bound_with_events_us"], result["stream_num"],
+                     result["event_pairs"], baseline["ge_best_event_pairs"] if baseline else "-"])
+    table(["Network", "Kernels", "Time, µs", "Time / GE's best time", "Time / lower bound",
+           "Time / lower bound with events", "Streams", "Event pairs", "GE's event pairs"], with_means(rows))
 
     rows = []
     for flag in ("--effort=fast", "--effort=normal", "--effort=high", "--event_us=0.5", "--event_us=5"):
         results = [planned(runner, source, flag) for source in sources]
         rows.append([f"`{flag}`", geometric_mean(r["modelled_us"] / r["one_stream_us"] for r in results),
-                     geometric_mean(r["modelled_us"] / r["lower_bound_us"] for r in results),
-                     sum(r["event_pairs"] for r in results), f"{max(r['seconds'] for r in results):.2f}"])
-    table(["Flag", "Of one stream", "Of the bound", "Event pairs in all", "Slowest compile s"], rows)
+                     geometric_mean(r["modelled_us"] / r["bound_with_events_us"] for r in results),
+                     sum(r["event_pairs"] for r in results)])
+    table(["Flag", "Time / time on one stream", "Time / lower bound with events", "Event pairs of all networks"], rows)
 
 
 def peak_in_file_order(graph: Json) -> int:
@@ -93,8 +87,8 @@ def memory(runner: Runner, inputs: Namespace) -> None:
         capped = planned(runner, source, f"--max_memory={serial['memory_size'] * 11 // 10}")
         rows.append([source.stem, peak >> 10, feature_bytes(serial) / peak, feature_bytes(free) / peak,
                      capped["modelled_us"] / free["modelled_us"], of_baseline(capped, known.get(source.stem))])
-    table(["Graph", "Peak in file order, KiB", "One stream, of that", "Default, of that", "Capped time, of uncapped",
-           "Capped time, of GE's best"], with_means(rows))
+    table(["Network", "Peak, KiB", "Memory on one stream / peak", "Default memory / peak",
+           "Time under the cap / default time", "Time under the cap / GE's best time"], with_means(rows))
 
 
 def tradeoff(runner: Runner, inputs: Namespace) -> None:
@@ -102,15 +96,13 @@ def tradeoff(runner: Runner, inputs: Namespace) -> None:
     rows: list[list[object]] = []
     for graph in (graphs.experts(256), graphs.experts(256, 20), graphs.unpacked_weights(1000), graphs.training(200)):
         source = runner.save(graph)
-        serial, plan = planned(runner, source, "--parallel_streams=1"), planned(runner, source)
-        unshared = planned(runner, source, "--disable_reuse_memory")
-        cap = max(plan["zero_copy_size"] + feature_bytes(plan) * 7 // 10, serial["memory_size"])
-        capped = planned(runner, source, f"--max_memory={cap}")
-        rows.append([source.stem, plan["work_tasks"], feature_bytes(serial) >> 10, feature_bytes(plan) >> 10,
-                     plan["modelled_us"] / serial["modelled_us"], plan["modelled_us"] / unshared["modelled_us"],
-                     feature_bytes(capped) >> 10, capped["modelled_us"] / plan["modelled_us"]])
-    table(["Graph", "Nodes", "One stream, KiB", "Default, KiB", "Its time, of one stream", "Of the fastest",
-           "Capped, KiB", "Its time, of the default"], rows)
+        plans = {"one stream": planned(runner, source, "--parallel_streams=1"), "default": planned(runner, source)}
+        if inputs.baseline:
+            baseline = Runner(inputs.baseline, runner.scratch)
+            plans[f"default of {baseline.version()}"] = planned(baseline, source)
+        rows += [[source.stem, name, f"{feature_bytes(plan) / (1 << 20):.1f}", f"{plan['modelled_us']:,.0f}"]
+                 for name, plan in plans.items()]
+    table(["Graph", "Plan", "Memory, MiB", "Time, µs"], rows)
 
 
 def packing(runner: Runner, inputs: Namespace) -> None:
@@ -118,8 +110,8 @@ def packing(runner: Runner, inputs: Namespace) -> None:
     for path in sorted(inputs.packing.glob("*.csv")) if inputs.packing else []:
         name, capacity, _ = path.name.split(".")
         result = runner.summary(runner.save(graphs.packing_instance(path)), "--effort=high")
-        rows.append([name, feature_bytes(result) / int(capacity), f"{result['seconds']:.2f}"])
-    table(["Instance", "Of the capacity", "Compile s"], with_means(rows) if rows else [])
+        rows.append([name, feature_bytes(result) / int(capacity)])
+    table(["Problem", "omc's memory / known solution"], with_means(rows))
 
 
 def replan(runner: Runner, inputs: Namespace) -> None:
@@ -133,7 +125,6 @@ def replan(runner: Runner, inputs: Namespace) -> None:
         before = json.loads(subprocess.check_output([runner.omc, "dump", path, "--format=json"]))
         rows.append([path.stem, before["memory_size"], serial["memory_size"],
                      serial["memory_size"] / before["memory_size"], parallel["stream_num"],
-                     parallel["modelled_us"] / serial["modelled_us"],
-                     f"{max(serial['seconds'], parallel['seconds']):.2f}"])
-    table(["File", "atc's bytes", "omc's, one stream", "Of atc's", "Streams by default", "Their time, of one stream",
-           "Compile s"], with_means(rows) if rows else [])
+                     parallel["modelled_us"] / serial["modelled_us"]])
+    table(["File", "atc's memory, bytes", "omc's memory on one stream, bytes", "omc's memory / atc's memory",
+           "Streams by default", "Default time / time on one stream"], with_means(rows))

@@ -51,4 +51,5 @@ def refit(runner: Runner, _: Namespace) -> None:
             stored_mebibytes = (output.stat().st_size >> 20) / LAYERS
             yield [kind, f"{cost.seconds:.2f}", f"{cost.seconds / copying:.1f}", cost.mebibytes,
                    f"{cost.mebibytes / stored_mebibytes:.1f}"]
-    table(["1 GiB of weights for", "Refit s", "Times `cp`", "MiB", "Times the largest constant"], rows())
+    table(["1 GiB of weights for", "Seconds", "Time / time of `cp`", "Memory, MiB", "Memory / largest constant"],
+          rows())

@@ -3,9 +3,11 @@
 import json
 import subprocess
 import time
+from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Iterable, Sequence
+from statistics import geometric_mean
+from typing import Any, Iterable, Iterator, Sequence
 
 ROOT = Path(__file__).resolve().parents[2]
 Json = dict[str, Any]
@@ -44,9 +46,32 @@ class Runner:
         return self.time(self.omc, "compile", source, f"--output={self.model}", *flags, fresh=self.model, runs=runs)
 
     def summary(self, source: Path, *flags: str) -> Json:
-        """summary.json, and the compile's `seconds`."""
-        cost = self.compile(source, f"--dump={self.scratch}", *flags, runs=1)
-        return dict(json.loads((self.scratch / "summary.json").read_text()), seconds=cost.seconds)
+        """summary.json. The other reports are in the scratch folder."""
+        self.compile(source, f"--dump={self.scratch}", *flags, runs=1)
+        return dict(json.loads((self.scratch / "summary.json").read_text()))
+
+    def export(self, source: Path, *flags: str) -> Json:
+        """The description. The files that it names are in the scratch folder, where `save` writes."""
+        self.time(self.omc, "export", source, f"--output={self.scratch}", *flags, runs=1)
+        return dict(json.loads((self.scratch / "graph.json").read_text()), name="exported")
+
+    def version(self) -> str:
+        return subprocess.check_output([self.omc, "--version"], text=True).strip()
+
+
+def onnx_models(inputs: Namespace) -> Iterator[tuple[Path, list[str]]]:
+    """Each --onnx model, with the flags that it needs."""
+    for model in inputs.onnx:
+        path, _, shape = model.partition("=")
+        yield Path(path), [f"--input_shape={shape}"] if shape else []
+
+
+def with_means(rows: list[list[object]]) -> list[list[object]]:
+    """Adds the geometric mean of each column of ratios."""
+    if not rows:
+        return []
+    columns = [[cell for cell in column if isinstance(cell, float)] for column in list(zip(*rows))[1:]]
+    return rows + [["geometric mean", *(geometric_mean(column) if column else "" for column in columns)]]
 
 
 def table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Iterator
 
 from . import golden, graphs
-from .runner import Runner, table
+from .runner import Runner, onnx_models, table
 
 MANY_NODES = 200_000
 PARTS = 8
@@ -26,9 +26,10 @@ def scale_sources(runner: Runner, inputs: Namespace) -> Iterator[Path]:
     if inputs.graphs:
         yield from sorted(inputs.graphs.glob("*.json"), key=lambda path: path.stat().st_size)
         return
-    for generate in (graphs.inception, graphs.tangle, graphs.slices):
-        for count in (10_000, 100_000, 1_000_000):
+    for generate in (graphs.inception, graphs.slices, graphs.tangle):
+        for count in (10_000, 100_000):
             yield runner.save(generate(count))
+    yield runner.save(graphs.tangle(1_000_000))
 
 
 def scale(runner: Runner, inputs: Namespace) -> None:
@@ -40,7 +41,7 @@ def scale(runner: Runner, inputs: Namespace) -> None:
             # Only this chip's queues hold so many tasks.
             runs, flags = (1, ["--soc_version=Ascend950PR_9599"]) if nodes > MANY_NODES else (3, [])
             parse = min([parse] + [json_load(source)[0] for _ in range(runs - 1)])
-            row: list[object] = [source.stem, f"{nodes:,}", parse]
+            row: list[object] = [source.stem, f"{nodes:,}"]
             for one in runners:
                 try:
                     cost = one.compile(source, *flags, runs=runs)
@@ -50,8 +51,9 @@ def scale(runner: Runner, inputs: Namespace) -> None:
                         raise
                     row += ["refused", "", ""]
             yield row
-    table(["Graph", "Nodes", "`json.load` s", "Compile s", "Times `json.load`", "MiB"]
-          + ["Baseline s", "Times `json.load`", "MiB"] * bool(inputs.baseline), rows())
+    heading = ["Seconds", "Time / time of `json.load`", "Memory, MiB"]
+    heading += [f"{other.version()}: {cell}" for other in runners[1:] for cell in heading]
+    table(["Graph", "Nodes", *heading], rows())
 
 
 def onnx_with_external_data(blob: Path) -> Path:
@@ -82,7 +84,7 @@ def weights(runner: Runner, _: Namespace) -> None:
     for name, source in (("description", runner.save(graph)), ("ONNX external data", onnx_with_external_data(blob))):
         cost = runner.compile(source)
         rows.append([name, f"{cost.seconds:.2f}", f"{cost.seconds / copying:.1f}", cost.mebibytes])
-    table(["1 GiB of weights in", "Compile s", "Times `cp`", "MiB"], rows)
+    table(["1 GiB of weights in", "Seconds", "Time / time of `cp`", "Memory, MiB"], rows)
 
 
 def features(runner: Runner, inputs: Namespace) -> None:
@@ -94,8 +96,10 @@ def features(runner: Runner, inputs: Namespace) -> None:
                            f"--op_plugin={runner.omc.parent}/testdata/plugins/libge_row_norm.so"),
         "a SuperKernel of 1,500 members, `--effort=fast`":
             runner.compile(runner.save(graphs.chain("fused", 1500, super_kernel="all")), "--effort=fast"),
-        "a tangle of 1,000 nodes, `--effort=normal`": runner.compile(runner.save(graphs.tangle(1000))),
     }
+    for effort in ("fast", "normal", "high"):
+        costs[f"a tangle of 1,000 nodes, `--effort={effort}`"] = runner.compile(
+            runner.save(graphs.tangle(1000)), f"--effort={effort}", runs=1 if effort == "high" else 3)
     runner.compile(runner.save(graphs.chain("long", 100_000)), runs=1)
     costs["`verify`, 100,000 tasks"] = runner.time(runner.omc, "verify", runner.model)
     costs["`replay`, 100,000 tasks"] = runner.time(runner.omc, "replay", runner.model,
@@ -105,7 +109,7 @@ def features(runner: Runner, inputs: Namespace) -> None:
         heavy["constants"] = [dict(graphs.tensor("w", [size], "uint8"), fill=1)]
         runner.compile(runner.save(heavy), runs=1)
         costs[f"`dump`, {name} of weights"] = runner.time(runner.omc, "dump", runner.model)
-    table(["Job", "Seconds", "MiB"], ([job, cost.seconds, cost.mebibytes] for job, cost in costs.items()))
+    table(["Job", "Seconds", "Memory, MiB"], ([job, cost.seconds, cost.mebibytes] for job, cost in costs.items()))
     golden.diff(runner, inputs)
 
 
@@ -119,16 +123,15 @@ def explain(runner: Runner, _: Namespace) -> None:
                 cost = runner.time(runner.omc, "explain", runner.model, flag)
                 yield [graph["name"], f"{tasks:,}", f"`{flag}`", cost.seconds, f"{cost.seconds / verify:.2f}",
                        cost.mebibytes]
-    table(["Graph", "Tasks", "`explain`", "Seconds", "Times `verify`", "MiB"], rows())
+    table(["Graph", "Tasks", "Flag of `explain`", "Seconds", "Time / time of `verify`", "Memory, MiB"], rows())
 
 
 def onnx(runner: Runner, inputs: Namespace) -> None:
     rows = []
-    for model in inputs.onnx:
-        path, _, shape = model.partition("=")
-        cost = runner.compile(Path(path), "--effort=fast", *[f"--input_shape={shape}"] * bool(shape))
-        rows.append([Path(path).stem, cost.seconds, cost.mebibytes])
-    table(["ONNX model, `--effort=fast`", "Seconds", "MiB"], rows)
+    for path, flags in onnx_models(inputs):
+        cost = runner.compile(path, "--effort=fast", *flags)
+        rows.append([path.stem, cost.seconds, cost.mebibytes])
+    table(["ONNX model, `--effort=fast`", "Seconds", "Memory, MiB"], rows)
 
 
 def link(runner: Runner, inputs: Namespace) -> None:
@@ -138,4 +141,4 @@ def link(runner: Runner, inputs: Namespace) -> None:
         cost = runner.compile(description)
         launches = json.loads(subprocess.check_output([runner.omc, "dump", runner.model, "--format=json"]))["tasks"]
         rows.append([description.stem, sum("args" in task for task in launches), cost.seconds, cost.mebibytes])
-    table(["Linked models", "Launches", "Seconds", "MiB"], rows)
+    table(["Linked models", "Launches", "Seconds", "Memory, MiB"], rows)
