@@ -1,4 +1,5 @@
 lib_sources += files(
+  'balance.cpp',
   'comparison.cpp',
   'compile.cpp',
   'depfile.cpp',

@@ -4,16 +4,15 @@
 
 #include <algorithm>
 
+#include "driver/balance.h"
 #include "driver/memory_cap.h"
 #include "driver/streams.h"
-#include "driver/tradeoff.h"
 #include "memory/pack.h"
 #include "memory/refit.h"
 #include "program/check.h"
 #include "schedule/modelled_time.h"
 #include "support/error.h"
 #include "support/log.h"
-#include "support/parallel.h"
 #include "support/text.h"
 
 namespace omc::driver {
@@ -49,35 +48,13 @@ class Planner {
       if (!options_.reuse_memory || is_modest) return {std::move(fastest.tasks), std::move(*memory)};
     }
     const Tradeoff tradeoff(program_, problem, streams_, fastest, options_.kept.empty());
-    program::Plan free = balanced(tradeoff, std::move(memory));
+    program::Plan free = balanced_plan(tradeoff, options_.effort, std::move(memory));
     if (free.memory.size <= caps_.memory) return free;
     program::Plan capped = plan_within(tradeoff, caps_.memory, options_.effort);
     return capped.memory.size < free.memory.size ? std::move(capped) : std::move(free);
   }
 
  private:
-  // The tradeoff only counts live bytes, so its choice must prove itself once both schedules are packed. `memory` is
-  // that of the fastest schedule, if it is known already.
-  program::Plan balanced(const Tradeoff& tradeoff, std::optional<program::MemoryPlan> memory) const {
-    const Streams& fastest = tradeoff.fastest;
-    std::optional<Streams> leaner;
-    program::MemoryPlan lean_memory;
-    run_both(
-        [&] {
-          leaner = tradeoff.balanced(options_.effort);
-          if (leaner) lean_memory = plan_memory(leaner->schedule);
-        },
-        [&] {
-          if (!memory) memory = plan_memory(fastest.schedule);
-        });
-    const auto cost = [&](const Streams& streams, const program::MemoryPlan& packed) {
-      return tradeoff.cost(streams.time, static_cast<int64_t>(packed.size - packed.zero_copy_size));
-    };
-    if (leaner && cost(*leaner, lean_memory) < cost(fastest, *memory))
-      return {std::move(leaner->tasks), std::move(lean_memory)};
-    return {fastest.tasks, std::move(*memory)};
-  }
-
   // A memory cap leaves edges and offsets that no second search would find again, so they are taken from the earlier
   // plan. After an edit they are mended. Gives nothing if that is not enough to meet the cap.
   std::optional<program::Plan> with_kept_memory(const Problem& problem) const {

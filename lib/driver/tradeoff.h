@@ -1,13 +1,17 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "driver/streams.h"
 #include "memory/throttle.h"
 
 namespace omc::driver {
+
+// Nobody would miss so little memory, so no time is given up to go below it.
+constexpr int64_t kNegligibleBytes = 256 << 10;
+
+inline bool is_clearly_below(int64_t bytes, int64_t other) { return bytes + bytes / 8 < other; }
 
 // A schedule from which leaner ones are made. Its jobs keep their lanes, and wait where memory is short.
 struct Base {
@@ -27,13 +31,9 @@ struct Tradeoff {
 
   // Time and memory as one figure. Less is better.
   double cost(timing::Time time, int64_t bytes) const;
-  // A schedule that saves more memory than its delay is worth, if there is one.
-  std::optional<Streams> balanced(schedule::Effort effort) const;
 
   // First the fastest schedule, and then list schedules in orders with lower peaks, such as `lean`.
   std::vector<Base> bases(const schedule::Order& lean) const;
-  // A base whose jobs get their memory in the order in which they start.
-  Base timed(schedule::Schedule schedule) const;
 
   const program::Program& program;
   const schedule::Problem& problem;
