@@ -16,13 +16,13 @@ class Tradeoff(OmcTest):
         summary = self.read_json("reports/summary.json")
         return summary["modelled_us"], summary["memory_size"]
 
-    def assert_is_as_good_as(self, description, by_hand):
+    def assert_is_as_good_as(self, description, by_hand, most_memory=1.1):
         best_time, best_size = self.figures(by_hand, "--effort=fast")
         for flags in ([], ["--effort=fast"], ["--effort=fast", f"--max_memory={best_size}"]):
             with self.subTest(flags):
                 time, size = self.figures(description, *flags)
                 self.assertLessEqual(time, 1.01 * best_time)
-                self.assertLessEqual(size, 1.1 * best_size)
+                self.assertLessEqual(size, most_memory * best_size)
 
     def test_experts_take_turns_on_the_streams(self):
         by_hand = graphs.experts(64)
@@ -38,14 +38,23 @@ class Tradeoff(OmcTest):
             node["stream"] = "cube" if at % 2 else "vector"
             if at % 2 == 0 and at >= 4:
                 node["after"] = [f"layer{at // 2 - 2}"]
-        self.assert_is_as_good_as(graphs.unpacked_weights(100), by_hand)
+        # Four buffers need half the events of two, which may be worth their memory.
+        self.assert_is_as_good_as(graphs.unpacked_weights(100), by_hand, most_memory=2)
 
     def test_a_third_less_memory_costs_time(self):
-        for description in (graphs.experts(40), graphs.training(30), graphs.tangle(200)):
-            with self.subTest(description["name"]):
-                time, size = self.figures(description, "--effort=fast")
-                capped_time, _ = self.figures(description, "--effort=fast", f"--max_memory={size * 7 // 10}")
+        cases = [(description, "fast") for description in (graphs.experts(40), graphs.training(50), graphs.tangle(200))]
+        for description, effort in cases + [(graphs.training(50), "normal")]:
+            with self.subTest(description["name"], effort=effort):
+                time, size = self.figures(description, f"--effort={effort}")
+                capped_time, _ = self.figures(description, f"--effort={effort}", f"--max_memory={size * 7 // 10}")
                 self.assertGreater(capped_time, 1.005 * time)
+
+    def test_a_leaner_plan_never_breaks_the_cap_on_events(self):
+        for events in (2, 6):
+            time, _ = self.figures(graphs.training(30), "--effort=fast", f"--max_events={events}")
+            summary = self.read_json("reports/summary.json")
+            self.assertLessEqual(summary["event_num"], events)
+            self.assertLessEqual(time, summary["one_stream_us"])
 
     def test_each_gradient_is_used_at_once_whatever_the_order_of_the_file(self):
         cap = (8 << 20) + 103 * (65 << 10)  # one gradient, and all activations
