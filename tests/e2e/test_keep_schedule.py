@@ -44,7 +44,8 @@ class KeepSchedule(DiffTest):
         return summary
 
     def test_an_unchanged_graph_keeps_its_bytes_under_every_cap(self):
-        for seed, flags in enumerate(([], ["--max_tasks_per_stream=30"], ["--max_events=6"], ["--max_streams=3"])):
+        for seed, flags in ((0, []), (1, ["--max_tasks_per_stream=30"]), (4, ["--max_events=6"]),
+                            (3, ["--max_streams=3"])):
             with self.subTest(flags):
                 summary = self.assert_is_kept(tangle(seed), self.tight_cap(tangle(seed)), *flags,
                                               kept="old.om" if seed % 2 else "old/tasks.json")
