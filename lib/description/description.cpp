@@ -123,9 +123,10 @@ class DescriptionReader {
   void read_nodes(Value list, Where where) {
     Names& names = where.names;
     if (where.branch) check_node_count(list, graph_.nodes.size() + list.elements().size());
+    size_t position = 0;
     for (const Value object : list.elements()) {
       const NodeId id = objects_.add(object);
-      const Subject subject = subject_of("node", object, id.index(), where.gear);
+      const Subject subject = subject_of("node", object, position++, where.gear);
       Node& node = graph_.nodes.emplace_back();
       node.name = names.in_graph(subject.name);
       node.branch = where.branch;

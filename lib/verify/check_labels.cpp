@@ -5,6 +5,7 @@
 #include "analysis/cells.h"
 #include "analysis/names.h"
 #include "support/error.h"
+#include "support/limits.h"
 #include "support/text.h"
 #include "verify/checks.h"
 
@@ -12,8 +13,6 @@ namespace omc::verify {
 namespace {
 
 using om::TaskType;
-
-constexpr uint32_t kMostLabels = 65'535;  // in a process, and so in a model and in a list
 
 std::string_view op_type_for(TaskType type) {
   switch (type) {
@@ -30,8 +29,8 @@ class LabelCheck {
       : model_(model), flow_(flow), findings_(findings) {}
 
   void run() {
-    if (model_.label_num > kMostLabels) {
-      reject({}, "label_num is {}, but the runtime allows {}", model_.label_num, kMostLabels);
+    if (model_.label_num > limits::kLabels) {
+      reject({}, "label_num is {}, but the runtime allows {}", model_.label_num, limits::kLabels);
     }
     for (const OpId id : model_.ops.ids()) check_op(id);
     for (const TaskId id : model_.tasks.ids()) check_task(id);

@@ -291,6 +291,7 @@ class FromDescriptions(GearTest):
                 (lambda _, gear: gear.update(dims=[1]), "gear 1 (batch 1) repeats gear 0"),
                 (lambda _, gear: gear.update(dims=["2"]), "gear 1: expected an integer"),
                 (lambda _, gear: gear["nodes"][0].update(cost="1"), "gear 1: node 'n0': unknown key 'cost'"),
+                (lambda _, gear: gear["nodes"][0].pop("name"), "gear 1: node 0: the key 'name' is missing"),
                 (lambda _, gear: gear.update(model="m.om"), "takes the place of 'nodes'"),
                 (lambda source, _: source.update(nodes=[]), "each gear lists its own nodes"),
                 (lambda source, _: source.update(input_order=["z"]), "the name of an input"),
