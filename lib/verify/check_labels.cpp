@@ -4,6 +4,7 @@
 
 #include "analysis/cells.h"
 #include "analysis/names.h"
+#include "om/subgraphs.h"
 #include "support/error.h"
 #include "support/limits.h"
 #include "support/text.h"
@@ -88,11 +89,23 @@ class LabelCheck {
     }
   }
 
+  // A subgraph's Data op only stands for a tensor outside. Gives none if omc cannot follow the subgraphs.
+  OutputRef writer_of(OutputRef cell) {
+    if (model_.ops[cell.op].graph == 0 || model_.ops[cell.op].type != om::op_type::kData) return cell;
+    try {
+      if (!std::exchange(has_merged_, true)) merged_ = om::with_merges(model_);
+    } catch (const Error&) {
+      return {};  // the verdict names that as unchecked
+    }
+    return merged_ ? source_of(*merged_, {cell.op, cell.port}) : OutputRef();
+  }
+
   void check_cell(TaskId id, const om::Op& op) {
     const OutputRef cell = op.inputs.size() == 1 ? source_of(model_, op.inputs[0]) : OutputRef();
     if (!cell.op) return reject({id}, "{} needs exactly one input, its index", name(id));
     const bool in_scheduler = reads_scheduler_memory(op, 0);
-    if (in_scheduler != is_in_scheduler_memory(model_.ops[cell.op], cell.port)) {
+    if (const OutputRef writer = writer_of(cell);
+        writer.op && in_scheduler != is_in_scheduler_memory(model_.ops[writer.op], writer.port)) {
       reject({id}, "{} and the op that writes its index give that different memory types", name(id));
     }
     const ByteRange bytes = ByteRange::at(op.inputs[0].offset, sizeof(uint32_t));
@@ -119,6 +132,8 @@ class LabelCheck {
   const om::Model& model_;
   const Dataflow& flow_;
   Findings& findings_;
+  bool has_merged_ = false;  // merged_ is made once, when it is first needed
+  std::optional<om::Model> merged_;
   std::map<uint32_t, Use> uses_;
   std::map<OpId, size_t> starts_;
   std::unordered_set<int64_t> op_ids_;

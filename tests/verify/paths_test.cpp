@@ -83,12 +83,14 @@ bool every_path_verifies(const om::Model& model) {
 TEST_CASE("a few paths give the verdict of all of them") {
   std::array<size_t, 2> verdicts{};
   size_t hidden = 0;  // faults that no surveyed path shows
-  for (uint64_t seed = 0; seed < 80; ++seed) {
+  for (uint64_t seed = 0; seed < 160; ++seed) {
     Branching subject(seed / 2, {.switches = 2, .subgraphs = seed % 2 == 1});
     Random random(seed);
     const auto any_op = [&] { return subject.movable[random.below(subject.movable.size())]; };
     const OpId moved = any_op();
-    subject.move(moved, subject.model().ops[any_op()].outputs[0].offset);
+    // The first value lives across both switches, so a branch of one can destroy it for a branch of the other.
+    const OpId overwritten = seed % 4 < 2 ? subject.movable[0] : any_op();
+    subject.move(moved, subject.model().ops[overwritten].outputs[0].offset);
     const Verdict verdict = verify(subject.file);
     INFO("seed " << seed << ": " << complaints(subject.file));
     CHECK(verdict.unchecked.empty());
@@ -121,24 +123,28 @@ TEST_CASE("too many branches that depend on one another are not judged") {
 }
 
 TEST_CASE("the budget for time holds for the slowest combination of branches") {
-  Branching subject(5, {.switches = 4});
-  om::Model& model = subject.model();
-  Random random(0);
-  for (const Branching::Leaf& leaf : subject.leaves)
-    model.ops[leaf.last].launches = {{.core = Core::None, .cost_us = 100.0 * random.between(1, 50)}};
-  const Paths paths(model);
-  timing::Time longest = 0;
-  for (int tried = 0; tried < 200; ++tried) {
-    const TaskPath path = paths.walk({}, [&](ConditionId id) { return random.below(paths.branch_count(id)); });
-    longest = std::max(longest, model_timeline(Run(path, paths.project(path)).analysis).end);
+  size_t added = 0;  // slowest paths that the cover of the branches lacks
+  for (uint64_t seed = 5; seed < 8; ++seed) {
+    Branching subject(seed, {.switches = 4});
+    om::Model& model = subject.model();
+    Random random(seed);
+    for (const Branching::Leaf& leaf : subject.leaves)
+      model.ops[leaf.last].launches = {{.core = Core::None, .cost_us = 100.0 * random.between(1, 50)}};
+    const Paths paths(model);
+    timing::Time longest = 0;
+    for (int tried = 0; tried < 200; ++tried) {
+      const TaskPath path = paths.walk({}, [&](ConditionId id) { return random.below(paths.branch_count(id)); });
+      longest = std::max(longest, model_timeline(Run(path, paths.project(path)).analysis).end);
+    }
+    const Survey survey(model);
+    added += survey.slowest().repeats ? 1 : 0;
+    for (const double more_us : {-1.0, 1.0}) {
+      Verdict verdict;
+      check_budget(subject.file, survey, {.us = timing::to_us(longest) + more_us}, verdict);
+      CHECK(verdict.proven() == (more_us > 0));
+    }
   }
-  const Survey survey(model);
-  CHECK(survey.slowest().repeats);
-  for (const double more_us : {-1.0, 1.0}) {
-    Verdict verdict;
-    check_budget(subject.file, survey, {.us = timing::to_us(longest) + more_us}, verdict);
-    CHECK(verdict.proven() == (more_us > 0));
-  }
+  CHECK(added > 0);
 }
 
 TEST_CASE("each gear must reach the ops of its own shape") {
