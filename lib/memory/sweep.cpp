@@ -1,8 +1,8 @@
 // An allocator that runs through the task list. A freed range remembers its last owner, and a block may take it only
 // if that owner is before it; earlier owners then are too. Past the owner's horizon the range belongs to nobody and
 // merges with its like. The search for a range is bounded, so the cost is O(blocks log blocks). It sees no future, and
-// so fragments more than packing by size does. The worst of that comes from long-lived blocks that settle in the holes
-// between short-lived ones, so where much may be saved, a second run keeps the two kinds apart.
+// so fragments more than packing by size does. The worst of that comes from long-lived or tiny blocks that settle in
+// the holes between the others, so where much may be saved, a second run keeps the three kinds apart.
 #include "memory/sweep.h"
 
 #include <algorithm>
@@ -15,6 +15,7 @@ namespace {
 
 constexpr size_t kProbes = 96;
 constexpr uint32_t kLongLife = 128;        // ticks
+constexpr uint64_t kTinyShare = 256;       // of the largest block, one in so many
 constexpr uint64_t kBytesWorthARun = 256;  // for each block
 
 class Sweep {
@@ -130,7 +131,9 @@ Offsets pack_by_sweep(const Blocks& blocks, const Lifetimes& lifetimes) {
   if (together.top() <= blocks.peak() + kBytesWorthARun * blocks.blocks.size()) return std::move(together).offsets();
   Sweep apart(blocks, lifetimes);
   apart.place(lives_long);
-  apart.place([](const Block& block) { return !lives_long(block); });
+  const uint64_t tiny = std::ranges::max(blocks.blocks, {}, &Block::size).size / kTinyShare;
+  apart.place([&](const Block& block) { return !lives_long(block) && block.size <= tiny; });
+  apart.place([&](const Block& block) { return !lives_long(block) && block.size > tiny; });
   return std::move(apart.top() < together.top() ? apart : together).offsets();
 }
 

@@ -61,6 +61,10 @@ class Tradeoff(OmcTest):
         _, size = self.figures(graphs.training(100), "--effort=fast", f"--max_memory={cap}")
         self.assertGreater(size, 8 << 20)
 
+    def test_a_deep_model_needs_no_more_memory_than_one_of_its_layers(self):
+        one, deep = (self.figures(graphs.experts(256, layers), "--effort=fast")[1] for layers in (1, 5))
+        self.assertLess(deep, 1.05 * one)
+
     def test_under_one_cap_a_layer_takes_as_long_in_a_deep_model(self):
         shallow, deep = (self.figures(graphs.experts(128, layers), "--effort=fast", f"--max_memory={21 << 20}")[0]
                          / layers for layers in (2, 12))
