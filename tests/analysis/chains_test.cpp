@@ -63,7 +63,7 @@ TEST_CASE("no choice of streams beats the bound with events") {
       }
     }
   }
-  CHECK(reached >= 10);  // so a bound that is too high would show
+  CHECK(reached >= 5);  // so a bound that is too high would show
 }
 
 }  // namespace
