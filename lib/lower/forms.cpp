@@ -8,6 +8,7 @@
 
 #include "graph/problems.h"
 #include "om/args_table.h"
+#include "om/call_digest.h"
 #include "om/cann_needs.h"
 #include "support/bytes.h"
 #include "support/text.h"
@@ -73,6 +74,7 @@ void choose_for_launches(om::Op& op, const std::vector<Declared>& launches, Cann
     if (one.info.core == Core::AiCpu) one.task.kernel->kernel_type = om::KernelType::AiCpu;
     if (one.info.core == Core::Mix && soc.family.ffts_plus && !one.has_sync_address()) {
       one.task.kernel->args_format.insert(0, kSyncAddress);
+      op.launches[one.position].call_digest = om::call_digest(*one.task.kernel);
     }
   }
 }

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "support/sort_unique.h"
-
 #include "om/call_digest.h"
+#include "support/sort_unique.h"
 
 namespace omc::lower {
 
