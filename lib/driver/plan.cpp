@@ -119,7 +119,7 @@ program::Plan plan(const program::Program& program, const Soc& soc, const PlanOp
     if (planned.memory.size <= cap) return planned;
     least = std::min(least, planned.memory.size);
   }
-  const bool blames_weights = options.max_memory != cap && options.weight_size > kBlockAlignment;
+  const bool blames_weights = options.max_memory != cap && options.weight_size > 0;
   fail("no plan fits in memory: the least found is {} bytes ({}) {}, inputs and outputs included, and {}{}", least,
        byte_size(least), options.reuse_memory ? "even on one stream" : "with no reuse",
        cap_text(cap, options.max_memory, "--max_memory", soc),

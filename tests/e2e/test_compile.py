@@ -76,7 +76,7 @@ class Caps(OmcTest):
                          "the least found is 4096 bytes .* --max_memory is 1000")
         self.assertRegex(self.refusal(chain(9), "--max_tasks_per_stream=3"), "capped at 3 entries.* needs 4")
         huge = graph([node("y", ["x"], shape=[1 << 18, 1 << 18])])
-        self.assertIn("the cap on the Ascend910B1 is 68719476736", self.refusal(huge))
+        self.assertIn(f"the cap on the Ascend910B1 is {(64 << 30) - 512}, after 512 B of weights", self.refusal(huge))
 
     def test_memory_reuse_can_be_turned_off(self):
         self.assertEqual(self.summary(chain(9))["memory_size"], 4 * 1024)
