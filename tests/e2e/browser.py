@@ -61,7 +61,7 @@ class BrowserTest(OmcTest):
         self.assertEqual([message for message in console if "getImageData" not in message], [])
 
     def show(self, description, *flags, address=""):
-        self.compile(description, *flags)
+        self.compile(description, "--launch_us=2", *flags)
         self.open(address=address)
 
     def open(self, model="model.om", *flags, address=""):

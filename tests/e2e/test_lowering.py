@@ -43,8 +43,9 @@ class OpTypes(TaskListTest):
     def test_the_types_that_omc_writes_itself_are_reserved_in_the_schema_too(self):
         schema = json.loads((ROOT / "schemas/graph.schema.json").read_bytes())
         reserved = schema["$defs"]["node"]["properties"]["op"]["not"]["anyOf"][1]["enum"]
-        self.assertLessEqual({"MemcpyAsync", "Send", "Recv", "SendMem", "RecvMem"}, set(reserved))
-        for op in reserved:
+        self.assertLessEqual({"Send", "Recv", "SendMem", "RecvMem"}, set(reserved))
+        # The schema lets MemcpyAsync pass, since a node that is a copy has that type.
+        for op in [*reserved, "MemcpyAsync"]:
             self.assertIn(f"the op type '{op}' is reserved", self.refusal(graph([node("a", ["x"], op=op)])))
 
 

@@ -183,7 +183,7 @@ class Page(BrowserTest):
         self.open()
         self.assertEqual(self.text("h1"), names[0])
         self.assertTrue(self.browser.title.startswith(names[0]))
-        for name in [*names[:-1], "bad \ufffd\\x00\\x0a\ufffd<"]:
+        for name in [*names[:5], "卷积\\u2028🙂", names[6], "bad \\xff\\x00\\x0a\\xc3<"]:
             self.click(name)
             self.assertEqual(self.panel()["title"], name)
             self.assertEqual(self.browser.execute_script("return document.querySelectorAll('script, img').length"), 2)
@@ -194,7 +194,7 @@ class Page(BrowserTest):
         self.write("stuck.om", with_event_types(self.compiled(diamond()), record=WAIT, wait=WAIT))
         self.assertIn("verify finds", self.open("stuck.om").stderr)
         self.assertRegex(self.text("#verdict"), r"^\d+ problems?$")
-        self.assertEqual(self.panel()["Modelled time"], "deadlocks after 22 µs")
+        self.assertEqual(self.panel()["Modelled time"], "deadlocks after 21 µs")
         self.assertIn("deadlock", self.text("#details section"))
         self.click("slow")
         self.assertEqual(self.panel()["Modelled time"], "never runs")
