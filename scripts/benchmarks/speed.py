@@ -1,6 +1,7 @@
 """How long omc takes, and how much memory."""
 
 import json
+import os
 import subprocess
 import time
 from argparse import Namespace
@@ -24,7 +25,7 @@ def json_load(path: Path) -> tuple[float, int]:
 
 def scale_sources(runner: Runner, inputs: Namespace) -> Iterator[Path]:
     if inputs.graphs:
-        yield from sorted(inputs.graphs.glob("*.json"), key=lambda path: path.stat().st_size)
+        yield from sorted(inputs.graphs.glob("*.json"), key=os.path.getsize)
         return
     for generate in (graphs.inception, graphs.slices, graphs.tangle):
         for count in (10_000, 100_000):

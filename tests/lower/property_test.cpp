@@ -11,6 +11,7 @@
 #include "lift/proof.h"
 #include "lower/cut_scopes.h"
 #include "lower/lower.h"
+#include "om/forms.h"
 #include "random_graph.h"
 #include "support/random.h"
 #include "verify/verify.h"
@@ -48,7 +49,8 @@ bool is_well_formed(const program::Program& program) {
 
 uint32_t deepest_queue(const om::Model& model) {
   std::vector<uint32_t> depths(model.stream_num);
-  for (const om::Task& task : model.tasks) depths.at(task.stream.index()) += om::queue_entries(task.type);
+  for (const om::Task& task : model.tasks)
+    depths.at(task.stream.index()) += om::queue_entries(om::stored_type(model, task));
   return *std::max_element(depths.begin(), depths.end());
 }
 
