@@ -119,9 +119,13 @@ class RandomPlans(ExplainTest):
         self.compile(tangle(1))
         self.compile(tangle(1), f"--max_memory={self.read_json('model/summary.json')['memory_size'] * 3 // 4}")
         pairs = [pair for pair in self.explain()["events"] if pair["reason"] != "join"]
-        self.assertEqual({pair["reason"] for pair in pairs}, {"data", "memory"})
+        self.assertEqual({pair["reason"] for pair in pairs if pair["tensors"]}, {"data", "memory"})
         for pair in pairs:
             edited = self.edit_tasks(without_event(int(pair["event"].split()[1])))
+            if not pair["tensors"]:  # it frees bytes that the final layout does not reuse
+                self.assertEqual(pair["reason"], "memory")
+                self.omc("verify", edited)
+                continue
             verdict = json.loads(self.omc("verify", edited, "--format=json", status=1).stdout)
             in_danger = {name for finding in verdict["findings"] for name in finding["tensors"]}
             self.assertTrue(in_danger & set(pair["tensors"]), (pair, in_danger))
