@@ -68,6 +68,10 @@ class Manual(OmcTest):
                     broken.append(f"{page.name}: {file}#{anchor}")
         self.assertEqual(broken, [])
 
+    def test_no_output_is_hidden_whole(self):
+        hidden = [command for page in PAGES for command, shown in commands(page) if shown.strip() == "..."]
+        self.assertEqual(hidden, [], "show the lines that matter, or no output at all")
+
     def test_each_readme_lists_every_page(self):
         for readme in READMES:
             unlisted = [page.name for page in TOPICS if f"(docs/{page.name})" not in readme.read_text()]
