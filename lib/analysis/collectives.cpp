@@ -1,5 +1,7 @@
 #include "analysis/collectives.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "om/hccl.h"

@@ -1,5 +1,7 @@
 #include "report/reports.h"
 
+#include <fmt/format.h>
+
 #include "analysis/names.h"
 #include "report/deps.h"
 #include "report/json_parts.h"

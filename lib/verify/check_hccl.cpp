@@ -1,6 +1,8 @@
 // The other checks take an HCCL task for a kernel that reads its inputs and writes its outputs and its workspace. This
 // file has what it does beyond that. HCCL gets only the first address of each side and a count, which for most ops
 // includes the padding, and some ops destroy their inputs.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "analysis/names.h"

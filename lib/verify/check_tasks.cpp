@@ -1,5 +1,7 @@
 // Damage to a single task, or to the data that it needs. The loader takes most such files, and they then compute
 // something else. omc's own tasks are also held against the notes that it wrote with them.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "analysis/actors.h"

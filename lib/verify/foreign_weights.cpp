@@ -1,5 +1,7 @@
 #include "verify/foreign_weights.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 

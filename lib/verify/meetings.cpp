@@ -2,6 +2,8 @@
 // of all ranks is known to hold every file.
 #include "verify/meetings.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 #include <set>

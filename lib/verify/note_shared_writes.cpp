@@ -1,6 +1,8 @@
 // A file says which buffers a launch may write, but not which bytes of them. So two launches of one node that are not
 // ordered, and may both write a buffer, are taken to write different parts. That is right for launches that share out
 // an output, and wrong where a dependency was forgotten, so the verdict says what it rests on.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "analysis/names.h"

@@ -2,6 +2,8 @@
 // against one another by position. Which branch a rank takes depends on its data, which omc cannot see.
 #include "verify/ranks.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
