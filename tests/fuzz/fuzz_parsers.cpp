@@ -43,6 +43,10 @@ std::string chosen_name() {
   return name != nullptr ? name : "";
 }
 
+// A message with these words is a finding. The fuzzer learns them from the comparison, and messages quote the input.
+// So an input that has them is skipped.
+constexpr std::string_view kOwnFault = "fault in omc";
+
 // Runs one command. A refusal does not keep the next one from running.
 template <typename Command>
 void attempt(const Command& command) {
@@ -51,7 +55,7 @@ void attempt(const Command& command) {
     Diagnostics diagnostics;
     command(never_committed, diagnostics);
   } catch (const Error& error) {
-    expect(std::string_view(error.what()).find("fault in omc") == std::string_view::npos, error.what());
+    expect(std::string_view(error.what()).find(kOwnFault) == std::string_view::npos, error.what());
   }
 }
 
@@ -294,6 +298,7 @@ Parser chosen_parser() {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const omc::Parser parser = omc::chosen_parser();
-  omc::attempt([&](auto&...) { parser({reinterpret_cast<const char*>(data), size}); });
+  const std::string_view input(reinterpret_cast<const char*>(data), size);
+  if (input.find(omc::kOwnFault) == std::string_view::npos) omc::attempt([&](auto&...) { parser(input); });
   return 0;
 }
