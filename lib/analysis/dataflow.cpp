@@ -81,7 +81,10 @@ std::vector<Tracer::Value> Tracer::resolve_inputs(OpId id) {
     if (value.buffers.count == 0) continue;
     const auto name = [&] { return quote(tensor_name(source, input.port)); };
     if (!is_constant(value)) {
-      if (input.offset == value.bytes.begin && !input.is_const) continue;
+      // Any place serves for an empty tensor, so a branch does not move such a result to the place of its output.
+      const bool is_empty =
+          input.desc.type.known_bytes() == 0U && source.outputs[input.port].desc.type.known_bytes() == 0U;
+      if ((is_empty || input.offset == value.bytes.begin) && !input.is_const) continue;
       problem(id, "input {} is read at {}offset {}, but {} lies at offset {}", at, input.is_const ? "weight " : "",
               input.offset, name(), value.bytes.begin);
     } else if (!op.foreign() && op.type != om::op_type::kNetOutput && !flow_.actors_of(id).empty() &&

@@ -205,6 +205,14 @@ class FromDescriptions(GearTest):
         self.assertEqual(file.sink.numbers(28), [file.offset("x")])
         self.assertEqual(sum(task.number(2) == 13 for task in file.tasks), 1)  # the copy to the cell
 
+    def test_an_output_may_be_empty(self):
+        source = geared(lambda size: [*chain(1, size), node("none", ["x"], shape=[0, 512])], outputs=["y", "z"])
+        for gear in source["gears"]:
+            gear["outputs"] = ["none", "n0"]
+        self.build(source)
+        self.omc("verify", "model.om")
+        self.assert_same_bytes("model.om")
+
     def test_each_gear_has_its_own_super_kernel(self):
         self.build(geared(lambda size: chain(2, size, super_kernel="layer")))
         found = self.read_json("model/super_kernels.json")["super_kernels"]
