@@ -8,7 +8,7 @@ namespace omc {
 
 using Path = std::filesystem::path;
 
-// A regular file open for reading. Every failure is an Error that names it.
+// A file, or the copy of a pipe, open for reading. Every failure is an Error that names it.
 class InputFile {
  public:
   explicit InputFile(Path path);

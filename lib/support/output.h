@@ -61,7 +61,7 @@ class Outputs {
 // Replaces one file atomically.
 void write_file(const Path& destination, std::string_view bytes);
 
-// From now on SIGINT, SIGTERM and SIGHUP remove temporary files before they end the process, and a closed pipe or
+// From now on the signals that ask a process to end, such as SIGINT, first remove temporary files. A closed pipe or
 // a file size limit is an ordinary write error. Call it before any thread starts.
 void clean_up_on_signals();
 
