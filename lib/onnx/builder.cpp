@@ -55,6 +55,10 @@ ValueId Builder::add_tensor(Name name, TensorType type, std::optional<Blob> data
   return add({{std::move(name.text), std::move(type), std::move(data)}, Value::Kind::Tensor, name.kept, run_time});
 }
 
+ValueId Builder::add_scalar(Name name, DType dtype, int64_t value) {
+  return add_tensor(std::move(name), {dtype}, encode(dtype, Ints{value}));
+}
+
 ValueId Builder::add_failed(bool run_time) { return add({{}, Value::Kind::Failed, false, run_time}); }
 
 Call Builder::call_of(const Step& step) const {

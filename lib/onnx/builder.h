@@ -56,6 +56,7 @@ class Builder {
   ValueId next_id() const { return ValueId(values_.size()); }
   ValueId add(Value value);
   ValueId add_tensor(Name name, TensorType type, std::optional<Blob> data);
+  ValueId add_scalar(Name name, DType dtype, int64_t value);
   ValueId add_failed(bool run_time);
 
   // Fails unless every input is a tensor.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "onnx/numbers.h"
 #include "support/limits.h"
 
 namespace omc::onnx_import {
@@ -75,12 +74,8 @@ ValueId at(Builder& builder, const Step& step) {
   return pass_on(builder, step, items[position(builder, step, 1, items, std::ssize(items))]);
 }
 
-ValueId scalar(Builder& builder, const Step& step, DType dtype, int64_t value) {
-  return builder.add_tensor(step.outputs[0], {dtype}, encode(dtype, Ints{value}));
-}
-
 ValueId length(Builder& builder, const Step& step) {
-  return scalar(builder, step, DType::Int64, std::ssize(sequence_in(builder, step)));
+  return builder.add_scalar(step.outputs[0], DType::Int64, std::ssize(sequence_in(builder, step)));
 }
 
 ValueId split_to_sequence(Builder& builder, const Step& step) {
@@ -129,7 +124,7 @@ ValueIds content_of(Builder& builder, const Step& step) {
 }
 
 ValueId has_element(Builder& builder, const Step& step) {
-  return scalar(builder, step, DType::Bool, std::ssize(content_of(builder, step)));
+  return builder.add_scalar(step.outputs[0], DType::Bool, std::ssize(content_of(builder, step)));
 }
 
 ValueId get_element(Builder& builder, const Step& step) {

@@ -7,6 +7,7 @@
 #include "graph/gears.h"
 #include "om/gears.h"
 #include "onnx/interface.h"
+#include "onnx/named_dims.h"
 #include "onnx/names.h"
 #include "support/limits.h"
 #include "support/text.h"
@@ -85,11 +86,7 @@ class Joiner {
 InterfaceFlags flags_for_gear(const InterfaceFlags& flags, const om::Gears& gears, size_t gear, size_t given) {
   const std::vector<Shape> shapes = om::shapes_in_gear(gears, gear);
   std::vector<std::string> entries;
-  for (size_t at = 0; at < given; ++at) {
-    std::vector<std::string> dims;
-    for (const int64_t dim : shapes[at]) dims.push_back(std::to_string(dim));
-    entries.push_back(gears.inputs[at].name + ":" + join(dims, ","));
-  }
+  for (size_t at = 0; at < given; ++at) entries.push_back(shape_entry(gears.inputs[at].name, shapes[at]));
   return {.input_shape = join(entries, ";"),
           .input_format = flags.input_format,
           .out_nodes = flags.out_nodes,

@@ -29,14 +29,9 @@ std::string describe(const ValueInfo& input) {
 
 // The entry for one input, with 1 for each dim that nothing fixes.
 std::string suggested_entry(const ValueInfo& input, const GivenShapes& given) {
-  std::vector<std::string> dims;
-  if (const auto found = given.find(input.name); found != given.end()) {
-    for (const int64_t dim : found->second) dims.push_back(std::to_string(dim));
-  } else {
-    for (const Dim& dim : input.dims.value_or(std::vector<Dim>(1)))
-      dims.push_back(std::to_string(dim.size.value_or(1)));
-  }
-  return printable(input.name) + ":" + join(dims, ",");
+  Shape shape;
+  for (const Dim& dim : input.dims.value_or(std::vector<Dim>(1))) shape.push_back(dim.size.value_or(1));
+  return shape_entry(printable(input.name), given.contains(input.name) ? given.at(input.name) : shape);
 }
 
 std::string shell_quoted(std::string_view text) {

@@ -1,5 +1,7 @@
 #include "onnx/named_dims.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
@@ -149,6 +151,10 @@ std::optional<std::string> NamedDims::suggestion(const std::vector<const ValueIn
   return join(entries, ";");
 }
 
+std::string shape_entry(std::string_view name, const Shape& shape) {
+  return fmt::format("{}:{}", name, fmt::join(shape, ","));
+}
+
 std::string input_shape_with_dims(const Body& graph, std::string_view input_shape, std::string_view dims) {
   std::vector<std::string> entries;
   Names given;
@@ -162,9 +168,7 @@ std::string input_shape_with_dims(const Body& graph, std::string_view input_shap
     const std::optional<Shape> shape = named.shape_of(input);
     if (given.contains(input.name) || !shape || std::none_of(input.dims->begin(), input.dims->end(), has_name))
       continue;
-    std::vector<std::string> sizes;
-    for (const int64_t size : *shape) sizes.push_back(std::to_string(size));
-    entries.push_back(input.name + ":" + join(sizes, ","));
+    entries.push_back(shape_entry(input.name, *shape));
   }
   return join(entries, ";");
 }

@@ -32,6 +32,9 @@ class NamedDims {
 // Some exporters call every open dim "?".
 inline bool has_name(const Dim& dim) { return !dim.symbol.empty() && dim.symbol != "?"; }
 
+// An entry of --input_shape, such as "image:1,3,224,224".
+std::string shape_entry(std::string_view name, const Shape& shape);
+
 // The value of --input_shape that says the same as these values of the two flags together. It may hold -1.
 std::string input_shape_with_dims(const Body& graph, std::string_view input_shape, std::string_view dims);
 

@@ -11,8 +11,6 @@
 namespace omc::onnx_import {
 namespace {
 
-Types by_libonnx(const Call& call) { return libonnx::infer(call); }
-
 Types broadcast_type(const Call& call) {
   Shape shape;
   for (const Operand* input : call.inputs) shape = broadcast(shape, input->type.shape);
@@ -196,7 +194,7 @@ Rule find_standard_rule(std::string_view domain, std::string_view op) {
        "LRN LeakyRelu Less Log LpNormalization MatMul MatMulInteger Mod Mul Neg Not Or Pow "
        "QLinearMatMul Reciprocal Relu ReverseSequence Round ScatterElements ScatterND Selu Shrink Sigmoid Sign Sin "
        "Sinh Softplus Softsign Sqrt Sub Tan Tanh ThresholdedRelu Trilu Where Xor",
-       by_libonnx},
+       libonnx::infer},
       {"BitwiseNot Celu CumProd Gelu GroupNormalization HardSwish MeanVarianceNormalization Mish RotaryEmbedding "
        "Scatter Swish TensorScatter",
        same_type},

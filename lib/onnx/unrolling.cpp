@@ -159,17 +159,14 @@ ValueIds Unroller::unroll_loop(const Step& step, const Inlining& outer) {
   if (!has_count && !has_condition) fail("it has no trip count and no condition, so it never ends");
   const int64_t most = has_count ? known_number(builder_[inputs[0]], "trip count") : INT64_MAX;
   if (!has_condition && most > limits::kLoopTrips) fail_too_many_trips();
-  const auto scalar = [&](const std::string& name, DType dtype, int64_t value) {
-    return builder_.add_tensor({name}, {dtype}, encode(dtype, Ints{value}));
-  };
   // Without this input the body still gets a condition, but the standard says that the loop ignores it.
-  if (!has_condition) inputs[1] = scalar(step.name.text + "/condition", DType::Bool, 1);
+  if (!has_condition) inputs[1] = builder_.add_scalar({step.name.text + "/condition"}, DType::Bool, 1);
 
   Trips trips(*this, step, outer, {inputs.begin() + 1, inputs.end()}, 1,
               most <= limits::kLoopTrips ? static_cast<size_t>(most) : 1);
   while (trips.count() < most && (!has_condition || known_number(builder_[trips.carried()[0]], "condition") != 0)) {
     inputs = trips.carried();
-    inputs.insert(inputs.begin(), scalar(trips.prefix() + "trip", DType::Int64, trips.count()));
+    inputs.insert(inputs.begin(), builder_.add_scalar({trips.prefix() + "trip"}, DType::Int64, trips.count()));
     if (!trips.add(inputs)) return {};
   }
   const Ints zeros(trips.collectable());
