@@ -3,7 +3,7 @@
 #include "driver/with_atc.h"
 #include "load_flags.h"
 #include "om/atc_views.h"
-#include "report/compile_json.h"
+#include "report/reports.h"
 #include "schedule/window.h"
 #include "support/limits.h"
 #include "support/text.h"

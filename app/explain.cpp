@@ -5,7 +5,7 @@
 #include "gear_flag.h"
 #include "print_in_pieces.h"
 #include "profile_flag.h"
-#include "report/selection.h"
+#include "report/dump.h"
 #include "support/text.h"
 #include "target/soc.h"
 

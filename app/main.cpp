@@ -3,7 +3,7 @@
 #include <new>
 
 #include "commands.h"
-#include "report/compile_json.h"
+#include "report/reports.h"
 #include "support/log.h"
 #include "support/output.h"
 #include "support/text.h"

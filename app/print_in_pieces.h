@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "report/json_parts.h"
+#include "report/sink.h"
 #include "support/output.h"
 
 namespace omc::app {

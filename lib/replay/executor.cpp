@@ -5,8 +5,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "analysis/names.h"
 #include "support/text.h"
 
@@ -14,20 +12,6 @@ namespace omc::replay {
 namespace {
 
 constexpr size_t kBlockedShown = 12;
-
-using Entry = std::pair<uint64_t, QueueId>;
-
-void push(std::vector<Entry>& heap, Entry entry) {
-  heap.push_back(entry);
-  std::push_heap(heap.begin(), heap.end(), std::greater());
-}
-
-Entry pop(std::vector<Entry>& heap) {
-  std::pop_heap(heap.begin(), heap.end(), std::greater());
-  const Entry first = heap.back();
-  heap.pop_back();
-  return first;
-}
 
 ActionId next(ActionId id) { return ActionId(id.index() + 1); }
 
@@ -54,7 +38,8 @@ bool Executor::launch(const std::function<void(ActorId)>& compute) {
     reach_head(stream);
   }
   while (!ready_.empty()) {
-    const auto [priority, queue] = pop(ready_);
+    const auto [priority, queue] = ready_.top();
+    ready_.pop();
     if (!execute(queue, priority, compute)) continue;
     heads_[queue] = next(heads_[queue]);
     reach_head(queue);
@@ -72,7 +57,7 @@ void Executor::reach_head(QueueId queue) {
     if (!queue) return;
     --busy_inner_[queue];
   }
-  if (busy_inner_[queue] == 0) push(ready_, {interleaving_.priority(queue, queues_.actions[heads_[queue]]), queue});
+  if (busy_inner_[queue] == 0) ready_.emplace(interleaving_.priority(queue, queues_.actions[heads_[queue]]), queue);
 }
 
 bool Executor::execute(QueueId queue, uint64_t priority, const std::function<void(ActorId)>& compute) {
@@ -90,7 +75,7 @@ bool Executor::execute(QueueId queue, uint64_t priority, const std::function<voi
     case Act::Record: record(id); break;
     case Act::Wait:
       if (!cells_[action.cell].set_by) {
-        push(cells_[action.cell].blocked, {priority, queue});
+        cells_[action.cell].blocked.emplace(priority, queue);
         return false;
       }
       take(id);
@@ -133,7 +118,9 @@ void Executor::record(ActionId id) {
     });
   }
   cell.set_by = id;
-  if (!cell.blocked.empty()) push(ready_, pop(cell.blocked));
+  if (cell.blocked.empty()) return;
+  ready_.push(cell.blocked.top());
+  cell.blocked.pop();
 }
 
 void Executor::take(ActionId id) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <queue>
 #include <set>
 #include <utility>
 #include <vector>
@@ -25,8 +26,9 @@ class Executor {
   bool launch(const std::function<void(ActorId)>& compute);
 
  private:
-  // A heap of queues by priority.
-  using Waiting = std::vector<std::pair<uint64_t, QueueId>>;
+  // Queues by priority, the lowest on top.
+  using Entry = std::pair<uint64_t, QueueId>;
+  using Waiting = std::priority_queue<Entry, std::vector<Entry>, std::greater<>>;
   struct Cell {
     ActionId set_by;  // none: it is clear
     Waiting blocked;

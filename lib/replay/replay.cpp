@@ -78,21 +78,28 @@ void write_graphs_and_records(const Run& run, const std::deque<Swimlane>& swimla
   const Path& root = run.options.output;
   const report::CoreIds cores(run.launches);
   const Blob all_records = write_records(run.launches, cores, outputs.open(root / kRecordsFile));
-  for (size_t id = 0; id < swimlanes.size(); ++id) {
-    const Swimlane& swimlane = swimlanes[id];
-    const Blob deps = write_deps(swimlane.analysis, swimlane.graph, outputs.open(root / deps_file(id)));
-    const Blob names = write_name_map(swimlane.analysis.model, swimlane.graph, outputs.open(root / name_map_file(id)));
-    Blob records = run.launches.size() == 1 ? all_records : Blob();
-    for (size_t at = 0; at < run.launches.size(); ++at) {
-      if (run.launches[at].callable != id) continue;
-      const Path folder = root / launch_folder(at);
-      copy_to(folder / "deps.json", deps, outputs);
-      copy_to(folder / "name_map.json", names, outputs);
-      if (records.empty()) {
-        records = write_records(run.launches.subspan(at, 1), cores, outputs.open(folder / kRecordsFile));
-      } else {
-        copy_to(folder / kRecordsFile, records, outputs);
-      }
+  struct Files {
+    Blob deps;
+    Blob names;
+    Blob records;  // empty until the callable's first launch has been written
+  };
+  std::vector<Files> made;
+  for (const Swimlane& swimlane : swimlanes) {
+    const report::NumberedGraph alone[] = {{swimlane.analysis, swimlane.graph}};
+    const size_t id = made.size();
+    made.push_back({write_deps(alone, outputs.open(root / deps_file(id))),
+                    write_name_map(swimlane.analysis.model.name, alone, outputs.open(root / name_map_file(id))),
+                    run.launches.size() == 1 ? all_records : Blob()});
+  }
+  for (size_t at = 0; at < run.launches.size(); ++at) {
+    Files& files = made[run.launches[at].callable];
+    const Path folder = root / launch_folder(at);
+    copy_to(folder / "deps.json", files.deps, outputs);
+    copy_to(folder / "name_map.json", files.names, outputs);
+    if (files.records.empty()) {
+      files.records = write_records(run.launches.subspan(at, 1), cores, outputs.open(folder / kRecordsFile));
+    } else {
+      copy_to(folder / kRecordsFile, files.records, outputs);
     }
   }
 }
@@ -102,8 +109,11 @@ void write_merged(const Run& run, Outputs& outputs) {
   const Path folder = run.options.output / kMergedFolder;
   write_records(run.launches, report::CoreIds(run.launches), outputs.open(folder / kRecordsFile),
                 report::TaskIds::Merged);
-  write_merged_deps(run.launches, outputs.open(folder / "deps.json"));
-  write_merged_name_map(run.launches, outputs.open(folder / "name_map.json"));
+  std::vector<report::NumberedGraph> graphs;
+  for (const Launch& launch : run.launches)
+    graphs.push_back({launch.swimlane->analysis, launch.swimlane->graph, launch.first_task, launch.first_func});
+  write_deps(graphs, outputs.open(folder / "deps.json"));
+  write_name_map("merged", graphs, outputs.open(folder / "name_map.json"));
 }
 
 void write_tensors(const Run& run, Outputs& outputs) {
@@ -137,8 +147,7 @@ Replayed replay(const ReplayOptions& options, Outputs& outputs, Diagnostics& dia
   const plugin::Plugins plugins(options.plugins);
   const Outcome outcome = [&] {
     const log::Pass pass("run");
-    return run_session(callables, loaded.others, options.plugins.empty() ? nullptr : &plugins, options.session,
-                       diagnostics);
+    return run_session(callables, loaded.others, plugins, options.session, diagnostics);
   }();
   std::move(loaded.others.begin(), loaded.others.end(), std::back_inserter(callables));
 

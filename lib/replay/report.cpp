@@ -1,7 +1,7 @@
 #include "replay/report.h"
 
 #include "replay/interleaving.h"
-#include "report/json_file.h"
+#include "report/sink.h"
 #include "support/digest.h"
 #include "support/text.h"
 
@@ -27,7 +27,7 @@ void write_callable(const Run& run, size_t id, report::JsonFile& json) {
   json.field("soc_version", callable.model.soc_version).field("tasks", callable.model.tasks.size());
   json.field("streams", callable.queues.streams.size()).field("costs_estimated", callable.timeline.estimated);
   json.field("file", callable.file);
-  if (!callable.path.name.empty()) json.field("path", callable.path.name);
+  json.optional_field("path", callable.path.name);
   json.field("deps", deps_file(id)).field("name_map", name_map_file(id)).end();
 }
 
@@ -41,12 +41,12 @@ void write_outputs(const Run& run, report::JsonFile& json) {
 }
 
 void write_mismatch(const Run& run, const Mismatch& mismatch, report::JsonFile& json) {
-  json.begin_object().field("kind", name_of(mismatch.fault)).field("callable", mismatch.moment.callable);
+  json.field("kind", name_of(mismatch.fault)).field("callable", mismatch.moment.callable);
   json.field("step", mismatch.moment.step).field("order", mismatch.moment.order);
-  json.field("order_name", order_name(run, mismatch.moment)).key("tasks").begin_array();
-  for (const TaskId task : mismatch.tasks)
-    json.value(analysis::number_of(run.callables[mismatch.moment.callable]->model, task));
-  json.end().field("message", mismatch.message).end();
+  json.field("order_name", order_name(run, mismatch.moment));
+  const om::Model& model = run.callables[mismatch.moment.callable]->model;
+  json.values("tasks", mismatch.tasks, [&](TaskId task) { return analysis::number_of(model, task); });
+  json.field("message", mismatch.message);
 }
 
 std::string orders_text(const Run& run) {
@@ -99,10 +99,9 @@ void write_report(const Run& run, OutputFile& file) {
   }
   json.end().field("merged", kMergedFolder).key("outputs").begin_array();
   write_outputs(run, json);
-  json.end().field("mismatch_count", mismatches.count()).key("mismatches").begin_array();
-  for (const Mismatch& mismatch : mismatches.kept()) write_mismatch(run, mismatch, json);
-  json.end();
-  json.finish();
+  json.end().field("mismatch_count", mismatches.count());
+  json.objects("mismatches", mismatches.kept(), [&](const Mismatch& mismatch) { write_mismatch(run, mismatch, json); });
+  json.close();
 }
 
 std::string summary_text(const Run& run) {
@@ -126,9 +125,9 @@ std::string summary_text(const Run& run) {
   text += fmt::format("Ran {} in {}\n", count_of(run.options.session.steps, "step"), orders_text(run));
   size_t tensors = 0;
   for (const std::vector<std::string>& values : outcome.outputs) tensors += values.size();
-  text += fmt::format("Wrote {} of {} launch{}{} to {}\n", run.launches.size(), outcome.launches,
-                      outcome.launches == 1 ? "" : "es", tensors == 0 ? "" : " and " + count_of(tensors, "output"),
-                      printable(run.options.output.native()));
+  text +=
+      fmt::format("Wrote {} of {}{} to {}\n", run.launches.size(), count_of(outcome.launches, "launch"),
+                  tensors == 0 ? "" : " and " + count_of(tensors, "output"), printable(run.options.output.native()));
   for (const Mismatch& mismatch : outcome.mismatches.kept()) {
     text +=
         fmt::format("{}: callable {}, step {}, order {} ({}): {}\n", name_of(mismatch.fault), mismatch.moment.callable,
@@ -137,8 +136,7 @@ std::string summary_text(const Run& run) {
   const size_t count = outcome.mismatches.count();
   const size_t shown = outcome.mismatches.kept().size();
   if (count == 0) return text + "No mismatch\n";
-  return text + fmt::format("{} mismatch{}{}\n", count, count == 1 ? "" : "es",
-                            shown < count ? fmt::format(", {} of them shown", shown) : "");
+  return text + count_of(count, "mismatch") + (shown < count ? fmt::format(", {} of them shown\n", shown) : "\n");
 }
 
 }  // namespace omc::replay

@@ -31,11 +31,10 @@ class Session {
   }
 
   // Files of values, and tensors to save, demand that they are computed. A plugin alone only allows it.
-  void load_hosts(const plugin::Plugins* given, Diagnostics& diagnostics) {
+  void load_hosts(const plugin::Plugins& plugins, Diagnostics& diagnostics) {
     const bool demanded =
         !options_.bindings.inputs.empty() || !options_.bindings.expects.empty() || !options_.bindings.saves.empty();
-    if (!demanded && given == nullptr && options_.bindings.connects.empty()) return;
-    const plugin::Plugins& plugins = given != nullptr ? *given : no_plugins_;
+    if (!demanded && plugins.paths().empty() && options_.bindings.connects.empty()) return;
     if (std::vector<std::string> messages = obstacles(plugins); !messages.empty()) {
       if (demanded) throw Error(std::move(messages));
       return diagnostics.warn("no values are computed: {}", messages.front());
@@ -211,7 +210,6 @@ class Session {
   const Callables& callables_;
   Callables& others_;
   std::vector<const Callable*> all_;  // of both lists, by their numbers
-  const plugin::Plugins no_plugins_{std::vector<Path>()};
   const SessionOptions& options_;
   const std::vector<Binding> bindings_;
   std::map<uint32_t, Baseline> baselines_;
@@ -224,7 +222,7 @@ class Session {
 
 }  // namespace
 
-Outcome run_session(const Callables& callables, Callables& others, const plugin::Plugins* plugins,
+Outcome run_session(const Callables& callables, Callables& others, const plugin::Plugins& plugins,
                     const SessionOptions& options, Diagnostics& diagnostics) {
   Session session(callables, others, options);
   session.load_hosts(plugins, diagnostics);

@@ -39,9 +39,9 @@ struct Outcome {
   }
 };
 
-// Runs the callables in turn for each step, in each order. `plugins` is null if none was given. Allocates tensor memory
-// only if it computes values. `others` are as in Loaded, and the session adds any further path that the values select.
-Outcome run_session(const Callables& callables, Callables& others, const plugin::Plugins* plugins,
+// Runs the callables in turn for each step, in each order. Allocates tensor memory only if it computes values.
+// `others` are as in Loaded, and the session adds any further path that the values select.
+Outcome run_session(const Callables& callables, Callables& others, const plugin::Plugins& plugins,
                     const SessionOptions& options, Diagnostics& diagnostics);
 
 }  // namespace omc::replay

@@ -1,12 +1,11 @@
 #include "report/deps.h"
 
 #include <algorithm>
-#include <array>
 #include <set>
 #include <unordered_map>
 
 #include "analysis/actors.h"
-#include "report/json_file.h"
+#include "report/sink.h"
 #include "support/bytes.h"
 #include "support/digest.h"
 
@@ -48,25 +47,13 @@ uint64_t elements_in(uint64_t bytes, const TensorType* type) {
   return bits == 0 ? bytes : bytes * 8 / bits;
 }
 
-enum class Section : uint8_t { Tasks, Tensors, Edges };
-
-constexpr auto kSections = std::to_array<std::pair<Section, std::string_view>>(
-    {{Section::Tasks, "tasks"}, {Section::Tensors, "tensors"}, {Section::Edges, "edges"}});
-
 // For each address, how many buffers start there so far.
 using Versions = std::unordered_map<uint64_t, uint32_t>;
 
 class DepsWriter {
  public:
-  DepsWriter(const analysis::Analysis& analysis, const TaskGraph& graph, JsonFile& json, Versions& versions,
-             uint32_t first_task = 0, uint32_t first_func = 0)
-      : model_(analysis.model),
-        flow_(analysis.flow),
-        graph_(graph),
-        json_(json),
-        first_task_(first_task),
-        first_func_(first_func),
-        own_(model_.ops.size()) {
+  DepsWriter(const NumberedGraph& launch, JsonFile& json, Versions& versions)
+      : launch_(launch), json_(json), own_(model_.ops.size()) {
     tensors_.reserve(flow_.buffers.size());
     for (const BufferId id : flow_.buffers.ids()) {
       const Buffer& buffer = flow_.buffers[id];
@@ -78,16 +65,18 @@ class DepsWriter {
     }
   }
 
-  void write(Section section) {
-    if (section == Section::Tensors) {
-      for (const BufferId id : flow_.buffers.ids()) write_tensor(id);
-      return;
-    }
-    for (const UnitId id : graph_.units.ids()) section == Section::Tasks ? write_task(id) : write_edges(id);
+  void write_tasks() {
+    for (const UnitId id : graph_.units.ids()) write_task(id);
+  }
+  void write_tensors() {
+    for (const BufferId id : flow_.buffers.ids()) write_tensor(id);
+  }
+  void write_edges() {
+    for (const UnitId id : graph_.units.ids()) write_edges_into(id);
   }
 
  private:
-  std::string task_id(UnitId id) const { return std::to_string(first_task_ + id.index()); }
+  std::string task_id(UnitId id) const { return std::to_string(launch_.first_task + id.index()); }
 
   const TensorType* type_of(const Buffer& buffer) const {
     const bool scratch = buffer.kind == BufferKind::Workspace || buffer.kind == BufferKind::Cleared;
@@ -133,22 +122,22 @@ class DepsWriter {
 
   void write_task(UnitId id) {
     const Unit& unit = graph_.units[id];
-    const auto func_if = [&](bool used) { return used && unit.blocks > 0 ? int64_t{first_func_ + unit.func} : -1; };
+    const auto func_if = [&](bool used) {
+      return used && unit.blocks > 0 ? int64_t{launch_.first_func + unit.func} : -1;
+    };
     json_.begin_object().field("task_id", task_id(id));
     json_.field("scope", model_.ops[flow_.actors[unit.actor].op].declares_launches ? "manual" : "auto");
     json_.field("kernel_ids", std::vector{func_if(unit.core != Core::Aiv), func_if(unit.core != Core::Aic),
                                           func_if(unit.core == Core::Mix && unit.vectors_per_block == 2)});
-    json_.field("block_num", unit.blocks).key("args").begin_array();
+    json_.field("block_num", unit.blocks);
     size_t index = 0;
-    for (const Arg& arg : args_of(unit.actor)) {
-      json_.begin_object().field("idx", index++).field("type", arg.direction);
-      if (arg.buffers.size() == 1) {
-        json_.field("tensor_id", tensors_[arg.buffers[0]].id).field("dtype", dtype_name(arg.type));
-        write_view("", flow_.buffers[arg.buffers[0]], arg.type, arg.offset);
-      }
-      json_.end();
-    }
-    json_.end().end();
+    json_.objects("args", args_of(unit.actor), [&](const Arg& arg) {
+      json_.field("idx", index++).field("type", arg.direction);
+      if (arg.buffers.size() != 1) return;
+      json_.field("tensor_id", tensors_[arg.buffers[0]].id).field("dtype", dtype_name(arg.type));
+      write_view("", flow_.buffers[arg.buffers[0]], arg.type, arg.offset);
+    });
+    json_.end();
     json_.spill();
   }
 
@@ -186,7 +175,7 @@ class DepsWriter {
     }
   }
 
-  void write_edges(UnitId id) {
+  void write_edges_into(UnitId id) {
     int64_t index = 0;
     for (const Arg& arg : args_of(graph_.units[id].actor)) {
       // Launches that write one buffer need not be ordered.
@@ -201,74 +190,45 @@ class DepsWriter {
     }
   }
 
-  const om::Model& model_;
-  const analysis::Dataflow& flow_;
-  const TaskGraph& graph_;
+  const NumberedGraph& launch_;
+  const om::Model& model_ = launch_.analysis.model;
+  const analysis::Dataflow& flow_ = launch_.analysis.flow;
+  const TaskGraph& graph_ = launch_.graph;
   JsonFile& json_;
-  uint32_t first_task_;
-  uint32_t first_func_;
   IdVector<BufferId, Tensor> tensors_;
   IdVector<om::OpId, std::vector<BufferId>> own_;  // each op's workspaces
 };
 
-void begin_names(std::string_view orchestrator, JsonFile& json) {
-  json.field("level", 2).field("orchestrator_name", orchestrator).key("callable_id_to_name").begin_object();
-}
-
-void write_names(const TaskGraph& graph, uint32_t first_func, JsonFile& json) {
-  for (size_t func = 0; func < graph.kernels.size(); ++func) {
-    json.field(std::to_string(first_func + func), graph.kernels[func]);
-    json.spill();
-  }
-}
-
 }  // namespace
 
-Blob write_deps(const analysis::Analysis& analysis, const TaskGraph& graph, OutputFile& file) {
-  JsonFile json(file);
-  Versions versions;
-  DepsWriter writer(analysis, graph, json, versions);
-  for (const auto& [section, key] : kSections) {
-    json.key(key).begin_array();
-    writer.write(section);
-    json.end();
-  }
-  return json.finish();
-}
-
-Blob write_name_map(const om::Model& model, const TaskGraph& graph, OutputFile& file) {
-  JsonFile json(file);
-  begin_names(model.name, json);
-  write_names(graph, 0, json);
-  json.end();
-  return json.finish();
-}
-
 // A launch's writer is made anew for each section, so that only one is in memory at a time.
-void write_merged_deps(std::span<const Launch> launches, OutputFile& file) {
+Blob write_deps(std::span<const NumberedGraph> launches, OutputFile& file) {
   JsonFile json(file);
-  for (const auto& [section, key] : kSections) {
+  const auto section = [&](std::string_view key, void (DepsWriter::*write)()) {
     json.key(key).begin_array();
     Versions versions;
-    for (const Launch& launch : launches) {
-      const Swimlane& swimlane = *launch.swimlane;
-      DepsWriter(swimlane.analysis, swimlane.graph, json, versions, launch.first_task, launch.first_func)
-          .write(section);
-    }
+    for (const NumberedGraph& launch : launches) std::invoke(write, DepsWriter(launch, json, versions));
     json.end();
-  }
-  json.finish();
+  };
+  section("tasks", &DepsWriter::write_tasks);
+  section("tensors", &DepsWriter::write_tensors);
+  section("edges", &DepsWriter::write_edges);
+  return json.close();
 }
 
-void write_merged_name_map(std::span<const Launch> launches, OutputFile& file) {
+Blob write_name_map(std::string_view title, std::span<const NumberedGraph> launches, OutputFile& file) {
   JsonFile json(file);
-  begin_names("merged", json);
-  std::set<uint32_t> callables;
-  for (const Launch& launch : launches) {
-    if (callables.insert(launch.callable).second) write_names(launch.swimlane->graph, launch.first_func, json);
+  json.field("level", 2).field("orchestrator_name", title).key("callable_id_to_name").begin_object();
+  std::set<const TaskGraph*> named;
+  for (const NumberedGraph& launch : launches) {
+    if (!named.insert(&launch.graph).second) continue;
+    for (size_t func = 0; func < launch.graph.kernels.size(); ++func) {
+      json.field(std::to_string(launch.first_func + func), launch.graph.kernels[func]);
+      json.spill();
+    }
   }
   json.end();
-  json.finish();
+  return json.close();
 }
 
 }  // namespace omc::report

@@ -86,6 +86,12 @@ void compare_twins(const Side& before, const Side& after, DiffOptions options, s
   }
 }
 
+std::string_view name_of(Change change) {
+  constexpr std::array kNames{"count", "interface",  "removed",   "added",  "changed",
+                              "moved", "lost order", "new order", "weights"};
+  return kNames.at(static_cast<size_t>(change));
+}
+
 std::string_view name_of(Rename::Kind kind) { return kind == Rename::Kind::Node ? "node" : "tensor"; }
 
 std::string differences_text(const std::vector<Difference>& differences, size_t most_per_change) {
@@ -95,22 +101,15 @@ std::string differences_text(const std::vector<Difference>& differences, size_t 
     if (change != differences[first].change) first = at;
     const bool last = at + 1 == differences.size() || differences[at + 1].change != change;
     if (at - first < most_per_change) {
-      text += fmt::format("{:<12}{}\n", report::name_of(change), differences[at].text);
+      text += fmt::format("{:<12}{}\n", name_of(change), differences[at].text);
     } else if (last) {
-      text += fmt::format("{:<12}and {} more; --all shows them\n", report::name_of(change),
-                          at + 1 - first - most_per_change);
+      text += fmt::format("{:<12}and {} more; --all shows them\n", name_of(change), at + 1 - first - most_per_change);
     }
   }
   return text;
 }
 
 }  // namespace
-
-std::string_view name_of(Change change) {
-  constexpr std::array kNames{"count", "interface",  "removed",   "added",  "changed",
-                              "moved", "lost order", "new order", "weights"};
-  return kNames.at(static_cast<size_t>(change));
-}
 
 std::string label_of(const ListedTask& task) {
   if (task.op.empty()) return om::name_of(task.type);
@@ -185,16 +184,15 @@ std::string diff_text(const Diff& diff, bool all) {
 }
 
 std::string diff_json(const Diff& diff) {
-  json::Writer out;
-  out.begin_object().field("omc_diff", kFormatVersion).key("differences").begin_array();
-  for (const Difference& difference : diff.differences) {
-    out.begin_object().field("change", name_of(difference.change)).field("text", difference.text).end();
-  }
-  out.end().key("renames").begin_array();
-  for (const Rename& rename : diff.renames) {
-    out.begin_object().field("kind", name_of(rename.kind)).field("from", rename.from).field("to", rename.to).end();
-  }
-  write_lines(out.end(), "notes", diff.notes);
+  JsonReport out;
+  out.field("omc_diff", kFormatVersion);
+  out.objects("differences", diff.differences, [&](const Difference& difference) {
+    out.field("change", name_of(difference.change)).field("text", difference.text);
+  });
+  out.objects("renames", diff.renames, [&](const Rename& rename) {
+    out.field("kind", name_of(rename.kind)).field("from", rename.from).field("to", rename.to);
+  });
+  out.values("notes", diff.notes);
   return out.end().take();
 }
 

@@ -12,9 +12,6 @@ namespace omc::report {
 
 enum class Change : uint8_t { Count, Interface, Removed, Added, Changed, Moved, LostOrder, NewOrder, Weights };
 
-// "count", "lost order" and so on.
-std::string_view name_of(Change change);
-
 struct Difference {
   Change change = Change::Count;
   std::string text;  // safe to print

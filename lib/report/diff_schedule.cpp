@@ -27,10 +27,6 @@ IdVector<TaskId, size_t> homes_of(const Listing& listing) {
   return homes;
 }
 
-std::string purpose_of(const ListedStream& stream) {
-  return std::string(name_of(*stream.role)) + (stream.name.empty() ? "" : " " + quote(stream.name));
-}
-
 // Keeps only the last task of each chain.
 void merge(std::vector<TaskId>& into, const std::vector<TaskId>& more, const Ordering& order) {
   const auto by_chain = [&](TaskId a, TaskId b) {

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
-#include "analysis/actors.h"
 #include "analysis/names.h"
 #include "om/args_table.h"
 #include "om/forms.h"
 #include "report/dump_parts.h"
 #include "report/list_parts.h"
 #include "report/listing.h"
-#include "report/selection.h"
 #include "report/super_kernels.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -27,8 +25,7 @@ constexpr size_t kTilingBytesShown = 64;
 
 std::string stream_title(const ListedStream& stream) {
   std::vector<std::string> parts;
-  if (stream.role)
-    parts.push_back(std::string(name_of(*stream.role)) + (stream.name.empty() ? "" : " " + quote(stream.name)));
+  if (stream.role) parts.push_back(purpose_of(stream));
   if (stream.continues) parts.push_back(fmt::format("continues stream {}", stream.continues.index()));
   return fmt::format("stream {}{}", stream.id.index(), parts.empty() ? "" : " (" + join(parts, ", ") + ")");
 }
@@ -53,8 +50,8 @@ class TaskDump {
       const auto shown = static_cast<size_t>(
           std::count_if(lane.tasks.begin(), lane.tasks.end(), [&](TaskId task) { return selected[task]; }));
       if (shown == 0) continue;
-      line("{}{}: {}{}", std::exchange(heading, "\n"), stream_title(streams[find_stream(streams, lane.stream)]),
-           shown < lane.tasks.size() ? fmt::format("{} of ", shown) : "", count_of(lane.tasks.size(), "task"));
+      sink_.line("{}{}: {}{}", std::exchange(heading, "\n"), stream_title(streams[find_stream(streams, lane.stream)]),
+                 shown < lane.tasks.size() ? fmt::format("{} of ", shown) : "", count_of(lane.tasks.size(), "task"));
       for (const TaskId task : lane.tasks) {
         if (selected[task]) write_task(task);
       }
@@ -64,17 +61,12 @@ class TaskDump {
   }
 
  private:
-  template <typename... Args>
-  void line(fmt::format_string<Args...> format, Args&&... args) {
-    sink_(fmt::format(format, std::forward<Args>(args)...) + "\n");
-  }
-
   void write_task(TaskId id) {
     const om::Task& task = model_.tasks[id];
     const Role role = analysis::role_of(task.type);
     const std::string text = role == Role::Record || role == Role::Wait ? event_text(id) : work_text(id);
-    line("{:>6}  {:<{}}{}", analysis::number_of(model_, id), om::name_of(om::stored_type(model_, task)),
-         text.empty() ? 0 : 14, text.empty() ? "" : " " + text);
+    sink_.line("{:>6}  {:<{}}{}", analysis::number_of(model_, id), om::name_of(om::stored_type(model_, task)),
+               text.empty() ? 0 : 14, text.empty() ? "" : " " + text);
     if (!analysis_.flow.actor_of[id]) return;
     const bool detailed = options_.args || !options_.ops.empty() || task.type == om::TaskType::SuperKernel;
     if (detailed && plain_ && om::has_args_table(task)) write_details(id);
@@ -101,21 +93,16 @@ class TaskDump {
   }
 
   std::string kernel_text(const Actor& actor) const {
-    const om::Task& task = model_.tasks[actor.task];
     const om::Op& op = model_.ops[actor.op];
-    const om::LaunchInfo* info = analysis::launch_info(model_, actor);
-    const bool by_op = op.kernel && task.type != om::TaskType::CustomKernel;
-    const std::string name = by_op ? op.kernel->name : actor.is_member ? "" : task.kernel->name;
-    const std::string symbol = by_op ? op.kernel->symbol : "";
-    const uint32_t blocks = !actor.is_member ? task.kernel->block_dim : info ? info->block_dim : 0;
-    const bool keyed = task.type == om::TaskType::AllKernel && op.tiling;
-    const std::string settings = launch_settings_of(model_, actor);
-    return fmt::format("{}{}{}{}{}{}", name.empty() || name == op.name ? "" : " kernel=" + printable(name),
-                       symbol.empty() || symbol == name ? "" : " symbol=" + printable(symbol),
-                       info ? fmt::format(" core={}", name_of(info->core)) : "",
-                       blocks == 0 ? "" : fmt::format(" block_dim={}", blocks),
-                       keyed ? fmt::format(" tiling_key={}", model_.tilings[*op.tiling].key) : "",
-                       settings.empty() ? "" : " " + settings);
+    const ListedKernel kernel = kernel_of(model_, actor);
+    std::string text;
+    if (!kernel.name.empty() && kernel.name != op.name) text += " kernel=" + printable(kernel.name);
+    if (!kernel.symbol.empty()) text += " symbol=" + printable(kernel.symbol);
+    if (!kernel.core.empty()) text += " core=" + kernel.core;
+    if (kernel.block_dim != 0) text += fmt::format(" block_dim={}", kernel.block_dim);
+    if (model_.tasks[actor.task].type == om::TaskType::AllKernel && op.tiling)
+      text += fmt::format(" tiling_key={}", model_.tilings[*op.tiling].key);
+    return kernel.launch_settings.empty() ? text : text + " " + kernel.launch_settings;
   }
 
   std::string cache_text(TaskId id) const {
@@ -143,7 +130,7 @@ class TaskDump {
 
   template <typename... Args>
   void detail(fmt::format_string<Args...> format, Args&&... args) {
-    line("          {}", fmt::format(format, std::forward<Args>(args)...));
+    sink_.line("          {}", fmt::format(format, std::forward<Args>(args)...));
   }
 
   void write_member(const Actor& actor) {
@@ -210,8 +197,7 @@ void dump_text(const om::File& file, const DumpOptions& options, const Sink& sin
   for (size_t position = 0; position < file.models.size(); ++position) {
     const analysis::Survey survey = position == 0 ? verify::survey_of(file, options.gear)
                                                   : analysis::Survey(file.models[position], {.follow = false});
-    if (file.models.size() > 1)
-      sink(fmt::format("{}model {} of {}\n", position == 0 ? "" : "\n", position, file.models.size()));
+    if (file.models.size() > 1) sink.line("{}model {} of {}", position == 0 ? "" : "\n", position, file.models.size());
     if (!options.filters()) dump_overview(file, position, survey, sink);
     bool is_first = options.filters();
     for (const analysis::Run& run : survey.runs) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "om/file.h"
-#include "report/json_parts.h"
+#include "report/sink.h"
 
 namespace omc::report {
 
@@ -21,6 +21,9 @@ struct DumpOptions {
 
   bool filters() const { return !streams.empty() || !ops.empty() || events_only; }
 };
+
+// Fails unless some model of the file has each stream and op that the options name.
+void check_filters(const om::File& file, const DumpOptions& options);
 
 // Both fail on a stream, op or gear that the file does not have, before they write anything.
 void dump_text(const om::File& file, const DumpOptions& options, const Sink& sink);

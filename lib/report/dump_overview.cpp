@@ -40,72 +40,51 @@ std::string writer_of(const om::File& file, const om::Model& model) {
   return (file.mobile ? "a Kirin toolchain" : "a tool that left no version") + planner;
 }
 
-class Overview {
- public:
-  Overview(const om::File& file, size_t position, const analysis::Survey& survey, const Sink& sink)
-      : file_(file), position_(position), survey_(survey), model_(survey.model), sink_(sink) {}
-
-  void write() {
-    fact("name", printable(model_.name));
-    fact("written by", writer_of(file_, model_));
-    fact("soc_version", model_.soc_version.empty() ? "(none)" : printable(model_.soc_version));
-    fact("stream_num", std::to_string(model_.stream_num));
-    fact("event_num", std::to_string(model_.event_num));
-    fact("notify_num", std::to_string(model_.notify_num));
-    fact("memory_size", exact_size(model_.memory_size));
-    fact("weight_size", exact_size(model_.weight_size));
-    if (const om::WeightFiles files = om::weight_files_of(model_); files.count > 0) {
-      fact("external",
-           fmt::format("{} of that, as {} in weight/", byte_size(files.bytes), count_of(files.count, "file")));
-    }
-    fact("contents", fmt::format("{}, {}, {}", count_of(model_.ops.size(), "op"), count_of(model_.tasks.size(), "task"),
-                                 count_of(model_.kernels.size(), "stored kernel")));
-    if (model_.notes && !model_.notes->unlinked_kernels.empty()) {
-      fact("unlinked", count_of(om::count_unlinked(model_), "kernel") + ": the file cannot run on a device");
-    }
-    if (!survey_.obstacle.empty()) fact("not followed", survey_.obstacle);
-    for (const std::string& defect : model_.defects) fact("defect", printable(defect));
-    for (const om::UnknownField& field : om::unknown_fields(model_)) {
-      fact("unknown", fmt::format("field {} of {}, {}", field.number, field.message, count_of(field.count, "time")));
-    }
-    write_tensors("inputs", list_inputs(model_));
-    write_tensors("outputs", list_outputs(model_));
-    dump_gears(survey_, sink_);
-    line("\npartitions");
-    for (const om::Partition& partition : file_.partitions) {
-      if (partition.model == position_) line("  {:<20}{}", partition.name, exact_size(partition.data.size()));
-    }
+void write_tensors(std::string_view title, const std::vector<ListedTensor>& tensors, const Sink& sink) {
+  sink.line("\n{}", title);
+  for (const ListedTensor& tensor : tensors) {
+    std::string origin = tensor.layout.empty() ? "" : ", in " + printable(tensor.layout);
+    if (!tensor.source.empty()) origin += ", the output of " + printable(tensor.source);
+    sink.line("  {}  {}  {} B at offset {}{}", printable(tensor.name), tensor.type, tensor.bytes.value_or(0),
+              tensor.offset, origin);
+    for (const std::string& settings : aipp_lines(tensor.aipp)) sink.line("    AIPP{}", settings);
   }
-
- private:
-  template <typename... Args>
-  void line(fmt::format_string<Args...> format, Args&&... args) {
-    sink_(fmt::format(format, std::forward<Args>(args)...) + "\n");
-  }
-  void fact(std::string_view label, std::string_view text) { line("{:<13}{}", label, text); }
-
-  void write_tensors(std::string_view title, const std::vector<ListedTensor>& tensors) {
-    line("\n{}", title);
-    for (const ListedTensor& tensor : tensors) {
-      std::string origin = tensor.layout.empty() ? "" : ", in " + printable(tensor.layout);
-      if (!tensor.source.empty()) origin += ", the output of " + printable(tensor.source);
-      line("  {}  {}  {} B at offset {}{}", printable(tensor.name), tensor.type, tensor.bytes.value_or(0),
-           tensor.offset, origin);
-      for (const std::string& settings : aipp_lines(tensor.aipp)) line("    AIPP{}", settings);
-    }
-  }
-
-  const om::File& file_;
-  size_t position_;
-  const analysis::Survey& survey_;
-  const om::Model& model_;
-  const Sink& sink_;
-};
+}
 
 }  // namespace
 
 void dump_overview(const om::File& file, size_t position, const analysis::Survey& survey, const Sink& sink) {
-  Overview(file, position, survey, sink).write();
+  const om::Model& model = survey.model;
+  const auto fact = [&](std::string_view label, std::string_view text) { sink.line("{:<13}{}", label, text); };
+  fact("name", printable(model.name));
+  fact("written by", writer_of(file, model));
+  fact("soc_version", model.soc_version.empty() ? "(none)" : printable(model.soc_version));
+  fact("stream_num", std::to_string(model.stream_num));
+  fact("event_num", std::to_string(model.event_num));
+  fact("notify_num", std::to_string(model.notify_num));
+  fact("memory_size", exact_size(model.memory_size));
+  fact("weight_size", exact_size(model.weight_size));
+  if (const om::WeightFiles files = om::weight_files_of(model); files.count > 0) {
+    fact("external",
+         fmt::format("{} of that, as {} in weight/", byte_size(files.bytes), count_of(files.count, "file")));
+  }
+  fact("contents", fmt::format("{}, {}, {}", count_of(model.ops.size(), "op"), count_of(model.tasks.size(), "task"),
+                               count_of(model.kernels.size(), "stored kernel")));
+  if (model.notes && !model.notes->unlinked_kernels.empty()) {
+    fact("unlinked", count_of(om::count_unlinked(model), "kernel") + ": the file cannot run on a device");
+  }
+  if (!survey.obstacle.empty()) fact("not followed", survey.obstacle);
+  for (const std::string& defect : model.defects) fact("defect", printable(defect));
+  for (const om::UnknownField& field : om::unknown_fields(model)) {
+    fact("unknown", fmt::format("field {} of {}, {}", field.number, field.message, count_of(field.count, "time")));
+  }
+  write_tensors("inputs", list_inputs(model), sink);
+  write_tensors("outputs", list_outputs(model), sink);
+  dump_gears(survey, sink);
+  sink.line("\npartitions");
+  for (const om::Partition& partition : file.partitions) {
+    if (partition.model == position) sink.line("  {:<20}{}", partition.name, exact_size(partition.data.size()));
+  }
 }
 
 }  // namespace omc::report

@@ -1,10 +1,12 @@
 #pragma once
 
-#include "analysis/survey.h"
-#include "report/json_parts.h"
+#include "report/dump.h"
+#include "report/listing.h"
 
-// What `omc dump` says besides the tasks of each stream.
+// The parts of `omc dump`: which tasks it shows, and what it says besides them.
 namespace omc::report {
+
+IdVector<om::TaskId, bool> select_tasks(const analysis::Analysis& analysis, const DumpOptions& options);
 
 // `survey` is of the model at that position in the file.
 void dump_overview(const om::File& file, size_t position, const analysis::Survey& survey, const Sink& sink);

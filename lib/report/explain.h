@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "om/file.h"
-#include "report/json_parts.h"
+#include "report/sink.h"
 
 // What `omc explain` prints.
 namespace omc::report {

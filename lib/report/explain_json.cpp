@@ -4,6 +4,7 @@
 #include "analysis/names.h"
 #include "explain/links.h"
 #include "report/explain.h"
+#include "report/json_parts.h"
 #include "verify/verify.h"
 
 namespace omc::report {
@@ -19,50 +20,31 @@ using timing::to_us;
 
 class AnswerWriter {
  public:
-  AnswerWriter(const analysis::Analysis& analysis, json::Writer& out, const Sink& sink)
-      : answers_(analysis),
-        model_(analysis.model),
-        analysis_(answers_.analysis),
-        flow_(analysis_.flow),
-        timeline_(answers_.timeline),
-        out_(out),
-        sink_(sink) {}
+  AnswerWriter(const analysis::Analysis& analysis, JsonReport& out) : answers_(analysis), out_(out) {}
 
   // Into an open object.
   void write(const ExplainOptions& options) {
     out_.field("name", model_.name).field("soc_version", model_.soc_version);
     out_.field("completes", analysis_.order.complete()).field("modelled_us", to_us(timeline_.end));
     out_.field("costs_estimated", timeline_.estimated).field("memory_size", model_.memory_size);
-    write_list("critical_path", timeline_.critical_path, [&](TaskId task) { write_step(task); });
+    out_.rows("critical_path", timeline_.critical_path, [&](TaskId task) { write_step(task); });
     out_.field("critical_event_us", to_us(answers_.path_costs.event_time));
-    write_list("costliest_ops", answers_.path_costs.ops, [&](const explain::Share& share) {
+    out_.rows("costliest_ops", answers_.path_costs.ops, [&](const explain::Share& share) {
       out_.field("name", op_of(share.task).name);
       write_share(share);
     });
-    write_list("costliest_op_types", answers_.path_costs.op_types,
-               [&](const explain::Share& share) { write_share(share); });
+    out_.rows("costliest_op_types", answers_.path_costs.op_types,
+              [&](const explain::Share& share) { write_share(share); });
     out_.key("memory_peak").begin_object();
     out_.field("at_us", to_us(answers_.memory.peak.time)).field("bytes", answers_.memory.peak.bytes);
-    write_list("tensors", answers_.memory.at_peak, [&](BufferId buffer) { write_live_buffer(buffer); });
+    out_.rows("tensors", answers_.memory.at_peak, [&](BufferId buffer) { write_live_buffer(buffer); });
     out_.end();
-    write_list("events", answers_.events, [&](const explain::EventPair& pair) { write_pair(pair); });
+    out_.rows("events", answers_.events, [&](const explain::EventPair& pair) { write_pair(pair); });
     if (!options.ops.empty()) write_ops(options.ops);
   }
 
  private:
   const om::Op& op_of(TaskId task) const { return model_.ops[model_.tasks[task].op]; }
-
-  // A list of objects, one to a line.
-  template <typename Items, typename WriteFields>
-  void write_list(std::string_view key, const Items& items, const WriteFields& write_fields) {
-    out_.key(key).begin_array(Layout::Lines);
-    for (const auto& item : items) {
-      out_.begin_object(Layout::Inline);
-      write_fields(item);
-      sink_(out_.end().take());
-    }
-    out_.end();
-  }
 
   void write_name(std::string_view key, TaskId task) {
     out_.key(key);
@@ -108,9 +90,7 @@ class AnswerWriter {
   }
 
   void write_tensor_names(const std::vector<BufferId>& buffers) {
-    out_.key("tensors").begin_array();
-    for (const BufferId buffer : buffers) out_.value(analysis::name_of(model_, flow_.buffers[buffer]));
-    out_.end();
+    out_.values("tensors", buffers, [&](BufferId buffer) { return analysis::name_of(model_, flow_.buffers[buffer]); });
   }
 
   void write_pair(const explain::EventPair& pair) {
@@ -129,13 +109,9 @@ class AnswerWriter {
 
   void write_link(const Link& link, Party other) {
     write_party(other);
-    out_.key("why").begin_array();
-    for (const explain::Tie tie : link.ties) out_.value(name_of(tie));
-    out_.end();
+    out_.values("why", link.ties, [](explain::Tie tie) { return name_of(tie); });
     write_tensor_names(link.buffers);
-    out_.key("events").begin_array();
-    for (const uint32_t event : link.events) out_.value(event);
-    out_.end().field("last", link.last);
+    out_.field("events", link.events).field("last", link.last);
   }
 
   void write_ops(const std::vector<std::string>& names) {
@@ -144,13 +120,13 @@ class AnswerWriter {
     for (const om::OpId op : model_.ops.ids()) {
       if (std::find(names.begin(), names.end(), model_.ops[op].name) == names.end()) continue;
       out_.begin_object(Layout::Lines).field("name", model_.ops[op].name).field("op_type", model_.ops[op].type);
-      write_list("tasks", flow_.actors_of(op), [&](const analysis::Actor& actor) {
+      out_.rows("tasks", flow_.actors_of(op), [&](const analysis::Actor& actor) {
         const Party party = explain::party_of(flow_, flow_.id_of(actor));
         const explain::Neighbours neighbours = explain::neighbours_of(links, party);
         party.member ? write_party(party) : write_step(party.task);
         out_.field("critical", explain::is_critical(timeline_, party.task));
-        write_list("waits_for", neighbours.before, [&](const Link* link) { write_link(*link, link->first); });
-        write_list("awaited_by", neighbours.after, [&](const Link* link) { write_link(*link, link->second); });
+        out_.rows("waits_for", neighbours.before, [&](const Link* link) { write_link(*link, link->first); });
+        out_.rows("awaited_by", neighbours.after, [&](const Link* link) { write_link(*link, link->second); });
       });
       out_.end();
     }
@@ -158,32 +134,26 @@ class AnswerWriter {
   }
 
   const explain::Answers answers_;
-  const om::Model& model_;
-  const analysis::Analysis& analysis_;
-  const analysis::Dataflow& flow_;
-  const analysis::Timeline& timeline_;
-  json::Writer& out_;
-  const Sink& sink_;
+  const om::Model& model_ = answers_.model;
+  const analysis::Analysis& analysis_ = answers_.analysis;
+  const analysis::Dataflow& flow_ = analysis_.flow;
+  const analysis::Timeline& timeline_ = answers_.timeline;
+  JsonReport& out_;
 };
 
 }  // namespace
 
 void explain_json(const om::File& file, const ExplainOptions& options, const Sink& sink) {
   const analysis::Survey survey = verify::survey_of(file, options.gear);
-  json::Writer out;
-  out.begin_object().field("omc_explain", kFormatVersion).field("not_modelled", verify::beyond_judgement(file, survey));
-  const auto write_answers = [&](const analysis::Run& run) { AnswerWriter(run.analysis, out, sink).write(options); };
-  write_answers(survey.slowest());
-  write_paths(out, survey, write_answers);
-  if (file.models.size() > 1) {
-    out.key("submodels").begin_array();
-    for (size_t at = 1; at < file.models.size(); ++at) {
-      AnswerWriter(analysis::Analysis(file.models[at]), out.begin_object(Layout::Lines), sink).write(options);
-      out.end();
-    }
-    out.end();
-  }
-  sink(out.end().take());
+  JsonReport out(sink);
+  out.field("omc_explain", kFormatVersion).field("not_modelled", verify::beyond_judgement(file, survey));
+  const auto write_run = [&](const analysis::Run& run) { AnswerWriter(run.analysis, out).write(options); };
+  const auto write_model = [&](const om::Model& model) { AnswerWriter(analysis::Analysis(model), out).write(options); };
+  write_run(survey.slowest());
+  write_paths(out, survey, write_run);
+  const auto submodels = std::span(file.models).subspan(1);
+  if (!submodels.empty()) out.sections("submodels", submodels, write_model);
+  out.finish();
 }
 
 }  // namespace omc::report

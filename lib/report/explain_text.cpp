@@ -27,19 +27,14 @@ constexpr size_t kTensorsNamed = 4;
 class AnswerText {
  public:
   AnswerText(const analysis::Analysis& analysis, const ExplainOptions& options, const Sink& sink)
-      : answers_(analysis),
-        model_(analysis.model),
-        analysis_(answers_.analysis),
-        flow_(analysis_.flow),
-        timeline_(answers_.timeline),
-        options_(options),
-        sink_(sink) {}
+      : answers_(analysis), options_(options), sink_(sink) {}
 
   void write() {
-    if (model_.tasks.empty()) return line("{} stores no task list, so there is no plan to explain", quote(model_.name));
-    line("{} {} {:.1f} us of modelled time{}", quote(model_.name),
-         analysis_.order.complete() ? "takes" : "deadlocks (see omc verify) after", to_us(timeline_.end),
-         timeline_.estimated ? ", from estimated costs (marked ~)" : "");
+    if (model_.tasks.empty())
+      return sink_.line("{} stores no task list, so there is no plan to explain", quote(model_.name));
+    sink_.line("{} {} {:.1f} us of modelled time{}", quote(model_.name),
+               analysis_.order.complete() ? "takes" : "deadlocks (see omc verify) after", to_us(timeline_.end),
+               timeline_.estimated ? ", from estimated costs (marked ~)" : "");
     if (!options_.ops.empty()) return write_ops();
     write_critical_path();
     write_shares("costliest ops on that path", answers_.path_costs.ops, true);
@@ -49,16 +44,11 @@ class AnswerText {
   }
 
  private:
-  template <typename... Args>
-  void line(fmt::format_string<Args...> format, Args&&... args) {
-    sink_(fmt::format(format, std::forward<Args>(args)...) + "\n");
-  }
-
   template <typename Items, typename WriteRow>
   void write_rows(const Items& items, const WriteRow& write_row) {
     const size_t shown = options_.all ? items.size() : std::min(items.size(), kRowsShown);
     for (size_t at = 0; at < shown; ++at) write_row(items[at]);
-    if (shown < items.size()) line("  and {} more; --all lists them", items.size() - shown);
+    if (shown < items.size()) sink_.line("  and {} more; --all lists them", items.size() - shown);
   }
 
   std::string name(Party party) const { return party.task ? printable(name_of(analysis_, party)) : "(nothing)"; }
@@ -89,38 +79,39 @@ class AnswerText {
 
   void write_critical_path() {
     const explain::PathCosts& costs = answers_.path_costs;
-    line("\ncritical path: {}, {:.1f} us in records and waits, {} held by a lack of cores",
-         count_of(timeline_.critical_path.size(), "step"), to_us(costs.event_time), costs.held_by_cores);
-    line("  {:>9} {:>9} {:>6} {:>6}  {:<8} {}", "start us", "end us", "task", "stream", "held by", "step");
+    sink_.line("\ncritical path: {}, {:.1f} us in records and waits, {} held by a lack of cores",
+               count_of(timeline_.critical_path.size(), "step"), to_us(costs.event_time), costs.held_by_cores);
+    sink_.line("  {:>9} {:>9} {:>6} {:>6}  {:<8} {}", "start us", "end us", "task", "stream", "held by", "step");
     write_rows(timeline_.critical_path, [&](TaskId task) {
-      line("  {:>9.1f} {:>9.1f} {:>6} {:>6}  {:<8} {}{}", to_us(timeline_.tasks[task].start),
-           to_us(timeline_.tasks[task].end), analysis::number_of(model_, task), model_.tasks[task].stream.index(),
-           name_of(explain::hold_of(analysis_, timeline_, task)), title({task}), hold_text(task));
+      sink_.line("  {:>9.1f} {:>9.1f} {:>6} {:>6}  {:<8} {}{}", to_us(timeline_.tasks[task].start),
+                 to_us(timeline_.tasks[task].end), analysis::number_of(model_, task), model_.tasks[task].stream.index(),
+                 name_of(explain::hold_of(analysis_, timeline_, task)), title({task}), hold_text(task));
     });
   }
 
   void write_shares(std::string_view heading, const std::vector<explain::Share>& shares, bool by_op) {
     if (shares.empty()) return;
-    line("\n{}\n  {:>9} {:>6} {:>6}  {}", heading, "us", "share", "tasks", by_op ? "op" : "type");
+    sink_.line("\n{}\n  {:>9} {:>6} {:>6}  {}", heading, "us", "share", "tasks", by_op ? "op" : "type");
     write_rows(shares, [&](const explain::Share& share) {
       const om::Op& op = model_.ops[model_.tasks[share.task].op];
       const double percent = 100 * to_us(share.time) / to_us(std::max<timing::Time>(timeline_.end, 1));
-      line("  {:>9.1f} {:>5.1f}% {:>6}  {}{}", to_us(share.time), percent, share.tasks,
-           printable(by_op ? fmt::format("{} ({})", op.name, op.type) : op.type), share.estimated ? " ~" : "");
+      sink_.line("  {:>9.1f} {:>5.1f}% {:>6}  {}{}", to_us(share.time), percent, share.tasks,
+                 printable(by_op ? fmt::format("{} ({})", op.name, op.type) : op.type), share.estimated ? " ~" : "");
     });
   }
 
   void write_memory_peak() {
     const explain::MemoryUse& memory = answers_.memory;
-    if (memory.at_peak.empty()) return line("\nmemory peak: no task that runs has tensors with planned offsets");
-    line("\nmemory peak: {} live at {:.1f} us, in {}; memory_size is {}", byte_size(memory.peak.bytes),
-         to_us(memory.peak.time), count_of(memory.at_peak.size(), "tensor"), byte_size(model_.memory_size));
-    line("  {:>12} {:>12} {:>9} {:>9}  {}", "offset", "size", "start us", "end us", "tensor");
+    if (memory.at_peak.empty()) return sink_.line("\nmemory peak: no task that runs has tensors with planned offsets");
+    sink_.line("\nmemory peak: {} live at {:.1f} us, in {}; memory_size is {}", byte_size(memory.peak.bytes),
+               to_us(memory.peak.time), count_of(memory.at_peak.size(), "tensor"), byte_size(model_.memory_size));
+    sink_.line("  {:>12} {:>12} {:>9} {:>9}  {}", "offset", "size", "start us", "end us", "tensor");
     write_rows(memory.at_peak, [&](BufferId id) {
       const analysis::Buffer& buffer = flow_.buffers[id];
-      line("  {:>12} {:>12} {:>9.1f} {:>9.1f}  {}{}", buffer.bytes.begin, buffer.bytes.size(),
-           to_us(memory.lives[id].start), to_us(memory.lives[id].end), printable(analysis::name_of(model_, buffer)),
-           buffer.replaces.empty() ? "" : ", in place of " + tensor_names(buffer.replaces));
+      sink_.line("  {:>12} {:>12} {:>9.1f} {:>9.1f}  {}{}", buffer.bytes.begin, buffer.bytes.size(),
+                 to_us(memory.lives[id].start), to_us(memory.lives[id].end),
+                 printable(analysis::name_of(model_, buffer)),
+                 buffer.replaces.empty() ? "" : ", in place of " + tensor_names(buffer.replaces));
     });
   }
 
@@ -140,18 +131,18 @@ class AnswerText {
       ++by_reason[explain::reason_of(pair)];
       pairs.push_back(&pair);
     }
-    if (pairs.empty()) return line("\nevents: none");
+    if (pairs.empty()) return sink_.line("\nevents: none");
     const auto redundant = [](const EventPair* pair) { return pair->redundant; };
     const auto needed = std::stable_partition(pairs.begin(), pairs.end(), redundant);
     std::vector<std::string> counts;
     counts.reserve(by_reason.size());
     for (const auto& [reason, count] : by_reason) counts.push_back(fmt::format("{} {}", count, reason));
     const bool inferred = std::any_of(pairs.begin(), pairs.end(), [](const EventPair* pair) { return pair->inferred; });
-    line("\nevents: {} ({}), {} redundant{}", count_of(pairs.size(), "pair"), join(counts, ", "),
-         needed - pairs.begin(), inferred ? "; the file stores no reasons, so omc worked them out" : "");
+    sink_.line("\nevents: {} ({}), {} redundant{}", count_of(pairs.size(), "pair"), join(counts, ", "),
+               needed - pairs.begin(), inferred ? "; the file stores no reasons, so omc worked them out" : "");
     write_rows(pairs, [&](const EventPair* pair) {
-      line("  {:<10} {:<9} {}", analysis::event_name(model_.tasks[pair->wait]), explain::reason_of(*pair),
-           pair_text(*pair));
+      sink_.line("  {:<10} {:<9} {}", analysis::event_name(model_.tasks[pair->wait]), explain::reason_of(*pair),
+                 pair_text(*pair));
     });
   }
 
@@ -169,23 +160,23 @@ class AnswerText {
   }
 
   void write_links(std::string_view heading, const std::vector<const Link*>& links, Party Link::*other) {
-    line("  {}{}", heading, links.empty() ? " nothing" : "");
+    sink_.line("  {}{}", heading, links.empty() ? " nothing" : "");
     write_rows(links, [&](const Link* link) {
       std::vector<std::string> ties;
       for (const Tie tie : link->ties) ties.push_back(tie_text(*link, tie));
-      line("  {} {} (task {}): {}", link->last ? "*" : " ", name(link->*other),
-           analysis::number_of(model_, (link->*other).task), join(ties, "; "));
+      sink_.line("  {} {} (task {}): {}", link->last ? "*" : " ", name(link->*other),
+                 analysis::number_of(model_, (link->*other).task), join(ties, "; "));
     });
   }
 
   void write_actor(analysis::ActorId actor, const std::vector<Link>& links) {
     const Party party = explain::party_of(flow_, actor);
     const analysis::Span span = timeline_.actors[actor];
-    line("\n{}: {}task {} on stream {}, {}{}{}", title(party), party.member ? "member of " : "",
-         analysis::number_of(model_, party.task), model_.tasks[party.task].stream.index(),
-         span.ran() ? fmt::format("{:.1f} to {:.1f} us", to_us(span.start), to_us(span.end)) : "never runs",
-         party.member ? "" : hold_text(party.task),
-         explain::is_critical(timeline_, party.task) ? ", on the critical path" : "");
+    sink_.line("\n{}: {}task {} on stream {}, {}{}{}", title(party), party.member ? "member of " : "",
+               analysis::number_of(model_, party.task), model_.tasks[party.task].stream.index(),
+               span.ran() ? fmt::format("{:.1f} to {:.1f} us", to_us(span.start), to_us(span.end)) : "never runs",
+               party.member ? "" : hold_text(party.task),
+               explain::is_critical(timeline_, party.task) ? ", on the critical path" : "");
     const explain::Neighbours neighbours = explain::neighbours_of(links, party);
     write_links("waits for", neighbours.before, &Link::first);
     write_links("awaited by", neighbours.after, &Link::second);
@@ -197,18 +188,18 @@ class AnswerText {
       const om::Op& op = model_.ops[id];
       if (std::find(options_.ops.begin(), options_.ops.end(), op.name) == options_.ops.end()) continue;
       if (flow_.actors_of(id).empty()) {
-        line("\n{} ({}) has no task, so it waits for nothing", printable(op.name), printable(op.type));
+        sink_.line("\n{} ({}) has no task, so it waits for nothing", printable(op.name), printable(op.type));
       }
       for (const analysis::Actor& actor : flow_.actors_of(id)) write_actor(flow_.id_of(actor), links);
     }
-    line("\n* marks the wait that ended last, and so decided when the later task started");
+    sink_.line("\n* marks the wait that ended last, and so decided when the later task started");
   }
 
   const explain::Answers answers_;
-  const om::Model& model_;
-  const analysis::Analysis& analysis_;
-  const analysis::Dataflow& flow_;
-  const analysis::Timeline& timeline_;
+  const om::Model& model_ = answers_.model;
+  const analysis::Analysis& analysis_ = answers_.analysis;
+  const analysis::Dataflow& flow_ = analysis_.flow;
+  const analysis::Timeline& timeline_ = answers_.timeline;
   const ExplainOptions& options_;
   const Sink& sink_;
 };
@@ -223,8 +214,7 @@ bool has_any_op(const om::Model& model, const std::vector<std::string>& names) {
 
 void explain_text(const om::File& file, const ExplainOptions& options, const Sink& sink) {
   const analysis::Survey survey = verify::survey_of(file, options.gear);
-  for (const std::string& reason : verify::beyond_judgement(file, survey))
-    sink(fmt::format("not modelled: {}\n", reason));
+  for (const std::string& reason : verify::beyond_judgement(file, survey)) sink.line("not modelled: {}", reason);
   if (file.models.size() > 1) sink(fmt::format("\nmodel 0 of {}\n", file.models.size()));
   bool first = true;
   for (const analysis::Run& run : survey.runs) {

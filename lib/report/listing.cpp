@@ -142,15 +142,7 @@ class TaskLister {
   ListedKernel list_kernel(const Actor& actor) {
     const om::Task& task = model_.tasks[actor.task];
     const om::Op& op = model_.ops[actor.op];
-    const bool by_op = op.kernel && task.type != om::TaskType::CustomKernel;
-    ListedKernel kernel{by_op ? op.kernel->name : actor.is_member ? "" : task.kernel->name};
-    if (by_op && op.kernel->symbol != kernel.name) kernel.symbol = op.kernel->symbol;
-    kernel.launch_settings = launch_settings_of(model_, actor);
-    if (const om::LaunchInfo* info = analysis::launch_info(model_, actor)) {
-      kernel.core = name_of(info->core);
-      kernel.block_dim = info->block_dim;
-    }
-    if (!actor.is_member) kernel.block_dim = task.kernel->block_dim;
+    ListedKernel kernel = kernel_of(model_, actor);
     auto binary = binaries_.find(kernel.name);
     if (binary == binaries_.end() && op.foreign()) binary = binaries_.find(op.name);
     if (binary != binaries_.end()) {
@@ -194,8 +186,6 @@ class TaskLister {
 
 bool in_root(const om::Op& op) { return op.graph == 0 && !op.parent; }
 
-}  // namespace
-
 // The mode is the task's, since omc may have chosen it.
 std::string launch_settings_of(const om::Model& model, const Actor& actor) {
   const om::LaunchInfo* info = analysis::launch_info(model, actor);
@@ -208,6 +198,27 @@ std::string launch_settings_of(const om::Model& model, const Actor& actor) {
   if (traits.local_memory != 0) parts.push_back(fmt::format("local_memory={}", traits.local_memory));
   if (info != nullptr && !info->collective.empty()) parts.push_back("collective=" + printable(info->collective));
   return join(parts, " ");
+}
+
+}  // namespace
+
+ListedKernel kernel_of(const om::Model& model, const Actor& actor) {
+  const om::Task& task = model.tasks[actor.task];
+  const om::Op& op = model.ops[actor.op];
+  const bool by_op = op.kernel && task.type != om::TaskType::CustomKernel;
+  ListedKernel kernel{by_op ? op.kernel->name : actor.is_member ? "" : task.kernel->name};
+  if (by_op && op.kernel->symbol != kernel.name) kernel.symbol = op.kernel->symbol;
+  kernel.launch_settings = launch_settings_of(model, actor);
+  if (const om::LaunchInfo* info = analysis::launch_info(model, actor)) {
+    kernel.core = name_of(info->core);
+    kernel.block_dim = info->block_dim;
+  }
+  if (!actor.is_member) kernel.block_dim = task.kernel->block_dim;
+  return kernel;
+}
+
+std::string purpose_of(const ListedStream& stream) {
+  return std::string(name_of(*stream.role)) + (stream.name.empty() ? "" : " " + quote(stream.name));
 }
 
 OrderedPair ordered_by(const Analysis& analysis, om::TaskId event_task) {

@@ -50,11 +50,12 @@ struct ListedKernel {
   std::string tiling;
   uint64_t tiling_key = 0;
   std::string symbol;  // the entry, unless it is `name`
+  // What the launch has besides the defaults, such as "ratio=1:1 synchronises schedule_mode=1"; often empty.
   std::string launch_settings;
 };
 
-// What a launch has besides the defaults, such as "ratio=1:1 synchronises schedule_mode=1"; often empty.
-std::string launch_settings_of(const om::Model& model, const analysis::Actor& actor);
+// The kernel of a task that has one, or of a member, without the digests and the tiling key.
+ListedKernel kernel_of(const om::Model& model, const analysis::Actor& actor);
 
 struct ListedMember {
   std::string name;
@@ -113,6 +114,9 @@ struct ListedStream {
   std::string name;
   om::StreamId continues;  // for a stream made by splitting, the full one before it, which is listed earlier
 };
+
+// Its role, and its name in quotes if it has one. The role must be known.
+std::string purpose_of(const ListedStream& stream);
 
 // Which gear and which branches a part of a report is about.
 struct ListedPath {

@@ -1,5 +1,4 @@
 lib_sources += files(
-  'compile_json.cpp',
   'deps.cpp',
   'diff.cpp',
   'diff_fields.cpp',

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "support/json_writer.h"
+#include "support/random.h"
 
 namespace omc::report {
 namespace {
@@ -139,13 +140,8 @@ Hash hash_of(std::string_view text) {
   return is_ascii ? std::hash<std::string_view>()(text) : std::hash<std::string>()(json::Writer().value(text).take());
 }
 
-// The mixing steps are those of SplitMix64.
-Hash combine(Hash first, Hash second) {
-  Hash mixed = (first + 1) * 0x9E3779B97F4A7C15 + second;
-  mixed = (mixed ^ (mixed >> 30)) * 0xBF58476D1CE4E5B9;
-  mixed = (mixed ^ (mixed >> 27)) * 0x94D049BB133111EB;
-  return mixed ^ (mixed >> 31);
-}
+// One step of the random generator mixes all bits.
+Hash combine(Hash first, Hash second) { return Random(first * 0x9E3779B97F4A7C15 + second).next(); }
 
 bool belongs_to_node(const ListedTask& task) {
   const analysis::Role role = analysis::role_of(task.type);

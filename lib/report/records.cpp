@@ -3,7 +3,7 @@
 #include <array>
 #include <charconv>
 
-#include "report/json_file.h"
+#include "report/sink.h"
 
 namespace omc::report {
 namespace {
@@ -82,7 +82,7 @@ Blob write_records(std::span<const Launch> launches, CoreIds cores, OutputFile& 
     write_row<4>(json, {row.core, row.token, row.received, row.end});
   });
   json.end();
-  return json.finish();
+  return json.close();
 }
 
 }  // namespace omc::report

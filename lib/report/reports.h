@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "analysis/survey.h"
 #include "om/file.h"
@@ -14,7 +15,9 @@ namespace omc::report {
 void write_reports(const om::File& file, const analysis::Survey& survey, const Path& folder, Outputs& outputs);
 
 // The few lines that a compile prints.
-std::string compile_summary(const om::File& file);
 std::string compile_summary(const analysis::Survey& survey);
+// What it prints with --format=json: the keys of summary.json or else the errors, and then the warnings.
+std::string compiled_json(const om::File& file, const std::vector<std::string>& warnings);
+std::string refused_json(const std::vector<std::string>& errors, const std::vector<std::string>& warnings);
 
 }  // namespace omc::report

@@ -1,7 +1,8 @@
-#include "report/selection.h"
-
+// The filters of `omc dump`.
 #include <algorithm>
 
+#include "report/dump_parts.h"
+#include "report/json_parts.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "verify/verify.h"
@@ -83,7 +84,9 @@ void dump_json(const om::File& file, const DumpOptions& options, const Sink& sin
       if (survey.paths && !run.repeats) keep_selected(run.analysis, options, *path++);
     }
   }
-  write_tasks_json(listing, sink);
+  JsonReport out(sink);
+  write_task_list(out, listing);
+  out.finish();
 }
 
 }  // namespace omc::report

@@ -75,7 +75,7 @@ struct Summary {
   bool estimated = false;
 };
 
-void write_streams(json::Writer& out, const analysis::Survey& survey, const RunFigures& figures) {
+void write_streams(JsonReport& out, const analysis::Survey& survey, const RunFigures& figures) {
   const Analysis& analysis = figures.run->analysis;
   std::map<om::StreamId, timing::Time> busy;
   for (const analysis::Lane& lane : analysis.order.lanes()) {
@@ -87,16 +87,14 @@ void write_streams(json::Writer& out, const analysis::Survey& survey, const RunF
   const om::Model& model = survey.model;
   const std::vector<analysis::Lane>& lanes = survey.paths ? survey.paths->jumps().lanes() : analysis.order.lanes();
   auto lane = lanes.begin();
-  out.key("streams").begin_array();
-  for (const ListedStream& stream : list_streams(model, lanes)) {
+  out.objects("streams", list_streams(model, lanes), [&](const ListedStream& stream) {
     std::span<const om::TaskId> tasks;
     if (lane != lanes.end() && lane->stream == stream.id) tasks = (lane++)->tasks;
     uint64_t entries = 0;
     for (const om::TaskId task : tasks) entries += om::queue_entries(om::stored_type(model, model.tasks[task]));
-    write_stream_fields(out.begin_object(), stream);
-    out.field("tasks", tasks.size()).field("queue_entries", entries).field("busy_us", to_us(busy[stream.id])).end();
-  }
-  out.end();
+    write_stream_fields(out, stream);
+    out.field("tasks", tasks.size()).field("queue_entries", entries).field("busy_us", to_us(busy[stream.id]));
+  });
 }
 
 void write_times(json::Writer& out, const RunFigures& figures, bool estimated) {
@@ -173,7 +171,7 @@ std::string oldest_cann_text(const om::Model& model) {
 
 }  // namespace
 
-void write_summary_fields(json::Writer& out, const analysis::Survey& survey) {
+void write_summary(JsonReport& out, const analysis::Survey& survey) {
   const om::Model& model = survey.model;
   const Summary summary(survey);
   const RunFigures& slowest = summary.slowest();
@@ -204,11 +202,8 @@ void write_summary_fields(json::Writer& out, const analysis::Survey& survey) {
   out.field("launch_us", to_us(slowest.timeline.machine.launch))
       .field("event_us", to_us(slowest.timeline.machine.event));
   out.field("unlinked_count", om::count_unlinked(model));
-  out.key("unlinked_kernels").begin_array();
-  if (model.notes) {
-    for (const std::string& kernel : model.notes->unlinked_kernels) out.value(kernel);
-  }
-  write_streams(out.end(), survey, slowest);
+  out.values("unlinked_kernels", model.notes ? model.notes->unlinked_kernels : std::vector<std::string>());
+  write_streams(out, survey, slowest);
   auto figures = summary.runs.begin();
   write_paths(out, survey, [&](const analysis::Run& run) {
     const Counts counts(run.analysis.model);
@@ -219,13 +214,21 @@ void write_summary_fields(json::Writer& out, const analysis::Survey& survey) {
   });
 }
 
-void write_summary_json(const analysis::Survey& survey, const Sink& sink) {
-  json::Writer out;
-  write_summary_fields(out.begin_object(), survey);
-  sink(out.end().take());
+std::string compiled_json(const om::File& file, const std::vector<std::string>& warnings) {
+  JsonReport out;
+  out.field("omc_compile", kFormatVersion).field("result", "compiled");
+  write_summary(out, verify::survey_of(file));
+  out.values("warnings", warnings);
+  return out.end().take();
 }
 
-std::string compile_summary(const om::File& file) { return compile_summary(verify::survey_of(file)); }
+std::string refused_json(const std::vector<std::string>& errors, const std::vector<std::string>& warnings) {
+  JsonReport out;
+  out.field("omc_compile", kFormatVersion).field("result", "refused");
+  out.values("errors", errors);
+  out.values("warnings", warnings);
+  return out.end().take();
+}
 
 std::string compile_summary(const analysis::Survey& survey) {
   const om::Model& model = survey.model;

@@ -16,40 +16,37 @@ namespace {
 using analysis::Actor;
 using analysis::Analysis;
 using json::Layout;
-using json::Writer;
 
 // The positions of each op's slots.
 using SlotsByOwner = std::unordered_map<uint32_t, std::vector<uint32_t>>;
 
-void write_slots(Writer& out, const om::Model& model, const om::ArgsTable& table,
+void write_slots(JsonReport& out, const om::Model& model, const om::ArgsTable& table,
                  const std::vector<uint32_t>& positions) {
-  out.key("slots").begin_array(Layout::Lines);
-  for (const uint32_t at : positions) {
+  out.rows("slots", positions, [&](uint32_t at) {
     const om::Slot& slot = table.slots[at];
-    out.begin_object().field("index", at).field("token", om::token_of(slot)).field("kind", name_of(slot.kind));
+    out.field("index", at).field("token", om::token_of(slot)).field("kind", name_of(slot.kind));
     out.field("meaning", om::describe(model, slot));
-    optional_field(out, "tensor", om::tensor_of(model, slot));
-    out.field("value", slot.value).end();
-  }
-  out.end();
+    out.optional_field("tensor", om::tensor_of(model, slot));
+    out.field("value", slot.value);
+  });
 }
 
-void write_launch_fields(Writer& out, const om::Model& model, const Actor& actor) {
+void write_launch_fields(JsonReport& out, const om::Model& model, const Actor& actor) {
   if (const om::LaunchInfo* info = analysis::launch_info(model, actor)) {
     out.field("core", name_of(info->core)).field("block_dim", info->block_dim);
     if (info->traits.ratio != Ratio()) out.field("ratio", name_of(info->traits.ratio));
   }
 }
 
-void write_member_fields(Writer& out, const om::Model& model, const Actor& actor) {
+void write_member_fields(JsonReport& out, const om::Model& model, const Actor& actor) {
   const om::Op& op = model.ops[actor.op];
-  const om::MemberInfo info = op.member ? model.members[*op.member] : om::MemberInfo{};
+  const om::MemberInfo& info = analysis::member_info(model, actor);
   out.field("name", op.name).field("op_type", op.type).field("op_id", op.id);
   if (op.kernel) out.field("kernel", op.kernel->name).field("symbol", op.kernel->symbol);
   write_launch_fields(out, model, actor);
-  optional_field(out, "stream", info.stream);
+  out.optional_field("stream", info.stream);
   out.field("macros", info.macros).field("early_start_mask", info.early_start_mask);
-  optional_field(out, "early_start", early_start_meaning(model, op));
+  out.optional_field("early_start", early_start_meaning(model, op));
   out.field("overlaps", info.overlaps);
   if (!info.send_events.empty()) out.field("send_events", info.send_events);
   if (!info.receive_events.empty()) out.field("receive_events", info.receive_events);
@@ -57,7 +54,7 @@ void write_member_fields(Writer& out, const om::Model& model, const Actor& actor
   out.field("tiling_key", op.tiling ? model.tilings[*op.tiling].key : 0);
 }
 
-void write_super_kernel(Writer& out, const Analysis& analysis, const Actor& actor) {
+void write_super_kernel(JsonReport& out, const Analysis& analysis, const Actor& actor) {
   const om::Model& model = analysis.model;
   const om::Task& task = model.tasks[actor.task];
   const om::Op& op = model.ops[actor.op];
@@ -71,18 +68,16 @@ void write_super_kernel(Writer& out, const Analysis& analysis, const Actor& acto
       .field("scope", info.scope)
       .field("fingerprint", info.fingerprint);
   out.field("path", info.aclgraph ? "aclgraph" : "ge").field("options", info.options);
-  optional_field(out, "split_reason", info.split_reason);
+  out.optional_field("split_reason", info.split_reason);
   out.field("linked", op.kernel && !op.kernel->bin_id.empty());
   write_launch_fields(out, model, actor);
   out.field("args_format", task.kernel->args_format);
   write_slots(out, model, table, slots[actor.op.index()]);
-  out.key("members").begin_array(Layout::Lines);
-  for (const Actor& member : analysis.flow.members_of(actor.task)) {
-    write_member_fields(out.begin_object(Layout::Lines), model, member);
+  out.sections("members", analysis.flow.members_of(actor.task), [&](const Actor& member) {
+    write_member_fields(out, model, member);
     write_slots(out, model, table, slots[member.op.index()]);
-    out.end();
-  }
-  out.end().end();
+  });
+  out.end();
 }
 
 }  // namespace
@@ -101,17 +96,15 @@ std::string early_start_meaning(const om::Model& model, const om::Op& member) {
                                     aclgraph ? superkernel::BuildPath::Aclgraph : superkernel::BuildPath::Ge);
 }
 
-void write_super_kernels_json(const Analysis& analysis, const Sink& sink) {
-  Writer out;
-  out.begin_object().field("omc_super_kernels", kFormatVersion).field("soc_version", analysis.model.soc_version);
+void write_super_kernels(JsonReport& out, const Analysis& analysis) {
+  out.field("omc_super_kernels", kFormatVersion).field("soc_version", analysis.model.soc_version);
   out.key("super_kernels").begin_array();
   for (const Actor& actor : analysis.flow.actors) {
     const om::Task& task = analysis.model.tasks[actor.task];
     if (actor.is_member || task.type != om::TaskType::SuperKernel || !task.kernel) continue;
     write_super_kernel(out, analysis, actor);
-    sink(out.take());
   }
-  sink(out.end().end().take());
+  out.end();
 }
 
 }  // namespace omc::report

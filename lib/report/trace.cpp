@@ -3,7 +3,7 @@
 #include <map>
 
 #include "analysis/names.h"
-#include "report/json_file.h"
+#include "report/sink.h"
 #include "support/limits.h"
 #include "support/sort_unique.h"
 
@@ -80,7 +80,7 @@ class TraceWriter {
       json_.key("args").begin_object().field("name", name).end().end();
     }
     json_.end();
-    json_.finish();
+    json_.close();
   }
 
  private:

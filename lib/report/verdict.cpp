@@ -58,10 +58,10 @@ std::string closing_line(const verify::RanksVerdict& together, std::span<const R
 }
 
 // `models` has the one model of the file, or that of each rank.
-void write_finding(json::Writer& out, const Finding& finding, const std::vector<const om::Model*>& models) {
-  out.begin_object(json::Layout::Inline).field("check", name_of(finding.check)).field("message", finding.message);
-  optional_field(out, "fix", finding.fix);
-  optional_field(out, "path", finding.path);
+void write_finding(JsonReport& out, const Finding& finding, const std::vector<const om::Model*>& models) {
+  out.field("check", name_of(finding.check)).field("message", finding.message);
+  out.optional_field("fix", finding.fix);
+  out.optional_field("path", finding.path);
   out.key("tasks").begin_array();
   for (size_t at = 0; at < finding.tasks.size(); ++at) {
     const om::TaskId id = finding.tasks[at];
@@ -75,7 +75,6 @@ void write_finding(json::Writer& out, const Finding& finding, const std::vector<
   }
   out.end().field("tensors", finding.tensors);
   if (finding.bytes) out.field("bytes", std::vector{finding.bytes->begin, finding.bytes->end});
-  out.end();
 }
 
 std::string lines_of(const Verdict& verdict) {
@@ -89,15 +88,14 @@ std::string lines_of(const Verdict& verdict) {
   return text;
 }
 
-void write_fields(json::Writer& out, Outcome outcome, const Verdict& verdict,
+void write_fields(JsonReport& out, Outcome outcome, const Verdict& verdict,
                   const std::vector<const om::Model*>& models) {
   constexpr std::array kResults{"verified", "unchecked", "problems"};
   out.field("result", kResults.at(static_cast<size_t>(outcome)));
-  out.key("findings").begin_array(json::Layout::Lines);
-  for (const Finding& finding : verdict.findings) write_finding(out, finding, models);
-  out.end().field("omitted_findings", verdict.omitted);
-  write_lines(out, "unchecked", verdict.unchecked);
-  write_lines(out, "notes", verdict.notes);
+  out.rows("findings", verdict.findings, [&](const Finding& finding) { write_finding(out, finding, models); });
+  out.field("omitted_findings", verdict.omitted);
+  out.values("unchecked", verdict.unchecked);
+  out.values("notes", verdict.notes);
 }
 
 }  // namespace
@@ -116,8 +114,9 @@ std::string verdict_text(const Verdict& verdict, const om::Model& model, const s
 }
 
 std::string verdict_json(const Verdict& verdict, const om::Model& model) {
-  json::Writer out;
-  write_fields(out.begin_object().field("omc_verify", kFormatVersion), outcome_of(verdict), verdict, {&model});
+  JsonReport out;
+  out.field("omc_verify", kFormatVersion);
+  write_fields(out, outcome_of(verdict), verdict, {&model});
   return out.end().take();
 }
 
@@ -135,16 +134,15 @@ std::string ranks_text(const verify::RanksVerdict& together, std::span<const Ran
 std::string ranks_json(const verify::RanksVerdict& together, std::span<const RankReport> ranks) {
   std::vector<const om::Model*> models;
   for (const RankReport& rank : ranks) models.push_back(&rank.model);
-  json::Writer out;
-  out.begin_object().field("omc_verify", kFormatVersion);
+  JsonReport out;
+  out.field("omc_verify", kFormatVersion);
   write_fields(out, outcome_of(together.verdict, ranks), together.verdict, models);
-  out.field("groups", together.groups).field("collectives", together.meetings).key("ranks").begin_array();
-  for (const RankReport& rank : ranks) {
-    out.begin_object(json::Layout::Lines).field("file", rank.file);
+  out.field("groups", together.groups).field("collectives", together.meetings);
+  out.sections("ranks", ranks, [&](const RankReport& rank) {
+    out.field("file", rank.file);
     write_fields(out, outcome_of(rank.verdict), rank.verdict, {&rank.model});
-    out.end();
-  }
-  return out.end().end().take();
+  });
+  return out.end().take();
 }
 
 }  // namespace omc::report

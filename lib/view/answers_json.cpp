@@ -6,31 +6,25 @@ namespace omc::view {
 namespace {
 
 using explain::Answers;
-using json::Layout;
-using json::Writer;
+using report::JsonReport;
 using timing::to_us;
 
-void write_task(Writer& out, std::string_view key, om::TaskId task) {
+void write_task(JsonReport& out, std::string_view key, om::TaskId task) {
   if (task) out.field(key, task.index());
 }
 
-void write_buffers(Writer& out, const std::vector<analysis::BufferId>& buffers) {
-  if (buffers.empty()) return;
-  out.key("buffers").begin_array();
-  for (const analysis::BufferId buffer : buffers) out.value(buffer.index());
-  out.end();
+void write_buffers(JsonReport& out, const std::vector<analysis::BufferId>& buffers) {
+  if (!buffers.empty()) out.values("buffers", buffers, &analysis::BufferId::index);
 }
 
-void write_shares(Writer& out, std::string_view key, const std::vector<explain::Share>& shares) {
-  out.key(key).begin_array();
-  for (const explain::Share& share : shares) {
-    out.begin_object().field("task", share.task.index()).field("time", to_us(share.time));
-    out.field("count", share.tasks).field("estimated", share.estimated).end();
-  }
-  out.end();
+void write_shares(JsonReport& out, std::string_view key, const std::vector<explain::Share>& shares) {
+  out.objects(key, shares, [&](const explain::Share& share) {
+    out.field("task", share.task.index()).field("time", to_us(share.time));
+    out.field("count", share.tasks).field("estimated", share.estimated);
+  });
 }
 
-void write_critical_path(const Answers& answers, Writer& out) {
+void write_critical_path(const Answers& answers, JsonReport& out) {
   out.key("criticalPath").begin_array();
   for (const om::TaskId task : answers.timeline.critical_path) {
     out.begin_array().value(task.index()).value(name_of(explain::hold_of(answers.analysis, answers.timeline, task)));
@@ -41,15 +35,15 @@ void write_critical_path(const Answers& answers, Writer& out) {
   write_shares(out, "costliestTypes", answers.path_costs.op_types);
 }
 
-void write_memory(const explain::MemoryUse& memory, Writer& out) {
+void write_memory(const explain::MemoryUse& memory, JsonReport& out) {
   out.key("peak").begin_array().value(to_us(memory.peak.time)).value(memory.peak.bytes).end();
   out.key("levels").begin_array();
   for (const explain::Level& level : memory.levels) out.begin_array().value(to_us(level.time)).value(level.bytes).end();
   out.end();
 }
 
-void write_pair(const explain::EventPair& pair, Writer& out) {
-  out.begin_object().field("reason", explain::reason_of(pair));
+void write_pair(const explain::EventPair& pair, JsonReport& out) {
+  out.field("reason", explain::reason_of(pair));
   write_task(out, "record", pair.record);
   write_task(out, "wait", pair.wait);
   write_task(out, "from", pair.from);
@@ -58,11 +52,10 @@ void write_pair(const explain::EventPair& pair, Writer& out) {
   write_buffers(out, pair.buffers);
   if (pair.inferred) out.field("inferred", true);
   if (pair.redundant) out.field("redundant", true);
-  out.end();
 }
 
 // A task's number, or [that, the member's position].
-void write_party(const analysis::Dataflow& flow, explain::Party party, Writer& out) {
+void write_party(const analysis::Dataflow& flow, explain::Party party, json::Writer& out) {
   if (!party.member) {
     out.value(party.task.index());
     return;
@@ -71,28 +64,23 @@ void write_party(const analysis::Dataflow& flow, explain::Party party, Writer& o
   out.begin_array().value(party.task.index()).value(party.member.index() - first_member.index()).end();
 }
 
-void write_link(const analysis::Dataflow& flow, const explain::Link& link, Writer& out) {
-  write_party(flow, link.first, out.begin_object().key("first"));
+void write_link(const analysis::Dataflow& flow, const explain::Link& link, JsonReport& out) {
+  write_party(flow, link.first, out.key("first"));
   write_party(flow, link.second, out.key("second"));
-  out.key("ties").begin_array();
-  for (const explain::Tie tie : link.ties) out.value(name_of(tie));
-  out.end();
+  out.values("ties", link.ties, [](explain::Tie tie) { return name_of(tie); });
   write_buffers(out, link.buffers);
   if (!link.events.empty()) out.field("pairs", link.events);
   if (link.last) out.field("last", true);
-  out.end();
 }
 
 }  // namespace
 
-void write_answers(const Answers& answers, Writer& out) {
+void write_answers(const Answers& answers, JsonReport& out) {
   write_critical_path(answers, out);
   write_memory(answers.memory, out);
-  out.key("pairs").begin_array(Layout::Lines);
-  for (const explain::EventPair& pair : answers.events) write_pair(pair, out);
-  out.end().key("links").begin_array(Layout::Lines);
-  for (const explain::Link& link : explain::find_links(answers)) write_link(answers.analysis.flow, link, out);
-  out.end();
+  out.rows("pairs", answers.events, [&](const explain::EventPair& pair) { write_pair(pair, out); });
+  out.rows("links", explain::find_links(answers),
+           [&](const explain::Link& link) { write_link(answers.analysis.flow, link, out); });
 }
 
 }  // namespace omc::view

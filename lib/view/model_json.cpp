@@ -36,13 +36,7 @@ std::string content_of(const om::Model& model, const om::Slot& slot) {
 
 class ModelWriter {
  public:
-  ModelWriter(const Analysis& analysis, json::Writer& out)
-      : model_(analysis.model),
-        answers_(analysis),
-        analysis_(answers_.analysis),
-        flow_(analysis_.flow),
-        timeline_(answers_.timeline),
-        out_(out) {
+  ModelWriter(const Analysis& analysis, report::JsonReport& out) : answers_(analysis), out_(out) {
     reads_ = {flow_.actors.size(), [&](const auto& add) {
                 for (const BufferId id : flow_.buffers.ids()) {
                   for (const analysis::Read& read : flow_.buffers[id].readers) add(read.actor, id);
@@ -60,13 +54,9 @@ class ModelWriter {
     if (!path.empty()) out_.field("path", path);
     write_totals();
     write_answers(answers_, out_);
-    out_.key("rows").begin_array(Layout::Lines);
-    for (const Row& row : group_streams(analysis_)) write_row(row);
-    out_.end().key("tasks").begin_array(Layout::Lines);
-    for (const TaskId task : model_.tasks.ids()) write_task(task);
-    out_.end().key("buffers").begin_array(Layout::Lines);
-    for (const BufferId buffer : flow_.buffers.ids()) write_buffer(buffer);
-    out_.end();
+    out_.rows("rows", group_streams(analysis_), [&](const Row& row) { write_row(row); });
+    out_.rows("tasks", model_.tasks.ids(), [&](TaskId task) { write_task(task); });
+    out_.rows("buffers", flow_.buffers.ids(), [&](BufferId buffer) { write_buffer(buffer); });
     if (flow_.actors.empty()) write_ops();
     out_.end();
   }
@@ -82,13 +72,6 @@ class ModelWriter {
     if (!span.ran()) return;
     write_time("start", span.start);
     write_time("end", span.end);
-  }
-
-  template <typename IdType>
-  void write_ids(std::string_view key, std::span<const IdType> ids) {
-    out_.key(key).begin_array();
-    for (const IdType id : ids) out_.value(id.index());
-    out_.end();
   }
 
   void write_totals() {
@@ -108,25 +91,23 @@ class ModelWriter {
 
   void write_row(const Row& row) {
     const std::vector<analysis::Lane>& lanes = analysis_.order.lanes();
-    out_.begin_object();
     const uint32_t first = lanes[row.front()].stream.index();
     if (model_.notes && first < model_.notes->streams.size()) {
       out_.field("role", om::name_of(model_.notes->streams[first].role));
       write_text("name", model_.notes->streams[first].name);
     }
-    out_.key("streams").begin_array();
-    for (const uint32_t lane : row) out_.value(lanes[lane].stream.index());
-    out_.end().key("tasks").begin_array();
+    out_.values("streams", row, [&](uint32_t lane) { return lanes[lane].stream.index(); });
+    out_.key("tasks").begin_array();
     for (const uint32_t lane : row) {
       for (const TaskId task : lanes[lane].tasks) out_.value(task.index());
     }
-    out_.end().end();
+    out_.end();
   }
 
   void write_task(TaskId id) {
     const om::Task& task = model_.tasks[id];
     const Role role = analysis::role_of(task.type);
-    out_.begin_object().field("role", name_of(role)).field("type", om::name_of(om::stored_type(model_, task)));
+    out_.field("role", name_of(role)).field("type", om::name_of(om::stored_type(model_, task)));
     out_.field("stream", task.stream.index());
     if (task.stored) out_.field("number", task.stored.index());
     write_span(timeline_.tasks[id]);
@@ -135,17 +116,13 @@ class ModelWriter {
     if (task.kernel) write_text("kernel", task.kernel->name);
     if (task.copy) out_.field("copied", task.copy->count);
     if (flow_.actor_of[id]) write_work(id);
-    out_.end();
   }
 
   void write_work(TaskId id) {
     const std::vector<om::Slot> slots = slots_of(model_.tasks[id]);
     write_actor(flow_.actors[flow_.actor_of[id]], slots);
     const std::span<const Actor> members = flow_.members_of(id);
-    if (members.empty()) return;
-    out_.key("members").begin_array();
-    for (const Actor& member : members) write_member(member, slots);
-    out_.end();
+    if (!members.empty()) out_.objects("members", members, [&](const Actor& member) { write_member(member, slots); });
   }
 
   // In order of owner. If the table cannot be assembled, the page says why.
@@ -165,7 +142,6 @@ class ModelWriter {
 
   void write_member(const Actor& member, std::span<const om::Slot> slots) {
     const om::Op& op = model_.ops[member.op];
-    out_.begin_object();
     write_span(timeline_.actors[flow_.id_of(member)]);
     write_actor(member, slots);
     if (op.kernel) write_text("kernel", op.kernel->name);
@@ -174,7 +150,6 @@ class ModelWriter {
       write_text("earlyStart", report::early_start_meaning(model_, op));
       write_text("label", model_.members[*op.member].stream);
     }
-    out_.end();
   }
 
   void write_actor(const Actor& actor, std::span<const om::Slot> slots) {
@@ -185,8 +160,8 @@ class ModelWriter {
     if (cost.core != Core::None) out_.field("core", omc::name_of(cost.core)).field("blockDim", cost.block_dim);
     out_.field("cost", cost.us);
     if (cost.estimated) out_.field("estimated", true);
-    write_ids("reads", reads_[id]);
-    write_ids("writes", writes_[id]);
+    out_.values("reads", reads_[id], &BufferId::index);
+    out_.values("writes", writes_[id], &BufferId::index);
     const auto [first, last] = std::equal_range(slots.begin(), slots.end(), om::Slot{.owner = actor.op}, by_owner);
     out_.key("args").begin_array();
     for (const om::Slot& slot : std::span(first, last)) {
@@ -199,15 +174,14 @@ class ModelWriter {
   void write_buffer(BufferId id) {
     const Buffer& buffer = flow_.buffers[id];
     const om::Op& op = model_.ops[buffer.op];
-    out_.begin_object().field("kind", analysis::name_of(buffer.kind));
+    out_.field("kind", analysis::name_of(buffer.kind));
     write_text("name", analysis::name_of(model_, buffer));
     const bool scratch = buffer.kind == BufferKind::Workspace || buffer.kind == BufferKind::Cleared;
     if (!scratch && buffer.port < op.outputs.size()) out_.field("type", to_string(op.outputs[buffer.port].desc.type));
     out_.field("offset", buffer.bytes.begin).field("size", buffer.bytes.size());
     write_span(answers_.memory.lives[id]);
     if (!buffer.returned.empty()) out_.field("returned", true);
-    if (!buffer.replaces.empty()) write_ids("replaces", std::span(buffer.replaces));
-    out_.end();
+    if (!buffer.replaces.empty()) out_.values("replaces", buffer.replaces, &BufferId::index);
   }
 
   // Where no task names an op, the page lists the ops by themselves.
@@ -220,19 +194,19 @@ class ModelWriter {
     out_.end();
   }
 
-  const om::Model& model_;
   const explain::Answers answers_;
-  const analysis::Analysis& analysis_;
-  const analysis::Dataflow& flow_;
-  const analysis::Timeline& timeline_;
+  const om::Model& model_ = answers_.model;
+  const analysis::Analysis& analysis_ = answers_.analysis;
+  const analysis::Dataflow& flow_ = analysis_.flow;
+  const analysis::Timeline& timeline_ = answers_.timeline;
   Groups<ActorId, BufferId> reads_;
   Groups<ActorId, BufferId> writes_;
-  json::Writer& out_;
+  report::JsonReport& out_;
 };
 
 }  // namespace
 
-void write_model(const Analysis& analysis, std::string_view path, json::Writer& out) {
+void write_model(const Analysis& analysis, std::string_view path, report::JsonReport& out) {
   ModelWriter(analysis, out).write(path);
 }
 

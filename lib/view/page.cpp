@@ -1,6 +1,5 @@
 #include "view/page.h"
 
-#include "support/json_writer.h"
 #include "support/text.h"
 #include "view/frame.h"
 #include "view/model_json.h"
@@ -8,20 +7,16 @@
 namespace omc::view {
 namespace {
 
-using json::Layout;
-
-void write_verdict(const verify::Verdict& verdict, json::Writer& out) {
-  out.begin_object().key("findings").begin_array(Layout::Lines);
-  for (const verify::Finding& finding : verdict.findings) {
-    out.begin_object().field("check", name_of(finding.check)).field("message", finding.message);
-    if (!finding.path.empty()) out.field("path", finding.path);
-    out.field("fix", finding.fix).key("tasks").begin_array();
-    for (const om::TaskId task : finding.tasks) out.value(task.index());
-    out.end().key("tensors").begin_array();
-    for (const std::string& tensor : finding.tensors) out.value(printable(tensor));
-    out.end().end();
-  }
-  out.end().field("omitted", verdict.omitted).field("notes", verdict.notes).field("unchecked", verdict.unchecked).end();
+void write_verdict(const verify::Verdict& verdict, report::JsonReport& out) {
+  out.key("verdict").begin_object();
+  out.rows("findings", verdict.findings, [&](const verify::Finding& finding) {
+    out.field("check", name_of(finding.check)).field("message", finding.message);
+    out.optional_field("path", finding.path);
+    out.field("fix", finding.fix);
+    out.values("tasks", finding.tasks, &om::TaskId::index);
+    out.values("tensors", finding.tensors, printable);
+  });
+  out.field("omitted", verdict.omitted).field("notes", verdict.notes).field("unchecked", verdict.unchecked).end();
 }
 
 // Only a `<` can end a script element or open a comment in it, and in JSON it occurs only inside strings.
@@ -37,17 +32,15 @@ void write_in_script(std::string_view json, OutputFile& output) {
 }  // namespace
 
 void write_page(const om::File& file, const verify::Verdict& verdict, OutputFile& output) {
-  json::Writer out;
-  out.begin_object().key("verdict");
+  output.write(kBeforeData);
+  report::JsonReport out([&](std::string_view json) { write_in_script(json, output); });
   write_verdict(verdict, out);
   out.key("models").begin_array();
   const analysis::Survey survey = verify::survey_of(file);
   for (const analysis::Run& run : survey.runs) write_model(run.analysis, run.path.name, out);
   for (size_t at = 1; at < file.models.size(); ++at) write_model(analysis::Analysis(file.models[at]), "", out);
-  out.end().end();
-
-  output.write(kBeforeData);
-  write_in_script(out.take(), output);
+  out.end();
+  out.finish();
   output.write(kAfterData);
 }
 

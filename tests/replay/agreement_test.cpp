@@ -98,7 +98,7 @@ std::string replay_finding(const om::Model& model, uint64_t seed) {
   Diagnostics diagnostics;
   const SessionOptions options{.orders = orders_to_starve_all(callables[0]->queues), .seed = seed};
   Callables others;
-  const Outcome outcome = run_session(callables, others, nullptr, options, diagnostics);
+  const Outcome outcome = run_session(callables, others, plugin::Plugins(std::vector<Path>()), options, diagnostics);
   return outcome.mismatches.count() == 0 ? "" : outcome.mismatches.kept().front().message;
 }
 
