@@ -58,6 +58,15 @@ bool travels_with_ops(const Attr& model_attr) {
   return model_attr.name == "arch_type" || (lists_operators && types != nullptr && !types->empty());
 }
 
+void require_as_written(bool holds, const om::Op& op) {
+  if (!holds) fail("op {}: it is not as omc wrote it; compile the model from its source again", quote(op.name));
+}
+
+om::StreamInfo stream_info(const om::Model& model, om::StreamId stream) {
+  const bool is_noted = model.notes && stream.index() < model.notes->streams.size();
+  return is_noted ? model.notes->streams[stream.index()] : om::StreamInfo();
+}
+
 void keep_additions(om::File file, graph::Graph& graph) {
   std::string addition = first_addition(file);
   if (addition.empty()) return;

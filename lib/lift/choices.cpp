@@ -1,17 +1,9 @@
 #include "lift/choices.h"
 
 #include "graph/branches.h"
-#include "support/error.h"
-#include "support/text.h"
+#include "lift/additions.h"
 
 namespace omc::lift {
-namespace {
-
-void require_as_written(bool holds, const om::Op& op) {
-  if (!holds) fail("op {}: it is not as omc wrote it; compile the model from its source again", quote(op.name));
-}
-
-}  // namespace
 
 Choices::Choices(const om::Model& model, graph::Graph& graph)
     : model_(model), graph_(graph), feeds_switch_(model.ops.size()) {

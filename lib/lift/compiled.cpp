@@ -10,7 +10,7 @@
 #include "graph/names.h"
 #include "lift/additions.h"
 #include "lift/choices.h"
-#include "lift/loose_paths.h"
+#include "lift/loose_ops.h"
 #include "om/builtin_cpu.h"
 #include "om/forms.h"
 #include "om/payloads.h"
@@ -70,9 +70,8 @@ class Describer {
 
   void add(OpId id) {
     const om::Op& op = model_.ops[id];
-    if (!op.foreign() && ((op.serves_fill && is_node(op)) || !has_its_tasks(op, flow_.actors_of(id).size()))) {
-      fail("op {}: it is not as omc wrote it; compile the model from its source again", quote(op.name));
-    }
+    if (!op.foreign())
+      require_as_written(!(op.serves_fill && is_node(op)) && has_its_tasks(op, flow_.actors_of(id).size()), op);
     if (op.serves_fill) return;  // the node that it serves has the fill
     if (op.super_kernel) return open_super_kernel(id);
     if (op.parent && !is_node(op)) {
@@ -191,7 +190,8 @@ class Describer {
     for (const om::PortPair& pair : op.in_place) node.in_place.push_back({pair.output, pair.input});
     for (const om::PortPair& pair : op.alias) node.alias.push_back({pair.output, pair.input});
     for (const om::Workspace& workspace : op.workspaces) node.workspaces.push_back(workspace.size);
-    for (const om::StreamId stream : op.attached_streams) node.attached_streams.push_back(info_of(stream).name);
+    for (const om::StreamId stream : op.attached_streams)
+      node.attached_streams.push_back(stream_info(model_, stream).name);
     node.fills = op.fills;
     node.view = op.launches.empty();
     if (node.view) {
@@ -200,11 +200,6 @@ class Describer {
     }
     for (const analysis::Actor& actor : flow_.actors_of(id)) add_launch(op, actor, node);
     return node;
-  }
-
-  om::StreamInfo info_of(om::StreamId stream) const {
-    const std::vector<om::StreamInfo>& streams = model_.notes->streams;
-    return stream.index() < streams.size() ? streams[stream.index()] : om::StreamInfo();
   }
 
   void add_launch(const om::Op& op, const analysis::Actor& actor, graph::Node& node) {
@@ -218,7 +213,7 @@ class Describer {
     call.builtin = om::is_builtin_cpu(task);
     if (call.builtin) call.args.reset();
     call.traits = info.traits;
-    const om::StreamInfo stream = info_of(task.stream);
+    const om::StreamInfo stream = stream_info(model_, task.stream);
     if (stream.role == om::StreamRole::Labelled) node.stream = stream.name;
     if (const std::optional<uint32_t> tiling = om::tiling_of(op, task)) call.tiling = model_.tilings[*tiling].data;
     if (!op.declares_launches) {
@@ -274,7 +269,7 @@ class Describer {
   std::map<OpId, TensorId> inputs_;
   graph::Graph graph_;
   Choices choices_;
-  std::optional<LoosePaths> foreign_;
+  std::optional<LooseOps> foreign_;
 };
 
 }  // namespace

@@ -5,11 +5,9 @@
 
 #include <algorithm>
 
-#include "analysis/costs.h"
 #include "analysis/names.h"
-#include "graph/opaque.h"
-#include "lift/blocks.h"
 #include "lift/event_ops.h"
+#include "lift/foreign_run.h"
 #include "lift/kept_orders.h"
 #include "lift/understood.h"
 #include "om/payloads.h"
@@ -30,8 +28,7 @@ class ForeignLifter {
       : model_(model),
         soc_(soc),
         analysis_(model),
-        effects_(find_side_effects(analysis_)),
-        blocks_(find_blocks(analysis_, effects_, memory)),
+        run_(analysis_, memory, graph_),
         parts_(model.ops.size()),
         tensors_(model.ops.size()),
         nodes_(model.ops.size()) {}
@@ -40,7 +37,6 @@ class ForeignLifter {
   graph::Graph run(graph::OpaqueModel& rest) && {
     graph_.name = model_.name;
     graph_.soc_version = soc_.name;
-    graph_.buffers = blocks_.buffers;
     for (const OpId id : model_.ops.ids())
       parts_[id] = std::make_shared<graph::OpaqueOp>(graph::OpaqueOp{model_.ops[id], id});
     for (const OpId id : model_.ops.ids()) add_op(id);
@@ -50,23 +46,15 @@ class ForeignLifter {
     add_orders();
     keep_streams();
 
-    rest.keeps_layout = !blocks_.layout_needed.empty();
-    rest.needs_fusion_marks = effects_.loose_fusion_marks;
-    rest.notes = effects_.notes;
-    if (rest.keeps_layout) rest.notes.push_back("memory keeps its layout: " + blocks_.layout_needed);
+    rest.keeps_layout = !run_.blocks.layout_needed.empty();
+    rest.needs_fusion_marks = run_.effects.loose_fusion_marks;
+    rest.notes = run_.effects.notes;
+    if (rest.keeps_layout) rest.notes.push_back("memory keeps its layout: " + run_.blocks.layout_needed);
     return std::move(graph_);
   }
 
  private:
   OpId op_of(TaskId task) const { return model_.tasks[task].op; }
-  uint64_t old_start(program::BufferId block) const { return blocks_.old_offsets[block]; }
-
-  TensorId add_tensor(OpId id, uint32_t port) {
-    const om::Output& output = model_.ops[id].outputs[port];
-    const program::BufferId block = blocks_.block_of[flow_.buffers_of(id, port).front()];
-    const graph::Placement placement{block, block ? output.offset - old_start(block) : output.desc.data_offset};
-    return graph_.tensors.add({analysis::tensor_name(model_.ops[id], port), output.desc.type, placement});
-  }
 
   std::vector<TensorId> inputs_of(const om::Op& op) const {
     std::vector<TensorId> inputs;
@@ -77,7 +65,10 @@ class ForeignLifter {
   void add_op(OpId id) {
     const om::Op& op = model_.ops[id];
     if (op.kind() == om::OpKind::NetOutput) return;
-    for (uint32_t port = 0; port < op.outputs.size(); ++port) tensors_[id].push_back(add_tensor(id, port));
+    for (uint32_t port = 0; port < op.outputs.size(); ++port) {
+      const TensorType& type = op.outputs[port].desc.type;
+      tensors_[id].push_back(graph_.tensors.add({analysis::tensor_name(op, port), type, run_.placement_of(id, port)}));
+    }
     if (op.kind() == om::OpKind::Input || op.kind() == om::OpKind::Const) {
       graph_.tensors[tensors_[id].front()].opaque = parts_[id];
       if (op.kind() == om::OpKind::Const) graph_.constants.push_back({tensors_[id].front()});
@@ -86,14 +77,7 @@ class ForeignLifter {
     graph::Node node{.name = op.name, .op = op.type, .inputs = inputs_of(op), .outputs = tensors_[id]};
     node.opaque = parts_[id];
     node.view = flow_.actors_of(id).empty();
-    if (!node.view) {
-      const analysis::Cost cost = analysis::cost_of(model_, flow_, flow_.actors_of(id).front(), soc_);
-      node.call = {
-          .core = cost.core, .block_dim = cost.block_dim, .cost_us = cost.us, .memory_traffic = cost.memory_traffic};
-      if (cost.core == Core::Mix) node.call.traits.ratio = cost.ratio;
-      if (!op.launches.empty()) node.call.collective = op.launches.front().collective;
-      parts_[id]->estimated_us = cost.us;
-    }
+    if (!node.view) run_.add_call(id, soc_, node, *parts_[id]);
     nodes_[id] = graph_.nodes.add(std::move(node));
   }
 
@@ -107,43 +91,36 @@ class ForeignLifter {
     }
   }
 
-  // The buffers that a kernel touches without having them as an input or an output.
+  // The buffers that a kernel touches without having them as an input, an output or a workspace.
   void add_hidden_uses() {
     for (const ValueId id : flow_.buffers.ids()) {
-      const analysis::Buffer& value = flow_.buffers[id];
-      const program::BufferId block = blocks_.block_of[id];
+      const program::BufferId block = run_.blocks.block_of[id];
       if (!block) continue;
-      for (const TaskId user : effects_.buffers[id].users) parts_[op_of(user)]->also_uses.push_back(block);
-      if (value.kind == analysis::BufferKind::Workspace || value.kind == analysis::BufferKind::Cleared) {
-        parts_[value.op]->workspaces.push_back(block);
-        parts_[value.op]->op.workspaces[value.port].offset -= old_start(block);
-      }
+      for (const TaskId user : run_.effects.buffers[id].users) parts_[op_of(user)]->also_uses.push_back(block);
     }
   }
 
   // Events, and marks that stay with no kernel, are left behind: the new plan brings its own.
   void add_tasks() {
     for (const TaskId id : model_.tasks.ids()) {
-      const TaskId kernel = effects_.host[id] ? effects_.host[id] : id;
+      const TaskId kernel = run_.effects.host[id] ? run_.effects.host[id] : id;
       if (!flow_.actor_of[kernel]) continue;
       graph::OpaqueOp& part = *parts_[op_of(kernel)];
       const auto position = static_cast<uint32_t>(part.tasks.size());
       om::Task& task = part.tasks.emplace_back(model_.tasks[id]);
-      for (const SideEffects::Target& target : effects_.targets[id]) {
-        const program::BufferId block = target.buffer ? blocks_.block_of[target.buffer] : program::BufferId();
+      for (const SideEffects::Target& target : run_.effects.targets[id]) {
+        const program::BufferId block = target.buffer ? run_.blocks.block_of[target.buffer] : program::BufferId();
         // The addresses of the weights start where the memory ends.
-        om::move_held_range(task, target.position, 0 - (block ? old_start(block) : model_.memory_size));
+        om::move_held_range(task, target.position, 0 - (block ? run_.blocks.old_offsets[block] : model_.memory_size));
         part.held_addresses.push_back({position, target.position, block});
       }
     }
   }
 
   void add_orders() {
-    for (const KeptOrder& order : find_kept_orders(analysis_, effects_, blocks_)) {
-      const OpId earlier = op_of(order.earlier);
-      const OpId later = op_of(order.later);
+    for (const auto& [earlier, later, reason] : find_kept_orders(run_)) {
       graph_.nodes[nodes_[later]].after.push_back(nodes_[earlier]);
-      if (order.reason == om::Reason::Memory) parts_[later]->reuses_bytes_of.push_back(earlier);
+      if (reason == om::Reason::Memory) parts_[later]->reuses_bytes_of.push_back(earlier);
     }
     for (const auto& part : parts_) std::sort(part->reuses_bytes_of.begin(), part->reuses_bytes_of.end());
   }
@@ -156,10 +133,10 @@ class ForeignLifter {
       for (const auto& part : parts_) part->stream_group = 0;
       return;
     }
-    const bool several = std::count(effects_.fixed_lanes.begin(), effects_.fixed_lanes.end(), true) > 1;
+    const bool several = std::count(run_.effects.fixed_lanes.begin(), run_.effects.fixed_lanes.end(), true) > 1;
     uint32_t group = 0;
-    for (size_t lane = 0; lane < effects_.fixed_lanes.size(); ++lane) {
-      if (!effects_.fixed_lanes[lane]) continue;
+    for (size_t lane = 0; lane < run_.effects.fixed_lanes.size(); ++lane) {
+      if (!run_.effects.fixed_lanes[lane]) continue;
       for (const TaskId task : analysis_.order.lanes()[lane].tasks) {
         if (!flow_.actor_of[task]) continue;
         if (several) {
@@ -176,12 +153,11 @@ class ForeignLifter {
   const Soc& soc_;
   const analysis::Analysis analysis_;
   const analysis::Dataflow& flow_ = analysis_.flow;
-  const SideEffects effects_;
-  const Blocks blocks_;
+  graph::Graph graph_;
+  const ForeignRun run_;
   IdVector<OpId, std::shared_ptr<graph::OpaqueOp>> parts_;
   IdVector<OpId, std::vector<TensorId>> tensors_;  // its outputs
   IdVector<OpId, graph::NodeId> nodes_;
-  graph::Graph graph_;
 };
 
 }  // namespace

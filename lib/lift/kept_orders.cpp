@@ -17,8 +17,8 @@ using ValueId = analysis::BufferId;
 
 class OrderFinder {
  public:
-  OrderFinder(const analysis::Analysis& analysis, const SideEffects& effects, const Blocks& blocks)
-      : model_(analysis.model), order_(analysis.order), flow_(analysis.flow), effects_(effects), blocks_(blocks) {}
+  explicit OrderFinder(const ForeignRun& run)
+      : model_(run.model), order_(run.analysis.order), flow_(run.flow), effects_(run.effects), blocks_(run.blocks) {}
 
   std::vector<KeptOrder> run() && {
     for (const analysis::Requirement& need : flow_.requirements) {
@@ -44,7 +44,7 @@ class OrderFinder {
 
   // Tasks that ran side by side may do so again.
   void keep(TaskId earlier, TaskId later, Reason reason = Reason::Control) {
-    if (order_.before(earlier, later)) kept_.push_back({earlier, later, reason});
+    if (order_.before(earlier, later)) kept_.push_back({model_.tasks[earlier].op, model_.tasks[later].op, reason});
   }
 
   // A stream runs in order, so each chosen kernel need only follow the last chosen one of every stream before it.
@@ -120,9 +120,6 @@ class OrderFinder {
 
 }  // namespace
 
-std::vector<KeptOrder> find_kept_orders(const analysis::Analysis& analysis, const SideEffects& effects,
-                                        const Blocks& blocks) {
-  return OrderFinder(analysis, effects, blocks).run();
-}
+std::vector<KeptOrder> find_kept_orders(const ForeignRun& run) { return OrderFinder(run).run(); }
 
 }  // namespace omc::lift

@@ -2,19 +2,18 @@
 
 #include <vector>
 
-#include "lift/blocks.h"
+#include "lift/foreign_run.h"
 
 namespace omc::lift {
 
-// Two kernels that ran in this order, and must do so again.
+// Two ops whose kernels ran in this order, and must do so again.
 struct KeptOrder {
-  om::TaskId earlier;
-  om::TaskId later;
+  om::OpId earlier;
+  om::OpId later;
   om::Reason reason = om::Reason::Control;
 };
 
 // The orders that the data edges do not give.
-std::vector<KeptOrder> find_kept_orders(const analysis::Analysis& analysis, const SideEffects& effects,
-                                        const Blocks& blocks);
+std::vector<KeptOrder> find_kept_orders(const ForeignRun& run);
 
 }  // namespace omc::lift

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "analysis/costs.h"
+#include "graph/branches.h"
 #include "graph/edits.h"
+#include "lift/additions.h"
 #include "lift/kept_orders.h"
 #include "lift/ports.h"
 #include "om/aipp.h"
@@ -13,28 +14,60 @@
 #include "support/text.h"
 
 namespace omc::lift {
+namespace {
 
 using graph::TensorId;
 using om::OpId;
 
-LooseOps::LooseOps(const analysis::Analysis& analysis, const Soc& soc, graph::Graph& graph)
-    : model_(analysis.model),
-      soc_(soc),
-      graph_(graph),
-      analysis_(analysis),
-      effects_(find_side_effects(analysis_)),
-      blocks_(find_loose_blocks(analysis_, effects_)),
-      first_buffer_(graph.buffers.size()),
-      values_in_block_(blocks_.buffers.size()),
-      workspaces_(model_.ops.size()) {
-  const om::Model& model = model_;
-  graph_.buffers.insert(graph_.buffers.end(), blocks_.buffers.begin(), blocks_.buffers.end());
-  for (const analysis::BufferId id : flow_.buffers.ids()) {
-    const analysis::Buffer& value = flow_.buffers[id];
-    if (blocks_.block_of[id]) ++values_in_block_[blocks_.block_of[id]];
-    const bool is_workspace =
-        value.kind == analysis::BufferKind::Workspace || value.kind == analysis::BufferKind::Cleared;
-    if (is_workspace) workspaces_[value.op].push_back(id);
+// Nothing if the output is more than a part of the first input, as that of a concat by layout is.
+std::optional<uint64_t> offset_in_first_input(const ForeignRun& run, const om::Op& op, uint32_t port) {
+  if (op.inputs.empty() || !op.inputs[0].source) return std::nullopt;
+  const om::Input& input = op.inputs[0];
+  const auto bytes = analysis::ByteRange::at(op.outputs[port].offset, analysis::data_bytes(op.outputs[port].desc));
+  const auto held = run.flow.buffers_of(input.source, input.port);
+  // The reader of a constant has its own offset into it.
+  if (bytes.empty() || run.flow.buffers[held.front()].kind == analysis::BufferKind::Constant) return 0;
+  const om::TensorDesc& viewed = run.model.ops[input.source].outputs[input.port].desc;
+  if (!analysis::ByteRange::at(input.offset, analysis::data_bytes(viewed)).contains(bytes)) return std::nullopt;
+  return bytes.begin - input.offset;
+}
+
+// A view of omc's has one output, so a split by layout becomes several.
+void add_views(const ForeignRun& run, const om::Op& op, TensorId viewed, const std::vector<TensorId>& outputs,
+               graph::Graph& graph) {
+  for (uint32_t port = 0; port < outputs.size(); ++port) {
+    graph::Node view{.name = port == 0 ? op.name : fmt::format("{}/{}", op.name, port), .op = op.type};
+    view.inputs = {viewed};
+    view.outputs = {outputs[port]};
+    view.view = true;
+    view.view_offset = *offset_in_first_input(run, op, port);
+    view.sources = om::source_nodes(op);
+    graph.nodes.push_back(std::move(view));
+  }
+}
+
+// A reader may start in the middle of a constant. A view of omc's knows its own offset, and one of atc's does not.
+uint64_t offset_into_constant(const ForeignRun& run, const om::Input& input) {
+  if (!input.source || !input.is_const) return 0;
+  const om::Op& source = run.model.ops[input.source];
+  const uint64_t start = source.foreign()
+                             ? run.flow.buffers[run.flow.buffers_of(input.source, input.port).front()].bytes.begin
+                             : source.outputs[input.port].desc.data_offset;
+  return input.desc.data_offset - start;
+}
+
+}  // namespace
+
+LooseOps::LooseOps(const om::Model& model, const Soc& soc, graph::Graph& graph)
+    : model_(model), soc_(soc), graph_(graph), survey_(model), homes_(model.ops.size()) {
+  if (survey_.paths) {
+    for (const OpId id : model.ops.ids()) by_id_.emplace(model.ops[id].id, id);
+  }
+  for (const analysis::Run& surveyed : survey_.runs) {
+    const ForeignRun& run = runs_.emplace_back(surveyed.analysis, std::nullopt, graph);
+    for (const OpId id : run.model.ops.ids()) {
+      if (Home& home = homes_[in_whole(run, id)]; home.run == nullptr) home = {&run, id};
+    }
   }
   for (const om::StoredKernel& kernel : model.kernels) store_.emplace(kernel.name, kernel.binary);
   if (!model.foreign() || !om::net_output(model)) return;
@@ -49,9 +82,20 @@ LooseOps::LooseOps(const analysis::Analysis& analysis, const Soc& soc, graph::Gr
   }
 }
 
+OpId LooseOps::in_whole(const ForeignRun& run, OpId op) const {
+  return survey_.paths ? by_id_.at(run.model.ops[op].id) : op;
+}
+
+LooseOps::Home LooseOps::home_of(OpId op) const {
+  if (homes_[op].run == nullptr) fail("op {} is in no gear or branch that can run", quote(model_.ops[op].name));
+  return homes_[op];
+}
+
 std::string LooseOps::obstacle() const {
-  if (!effects_.layout_needed.empty()) return effects_.layout_needed;
-  if (!effects_.notes.empty()) return effects_.notes.front();
+  for (const ForeignRun& run : runs_) {
+    if (!run.effects.layout_needed.empty()) return run.effects.layout_needed;
+    if (!run.effects.notes.empty()) return run.effects.notes.front();
+  }
   for (const om::Task& task : model_.tasks) {
     const bool has_own_library = task.kernel && task.kernel->kernel_type == om::KernelType::CustomAiCpu;
     if (task.type == om::TaskType::KernelEx || has_own_library) {
@@ -70,122 +114,73 @@ std::string LooseOps::unique(std::string name) {
   return name;
 }
 
-TensorId LooseOps::add_tensor(OpId id, uint32_t port) {
-  const om::Op& op = model_.ops[id];
-  const om::TensorDesc& desc = op.outputs[port].desc;
+TensorId LooseOps::add_tensor(OpId whole_id, uint32_t port) {
+  const auto [run, id] = home_of(whole_id);
+  const om::Op& op = run->model.ops[id];
   const bool is_source = op.kind() == om::OpKind::Input || op.kind() == om::OpKind::Const;
-  graph::Tensor tensor{.type = plain_type(desc)};
-  if (const auto output = output_names_.find({id, port}); output != output_names_.end()) {
+  graph::Tensor tensor{.type = plain_type(op.outputs[port].desc)};
+  if (const auto output = output_names_.find({whole_id, port}); output != output_names_.end()) {
     tensor.name = output->second;
   } else if (!model_.foreign()) {
-    tensor.name = desc.name;  // omc named it when it linked the op
+    // omc named it when it linked the op. On a path, the result of a branch has the name of the output that it becomes.
+    tensor.name = model_.ops[whole_id].outputs[port].desc.name;
   } else {
     tensor.name = unique(is_source ? op.name : fmt::format("{}:{}", op.name, port));
   }
   // The settings of AIPP are attributes of the input's op, and its bytes are not those of its shape.
   if (op.kind() == om::OpKind::Input && om::has_aipp(op)) {
     tensor.opaque = std::make_shared<graph::OpaqueOp>(graph::OpaqueOp{op});
-    tensor.placement = placement_of(id, port);
+    tensor.placement = run->placement_of(id, port);
     graph_.buffers[tensor.placement->buffer].kind = program::BufferKind::Input;
   }
   return graph_.tensors.add(std::move(tensor));
 }
 
-graph::Placement LooseOps::placement_of(OpId op, uint32_t port) const {
-  const program::BufferId block = blocks_.block_of[flow_.buffers_of(op, port).front()];
-  return {buffer_of(block), model_.ops[op].outputs[port].offset - blocks_.old_offsets[block],
-          values_in_block_[block] > 1};
-}
-
-TensorId LooseOps::hand_over(OpId op, uint32_t port, TensorId tensor) {
-  const std::span<const analysis::BufferId> held = flow_.buffers_of(op, port);
-  const bool is_its_own_value = held.size() == 1 && flow_.buffers[held[0]].op == op && blocks_.block_of[held[0]];
-  const om::Op& producer = model_.ops[op];
-  if (!is_its_own_value || om::has_aipp(producer) || !placement_of(op, port).shared) return tensor;
+TensorId LooseOps::hand_over(OpId whole_id, uint32_t port, TensorId tensor) {
+  const auto [run, id] = homes_[whole_id];
+  if (run == nullptr) return tensor;
+  const std::span<const analysis::BufferId> held = run->flow.buffers_of(id, port);
+  const bool is_its_own_value = held.size() == 1 && run->flow.buffers[held[0]].op == id;
+  const om::Op& producer = run->model.ops[id];
+  if (!is_its_own_value || om::has_aipp(producer) || !run->placement_of(id, port).shared) return tensor;
   // An earlier link may have made this copy, and given it a name.
   const std::string name = producer.kind() == om::OpKind::Copy ? producer.name : graph_.tensors[tensor].name + "_copy";
   const TensorId copy = graph::add_copy(graph_, name, tensor);
-  graph_.tensors[copy].placement = placement_of(op, port);
+  graph_.tensors[copy].placement = run->placement_of(id, port);
   return copy;
 }
 
-// Nothing if the output is more than a part of the first input, as that of a concat by layout is.
-std::optional<uint64_t> LooseOps::offset_in_first_input(const om::Op& op, uint32_t port) const {
-  if (op.inputs.empty() || !op.inputs[0].source) return std::nullopt;
-  const om::Input& input = op.inputs[0];
-  const auto bytes = analysis::ByteRange::at(op.outputs[port].offset, analysis::data_bytes(op.outputs[port].desc));
-  const auto held = flow_.buffers_of(input.source, input.port);
-  // The reader of a constant has its own offset into it.
-  if (bytes.empty() || flow_.buffers[held.front()].kind == analysis::BufferKind::Constant) return 0;
-  const om::TensorDesc& viewed = model_.ops[input.source].outputs[input.port].desc;
-  if (!analysis::ByteRange::at(input.offset, analysis::data_bytes(viewed)).contains(bytes)) return std::nullopt;
-  return bytes.begin - input.offset;
-}
-
-// A view of omc's has one output, so a split by layout becomes several.
-void LooseOps::add_views(const om::Op& op, TensorId viewed, const std::vector<TensorId>& outputs) {
-  for (uint32_t port = 0; port < outputs.size(); ++port) {
-    graph::Node view{.name = port == 0 ? op.name : fmt::format("{}/{}", op.name, port), .op = op.type};
-    view.inputs = {viewed};
-    view.outputs = {outputs[port]};
-    view.view = true;
-    view.view_offset = *offset_in_first_input(op, port);
-    view.sources = om::source_nodes(op);
-    graph_.nodes.push_back(std::move(view));
-  }
-}
-
-// A reader may start in the middle of a constant. A view of omc's knows its own offset, and one of atc's does not.
-uint64_t LooseOps::offset_into_constant(const om::Input& input) const {
-  if (!input.source || !input.is_const) return 0;
-  const om::Op& source = model_.ops[input.source];
-  const uint64_t start = source.foreign()
-                             ? flow_.buffers[flow_.buffers_of(input.source, input.port).front()].bytes.begin
-                             : source.outputs[input.port].desc.data_offset;
-  return input.desc.data_offset - start;
-}
-
-graph::NodeId LooseOps::add_node(OpId id, std::vector<TensorId> inputs, const std::vector<TensorId>& outputs) {
-  const om::Op& op = model_.ops[id];
-  bool is_view = flow_.actors_of(id).empty();
-  for (uint32_t port = 0; port < outputs.size(); ++port) is_view = is_view && offset_in_first_input(op, port);
+graph::NodeId LooseOps::add_node(OpId whole_id, std::vector<TensorId> inputs, const std::vector<TensorId>& outputs) {
+  const auto [run, id] = home_of(whole_id);
+  const om::Op& op = run->model.ops[id];
+  const bool has_task = !run->flow.actors_of(id).empty();
+  bool is_view = !has_task;
+  for (uint32_t port = 0; port < outputs.size(); ++port) is_view = is_view && offset_in_first_input(*run, op, port);
   if (is_view) {
-    if (!outputs.empty()) add_views(op, inputs.front(), outputs);
+    if (!outputs.empty()) add_views(*run, op, inputs.front(), outputs, graph_);
     return {};
   }
   graph::OpaqueOp opaque{op};
   graph::Node node{.name = op.name, .op = op.type, .inputs = std::move(inputs), .outputs = outputs};
   node.sources = om::source_nodes(op);
   for (uint32_t port = 0; port < outputs.size(); ++port)
-    graph_.tensors[outputs[port]].placement = placement_of(id, port);
-  for (om::Input& input : opaque.op.inputs) input.desc.data_offset = offset_into_constant(input);
-  node.view = flow_.actors_of(id).empty();
-  if (!node.view) add_kernel_call(id, node, opaque);
+    graph_.tensors[outputs[port]].placement = run->placement_of(id, port);
+  for (om::Input& input : opaque.op.inputs) input.desc.data_offset = offset_into_constant(*run, input);
+  node.view = !has_task;
+  if (has_task) add_task(*run, id, node, opaque);
   node.opaque = std::make_shared<graph::OpaqueOp>(std::move(opaque));
   return graph_.nodes.add(std::move(node));
 }
 
-void LooseOps::add_kernel_call(OpId id, graph::Node& node, graph::OpaqueOp& opaque) {
-  const om::Op& op = model_.ops[id];
-  const analysis::Actor& actor = flow_.actors_of(id).front();
-  const om::Task& task = opaque.tasks.emplace_back(model_.tasks[actor.task]);
-  const analysis::Cost cost = analysis::cost_of(model_, flow_, actor, soc_);
-  node.call = {
-      .core = cost.core, .block_dim = cost.block_dim, .cost_us = cost.us, .memory_traffic = cost.memory_traffic};
-  if (cost.core == Core::None) node.call.core.reset();  // a copy; a description has no word for that
-  if (cost.core == Core::Mix) node.call.traits.ratio = cost.ratio;
-  if (!op.launches.empty()) node.call.collective = op.launches.front().collective;
+void LooseOps::add_task(const ForeignRun& run, OpId id, graph::Node& node, graph::OpaqueOp& opaque) {
+  const om::Op& op = run.model.ops[id];
+  const om::Task& task = opaque.tasks.emplace_back(run.model.tasks[run.flow.actors_of(id).front().task]);
+  run.add_call(id, soc_, node, opaque);
+  if (node.call.core == Core::None) node.call.core.reset();  // a copy; a description has no word for that
   if (op.kernel && task.kernel) node.call.kernel = add_kernel(op);
-  if (op.tiling) opaque.tiling = model_.tilings[*op.tiling];
-  opaque.estimated_us = cost.us;
-  for (const analysis::BufferId workspace : workspaces_[id]) {
-    const program::BufferId block = blocks_.block_of[workspace];
-    opaque.workspaces.push_back(buffer_of(block));
-    opaque.op.workspaces[flow_.buffers[workspace].port].offset -= blocks_.old_offsets[block];
-  }
-  const bool has_role = model_.notes && task.stream.index() < model_.notes->streams.size();
-  if (has_role && model_.notes->streams[task.stream.index()].role == om::StreamRole::Labelled) {
-    node.stream = model_.notes->streams[task.stream.index()].name;
+  if (op.tiling) opaque.tiling = run.model.tilings[*op.tiling];
+  if (const om::StreamInfo stream = stream_info(run.model, task.stream); stream.role == om::StreamRole::Labelled) {
+    node.stream = stream.name;
   }
 }
 
@@ -199,11 +194,14 @@ std::string LooseOps::add_kernel(const om::Op& op) {
 }
 
 void LooseOps::add_orders(const IdVector<OpId, graph::NodeId>& nodes) {
-  for (const KeptOrder& order : find_kept_orders(analysis_, effects_, blocks_)) {
-    const OpId earlier = model_.tasks[order.earlier].op;
-    const OpId later = model_.tasks[order.later].op;
-    if (model_.ops[later].foreign() && nodes[earlier]) graph_.nodes[nodes[later]].after.push_back(nodes[earlier]);
+  for (const ForeignRun& run : runs_) {
+    for (const KeptOrder& order : find_kept_orders(run)) {
+      const graph::NodeId earlier = nodes[in_whole(run, order.earlier)];
+      const OpId later = in_whole(run, order.later);
+      if (model_.ops[later].foreign() && earlier) graph_.nodes[nodes[later]].after.push_back(earlier);
+    }
   }
+  graph::lift_orders_out_of_branches(graph_);
 }
 
 }  // namespace omc::lift

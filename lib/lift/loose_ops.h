@@ -1,22 +1,26 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "graph/opaque.h"
-#include "lift/blocks.h"
+#include "analysis/survey.h"
+#include "lift/foreign_run.h"
 
 namespace omc::lift {
 
 // Lifts another compiler's ops so that they can leave their file: to be linked with others, cut or edited. Only the
 // ops that have kernels, and concats by layout, stay opaque. Inputs, constants and views become omc's own, and the
 // binaries become the graph's kernels. The caller walks the ops in order, and adds omc's own ones itself.
+//
+// What an op needs of memory and order shows only in a run of the model. So in a model with gears or branches, each op
+// is lifted from the first path that runs it.
 class LooseOps {
  public:
-  // The model has neither event ops, cache tasks nor jumps.
-  LooseOps(const analysis::Analysis& analysis, const Soc& soc, graph::Graph& graph);
+  // The model has neither event ops nor cache tasks.
+  LooseOps(const om::Model& model, const Soc& soc, graph::Graph& graph);
 
   // Why the ops cannot leave the file after all; empty if they can.
   std::string obstacle() const;
@@ -32,27 +36,24 @@ class LooseOps {
   void add_orders(const IdVector<om::OpId, graph::NodeId>& nodes);
 
  private:
-  program::BufferId buffer_of(program::BufferId block) const {
-    return program::BufferId(first_buffer_ + block.index());
-  }
+  struct Home {
+    const ForeignRun* run = nullptr;
+    om::OpId op;  // in the model of that run
+  };
+
+  Home home_of(om::OpId op) const;
+  om::OpId in_whole(const ForeignRun& run, om::OpId op) const;
   std::string unique(std::string name);
-  std::optional<uint64_t> offset_in_first_input(const om::Op& op, uint32_t port) const;
-  uint64_t offset_into_constant(const om::Input& input) const;
-  graph::Placement placement_of(om::OpId op, uint32_t port) const;
-  void add_views(const om::Op& op, graph::TensorId viewed, const std::vector<graph::TensorId>& outputs);
-  void add_kernel_call(om::OpId id, graph::Node& node, graph::OpaqueOp& opaque);
+  void add_task(const ForeignRun& run, om::OpId id, graph::Node& node, graph::OpaqueOp& opaque);
   std::string add_kernel(const om::Op& op);
 
   const om::Model& model_;
   const Soc& soc_;
   graph::Graph& graph_;
-  const analysis::Analysis& analysis_;
-  const analysis::Dataflow& flow_ = analysis_.flow;
-  const SideEffects effects_;
-  const Blocks blocks_;
-  const uint32_t first_buffer_;  // of its blocks among the graph's buffers
-  IdVector<program::BufferId, uint32_t> values_in_block_;
-  IdVector<om::OpId, std::vector<analysis::BufferId>> workspaces_;
+  const analysis::Survey survey_;
+  std::deque<ForeignRun> runs_;        // one for each of the survey's
+  std::map<int64_t, om::OpId> by_id_;  // empty for a model without paths
+  IdVector<om::OpId, Home> homes_;
   std::map<std::string_view, Blob> store_;
   std::map<std::pair<om::OpId, uint32_t>, std::string> output_names_;
   std::set<std::string> names_;

@@ -1,7 +1,5 @@
-// Like the proof of a re-plan, this keeps the last writer of every byte, follows no edge and knows no blocks. It
-// differs in what must be equal, since a link renames ops, moves weights and stores binaries anew: writers are compared
-// by name, and constants and code by their digests. The cost is O(ports x log ports), and reading the weights.
-// A model with gears or branches is compared path by path.
+// A link renames ops, moves weights and stores binaries anew. So writers are compared by name, and constants and code
+// by their digests, which takes reading the weights. A model with gears or branches is compared path by path.
 #include "lift/part_proof.h"
 
 #include <algorithm>
@@ -10,10 +8,9 @@
 
 #include "analysis/actors.h"
 #include "analysis/ordering.h"
-#include "analysis/owners.h"
 #include "analysis/survey.h"
+#include "lift/paper_memory.h"
 #include "om/forms.h"
-#include "om/payloads.h"
 #include "om/weight_files.h"
 #include "support/digest.h"
 #include "support/error.h"
@@ -22,112 +19,39 @@
 namespace omc::lift {
 namespace {
 
-using analysis::ByteRange;
 using om::OpId;
-
-// What a byte holds: part of one port of one op. A copy hands on what it finds, so that adding one changes nothing.
-struct Content {
-  OpId op;  // none: a constant, if `is_constant`, and otherwise whatever was there
-  uint32_t port = 0;
-  uint64_t start = 0;  // the address at which byte 0 of that port, or of the weights, would lie
-  bool is_constant = false;
-};
-
-// Some bytes that a kernel reads.
-struct Piece {
-  Content content;
-  uint64_t offset = 0;  // into the port or the weights
-  uint64_t size = 0;
-};
 
 struct Launch {
   const om::Task* task = nullptr;
   OpId op;
-  std::vector<std::vector<Piece>> reads;  // per input that it reads, and per output that must start cleared
+  std::vector<Pieces> reads;
 };
 
 // By the op's name, in order. A SuperKernel's members count one by one.
 using Launches = std::map<std::string, std::vector<Launch>>;
 
-class Run {
- public:
-  explicit Run(const om::Model& model) : model_(model), flow_(analysis::find_actors(model)) {}
-
-  Launches launches() && {
-    for (const OpId id : om::graph_inputs(model_)) write(id, 0, analysis::data_bytes(model_.ops[id], 0));
-    const analysis::Ordering order(model_);
-    for (const om::TaskId id : order.run_order()) {
-      const om::Task& task = model_.tasks[id];
-      if (!flow_.actor_of[id]) continue;
-      if (task.copy) copy(*task.copy);
-      if (!task.kernel) continue;
-      act(flow_.actors[flow_.actor_of[id]], flow_.members_of(id).empty());
-      for (const analysis::Actor& member : flow_.members_of(id)) act(member, true);
-    }
-    return std::move(launches_);
+// A copy is no launch here, so that adding one changes nothing.
+Launches run_on_paper(const om::Model& model) {
+  const analysis::Dataflow flow = analysis::find_actors(model);
+  const analysis::Ordering order(model);
+  PaperMemory memory(model);
+  Launches launches;
+  const auto add = [&](const analysis::Actor& actor, bool touches_memory) {
+    std::vector<Launch>& of_op = launches[model.ops[actor.op].name];
+    of_op.resize(std::max<size_t>(of_op.size(), actor.launch + 1));
+    of_op[actor.launch] = {&model.tasks[actor.task], actor.op};
+    if (touches_memory) of_op[actor.launch].reads = memory.run(actor).reads;
+  };
+  for (const om::TaskId id : order.run_order()) {
+    const om::Task& task = model.tasks[id];
+    if (!flow.actor_of[id]) continue;
+    if (task.copy) memory.hand_on(*task.copy);
+    if (!task.kernel) continue;
+    add(flow.actors[flow.actor_of[id]], flow.members_of(id).empty());
+    for (const analysis::Actor& member : flow.members_of(id)) add(member, true);
   }
-
- private:
-  std::vector<Piece> read(bool in_weights, ByteRange bytes) const {
-    if (in_weights) return {{{.is_constant = true}, bytes.begin, bytes.size()}};
-    std::vector<Piece> pieces;
-    memory_.visit(bytes, [&](const Content& found, ByteRange part) {
-      pieces.push_back({found, part.begin - found.start, part.size()});
-    });
-    return pieces;
-  }
-
-  void write(OpId op, uint32_t port, uint64_t size) {
-    const uint64_t offset = model_.ops[op].outputs[port].offset;
-    memory_.claim(ByteRange::at(offset, size), {op, port, offset});
-  }
-
-  void copy(const om::CopyTask& task) {
-    const bool from_weights = task.src - model_.base_addr >= model_.memory_size;
-    const uint64_t source = task.src - (from_weights ? model_.weight_addr : model_.base_addr);
-    uint64_t target = task.dst - model_.base_addr;
-    for (Piece& piece : read(from_weights, ByteRange::at(source, task.count))) {
-      piece.content.start = target - piece.offset;
-      memory_.claim(ByteRange::at(target, piece.size), piece.content);
-      target += piece.size;
-    }
-  }
-
-  void act(const analysis::Actor& actor, bool touches_memory) {
-    const om::Op& op = model_.ops[actor.op];
-    std::vector<Launch>& all = launches_[op.name];
-    all.resize(std::max<size_t>(all.size(), actor.launch + 1));
-    Launch& launch = all[actor.launch] = {&model_.tasks[actor.task], actor.op};
-    if (!touches_memory) return;
-    const analysis::Touches touches(model_, actor);
-    uint32_t instance = 0;
-    for (const om::Input& input : op.inputs) {
-      if (!input.source || !touches.reads_input(instance++)) continue;
-      // The loader takes the place of a constant from the reader's descriptor.
-      const uint64_t offset = input.is_const ? input.desc.data_offset : input.offset;
-      launch.reads.push_back(read(input.is_const, ByteRange::at(offset, analysis::data_bytes(model_, input))));
-    }
-    const auto* cleared = find_attr<std::vector<int64_t>>(op.attrs, "atomic_output_index");
-    for (uint32_t port = 0; port < op.outputs.size(); ++port) {
-      const uint64_t size = analysis::data_bytes(op.outputs[port].desc);
-      if (cleared != nullptr && std::count(cleared->begin(), cleared->end(), port) > 0) {
-        launch.reads.push_back(read(false, ByteRange::at(op.outputs[port].offset, size)));
-      }
-      if (touches.output(port) == analysis::Touches::Mode::Write) write(actor.op, port, size);
-    }
-    for (uint32_t slot = 0; slot < op.workspaces.size(); ++slot) {
-      const om::Workspace& space = op.workspaces[slot];
-      if (touches.workspace(slot) != analysis::Touches::Mode::Write) continue;
-      memory_.claim(ByteRange::at(space.offset, space.size),
-                    {actor.op, static_cast<uint32_t>(op.outputs.size()) + slot, space.offset});
-    }
-  }
-
-  const om::Model& model_;
-  const analysis::Dataflow flow_;
-  analysis::Owners<Content> memory_;
-  Launches launches_;
-};
+  return launches;
+}
 
 // Another compiler's kernel that updates a tensor in place may write only a part of it, or write through its input.
 std::vector<std::pair<size_t, size_t>> outputs_on_inputs(const om::Op& op) {
@@ -146,7 +70,7 @@ std::vector<std::pair<size_t, size_t>> outputs_on_inputs(const om::Op& op) {
 // A model with its run, and the digests that have been asked of it.
 class Traced {
  public:
-  explicit Traced(const om::Model& traced) : model(traced), launches(Run(traced).launches()) {
+  explicit Traced(const om::Model& traced) : model(traced), launches(run_on_paper(traced)) {
     for (const om::StoredKernel& kernel : model.kernels) binaries_.emplace(kernel.name, &kernel.binary);
   }
 
@@ -215,14 +139,17 @@ class Comparison {
 
  private:
   // Walks both lists side by side. An input of the part is one piece, but the whole may have joined it from several.
-  bool same_bytes(std::vector<Piece> was, std::vector<Piece> is) {
+  bool same_bytes(Pieces was, Pieces is) {
     size_t next = 0;
     for (Piece& old : was) {
       while (old.size > 0) {
         if (next == is.size()) return false;
         const uint64_t size = std::min(old.size, is[next].size);
-        if (!same_piece({old.content, old.offset, size}, {is[next].content, is[next].offset, size})) return false;
-        for (Piece* piece : {&old, &is[next]}) *piece = {piece->content, piece->offset + size, piece->size - size};
+        if (!same_front(old, is[next], size)) return false;
+        for (Piece* piece : {&old, &is[next]}) {
+          piece->offset += size;
+          piece->size -= size;
+        }
         if (is[next].size == 0) ++next;
       }
     }
@@ -230,21 +157,23 @@ class Comparison {
                        [](const Piece& rest) { return rest.size == 0; });
   }
 
-  bool same_piece(const Piece& was, const Piece& is) {
-    if (was.content.is_constant) return is.content.is_constant && before_.constant(was) == whole_.constant(is);
-    if (!was.content.op) return true;  // the part left these bytes undefined
-    const om::Op& writer = before_.model.ops[was.content.op];
-    const std::string_view new_writer = is.content.op ? std::string_view(whole_.model.ops[is.content.op].name) : "";
+  // Compares the first `size` bytes of each.
+  bool same_front(Piece was, Piece is, uint64_t size) {
+    was.size = is.size = size;
+    if (was.is_constant) return is.is_constant && before_.constant(was) == whole_.constant(is);
+    if (!was.writer) return true;  // the part left these bytes undefined
+    const om::Op& writer = before_.model.ops[was.writer];
+    const std::string_view new_writer = is.writer ? std::string_view(whole_.model.ops[is.writer].name) : "";
     if (writer.kind() != om::OpKind::Input) {
-      return new_writer == part_.prefix + writer.name && is.content.port == was.content.port && is.offset == was.offset;
+      return new_writer == part_.prefix + writer.name && is.port == was.port && is.offset == was.offset;
     }
     // An input must be defined, come from outside the part, and be the same bytes for each of its readers.
     const bool is_inside = new_writer.starts_with(part_.prefix) &&
                            before_.launches.contains(std::string(new_writer.substr(part_.prefix.size())));
     const std::string source =
-        is.content.is_constant ? whole_.constant(is) : fmt::format("{} {} {}", new_writer, is.content.port, is.offset);
-    return (is.content.is_constant || (is.content.op && !is_inside)) &&
-           inputs_.try_emplace({was.content.op, was.offset, was.size}, source).first->second == source;
+        is.is_constant ? whole_.constant(is) : fmt::format("{} {} {}", new_writer, is.port, is.offset);
+    return (is.is_constant || (is.writer && !is_inside)) &&
+           inputs_.try_emplace({was.writer, was.offset, was.size}, source).first->second == source;
   }
 
   const graph::Part& part_;

@@ -1,6 +1,6 @@
 #include "lower/interface.h"
 
-#include "lower/loose_op.h"
+#include "lower/opaque.h"
 #include "support/bytes.h"
 #include "support/text.h"
 

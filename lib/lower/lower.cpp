@@ -6,7 +6,6 @@
 #include "lower/context.h"
 #include "lower/forms.h"
 #include "lower/interface.h"
-#include "lower/loose_op.h"
 #include "lower/mobile.h"
 #include "lower/nodes.h"
 #include "lower/opaque.h"

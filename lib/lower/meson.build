@@ -15,7 +15,6 @@ lib_sources += files(
   'launch_order.cpp',
   'layout.cpp',
   'linker.cpp',
-  'loose_op.cpp',
   'lower.cpp',
   'member_sync.cpp',
   'membership.cpp',
