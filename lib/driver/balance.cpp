@@ -13,7 +13,6 @@
 
 #include "driver/memory_cap.h"
 #include "memory/lean_order.h"
-#include "memory/pack.h"
 #include "support/error.h"
 #include "support/log.h"
 #include "support/parallel.h"
@@ -33,8 +32,7 @@ int64_t next_budget(int64_t budget, size_t job_count) {
 
 class Balance {
  public:
-  Balance(const Tradeoff& tradeoff, Effort effort)
-      : tradeoff_(tradeoff), problem_(tradeoff.problem), fastest_(tradeoff.fastest), effort_(effort) {}
+  explicit Balance(const Tradeoff& tradeoff) : tradeoff_(tradeoff) {}
 
   // The ladder only counts live bytes, so its choice must prove itself once both schedules are packed.
   program::Plan run(std::optional<program::MemoryPlan> memory) && {
@@ -43,10 +41,10 @@ class Balance {
     run_both(
         [&] {
           leaner = climb_ladder();
-          if (leaner) lean_memory = packed(*leaner);
+          if (leaner) lean_memory = planner_.plan_memory(leaner->schedule);
         },
         [&] {
-          if (!memory) memory = packed(fastest_);
+          if (!memory) memory = planner_.plan_memory(fastest_.schedule);
         });
     offer({fastest_.tasks, std::move(*memory)}, fastest_.time);
     if (leaner) offer({std::move(leaner->tasks), std::move(lean_memory)}, leaner->time);
@@ -55,21 +53,17 @@ class Balance {
   }
 
  private:
-  program::MemoryPlan packed(const Streams& streams) const {
-    const log::Pass pass("memory");
-    return memory::plan_memory(tradeoff_.program, streams.schedule, effort_);
-  }
-
   // Parallel streams must still buy time if they did before.
   bool is_tolerable(Time time) const { return time <= serial_time_ || fastest_.time > serial_time_; }
 
   // Returns whether the plan is the best so far.
   bool offer(program::Plan plan, Time time) {
     const auto bytes = static_cast<int64_t>(plan.memory.size - plan.memory.zero_copy_size);
-    if (tradeoff_.cost(time, bytes) >= least_cost_ || !is_tolerable(time)) return false;
+    const double cost = tradeoff_.cost(time, bytes);
+    if (cost >= least_cost_ || !is_tolerable(time)) return false;
     best_ = std::move(plan);
     best_bytes_ = bytes;
-    least_cost_ = tradeoff_.cost(time, bytes);
+    least_cost_ = cost;
     return true;
   }
 
@@ -91,9 +85,9 @@ class Balance {
       int64_t budget = std::max(base.peak, kNegligibleBytes);
       while (is_clearly_below(budget, most) && tradeoff_.cost(base.time(), budget) < least_cost) {
         memory::Throttled throttled = throttle(problem_, footprint, base.schedule, base.starts, base.order, budget);
-        Streams streams = tradeoff_.planner.finish(problem_, std::move(throttled.schedule));
+        Streams streams = planner_.finish(problem_, std::move(throttled.schedule));
         const double found = tradeoff_.cost(streams.time, throttled.bytes);
-        if (found < least_cost && is_tolerable(streams.time) && tradeoff_.planner.fits(streams)) {
+        if (found < least_cost && is_tolerable(streams.time) && planner_.fits(streams)) {
           least_cost = found;
           best = std::move(streams);
         }
@@ -120,7 +114,7 @@ class Balance {
 
   bool improves_within(int64_t bytes) try {
     const uint64_t cap = best_.memory.zero_copy_size + static_cast<uint64_t>(bytes);
-    program::Plan plan = plan_within(tradeoff_, cap, std::min(effort_, Effort::Normal));
+    program::Plan plan = plan_within(tradeoff_, cap, std::min(planner_.options.effort, Effort::Normal));
     if (plan.memory.size > cap) return false;
     const Time time = modelled_time(problem_, plan.tasks);
     return offer(std::move(plan), time);
@@ -129,9 +123,9 @@ class Balance {
   }
 
   const Tradeoff& tradeoff_;
-  const schedule::Problem& problem_;
-  const Streams& fastest_;
-  Effort effort_;
+  const Planner& planner_ = tradeoff_.planner;
+  const schedule::Problem& problem_ = tradeoff_.problem;
+  const Streams& fastest_ = tradeoff_.fastest;
   Time serial_time_ = one_stream_bound(problem_);
   std::optional<int64_t> least_bytes_;  // live in the leanest order; absent if there is nothing to trade
   program::Plan best_;
@@ -141,8 +135,8 @@ class Balance {
 
 }  // namespace
 
-program::Plan balanced_plan(const Tradeoff& tradeoff, Effort effort, std::optional<program::MemoryPlan> memory) {
-  return Balance(tradeoff, effort).run(std::move(memory));
+program::Plan balanced_plan(const Tradeoff& tradeoff, std::optional<program::MemoryPlan> memory) {
+  return Balance(tradeoff).run(std::move(memory));
 }
 
 }  // namespace omc::driver

@@ -8,7 +8,6 @@ namespace omc::driver {
 
 // The plan whose time and memory cost least, among those found. `memory` is that of the fastest schedule, if it is
 // known already.
-program::Plan balanced_plan(const Tradeoff& tradeoff, schedule::Effort effort,
-                            std::optional<program::MemoryPlan> memory);
+program::Plan balanced_plan(const Tradeoff& tradeoff, std::optional<program::MemoryPlan> memory);
 
 }  // namespace omc::driver

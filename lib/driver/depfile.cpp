@@ -1,8 +1,7 @@
 #include "driver/depfile.h"
 
-#include <algorithm>
-
 #include "support/error.h"
+#include "support/sort_unique.h"
 #include "support/text.h"
 
 namespace omc::driver {
@@ -29,8 +28,7 @@ std::string depfile_text(const Path& target, std::vector<Path> inputs) {
   // A pipe is gone by the next build, and Make stops at a file that it cannot find.
   std::error_code absent;
   std::erase_if(inputs, [&](const Path& input) { return std::filesystem::is_fifo(input, absent); });
-  std::sort(inputs.begin(), inputs.end());
-  inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
+  sort_unique(inputs);
   std::string text = escaped(target.native(), ";=|\\*?%") + ":";
   for (const Path& input : inputs) text += " \\\n  " + escaped(input.native(), ";=|\\*?");
   return text + "\n";

@@ -50,7 +50,7 @@ class CapSearch {
  public:
   CapSearch(const Tradeoff& tradeoff, uint64_t cap, Effort effort)
       : tradeoff_(tradeoff),
-        program_(tradeoff.program),
+        program_(tradeoff.planner.program),
         problem_(tradeoff.problem),
         footprint_(tradeoff.footprint),
         effort_(effort),

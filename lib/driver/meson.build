@@ -10,7 +10,7 @@ lib_sources += files(
   'memory_cap.cpp',
   'plan.cpp',
   'plan_regions.cpp',
-  'streams.cpp',
+  'planner.cpp',
   'tradeoff.cpp',
   'with_atc.cpp',
 )

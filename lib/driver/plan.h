@@ -28,8 +28,4 @@ struct PlanOptions {
 // Decides streams, events and offsets. Throws an Error if no plan is found that meets the caps.
 program::Plan plan(const program::Program& program, const Soc& soc, const PlanOptions& options);
 
-// A kept plan drifts from the best one as edits add up. This warns once a quick fresh plan would be clearly faster.
-void warn_if_kept_plan_is_slow(const program::Program& program, const Soc& soc, PlanOptions options,
-                               const program::Plan& kept, Diagnostics& diagnostics);
-
 }  // namespace omc::driver

@@ -11,10 +11,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "driver/caps.h"
 #include "driver/join_plans.h"
 #include "driver/kept_regions.h"
-#include "driver/streams.h"
+#include "driver/planner.h"
 #include "memory/blocks.h"
 #include "om/kinds.h"
 #include "schedule/modelled_time.h"
@@ -36,6 +35,36 @@ constexpr uint32_t kStart = queue_entries(TaskType::StreamActive);
 
 // The arena may grow by a share of its size for a smaller gear, which would otherwise lose time over a few bytes.
 constexpr uint64_t kArenaToSlack = 32;
+
+constexpr double kToleratedSlowdown = 0.03;  // of a kept plan
+
+// An error that fewer parallel streams cannot mend, because plan() has tried that already.
+struct FinalError : Error {
+  explicit FinalError(const Error& error) : Error(error) {}
+};
+
+std::optional<program::Plan> try_plan(const program::Program& program, const Soc& soc, const PlanOptions& options) try {
+  return plan(program, soc, options);
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+// A kept plan drifts from the best one as edits add up. Returns a warning once a quick fresh plan is clearly faster.
+std::optional<std::string> slowness_of(const program::Plan& kept, const program::Program& program, const Soc& soc,
+                                       PlanOptions options) {
+  options.kept = {};
+  options.effort = schedule::Effort::Fast;
+  const std::optional<program::Plan> fresh = try_plan(program, soc, options);
+  if (!fresh) return std::nullopt;  // a quick search may miss a cap that the kept plan meets
+  const schedule::Problem problem(program, timing::Machine(soc, options.overheads));
+  const double kept_us = timing::to_us(modelled_time(problem, kept.tasks));
+  const double fresh_us = timing::to_us(modelled_time(problem, fresh->tasks));
+  if (kept_us <= fresh_us * (1 + kToleratedSlowdown)) return std::nullopt;
+  return fmt::format(
+      "the kept schedule is {:.1f}% slower than a fresh one at --effort=fast ({:.1f} us against {:.1f} us, modelled); "
+      "compile once without --keep_schedule, and keep that result",
+      (kept_us / fresh_us - 1) * 100, kept_us, fresh_us);
+}
 
 // Without the entry that ends the list.
 uint64_t entries_on_last_stream(const program::Program& program, const RegionPlan& planned) {
@@ -69,7 +98,8 @@ class RegionPlanner {
         caps_(soc, options),
         regions_(program::split_into_regions(draft)),
         kept_(split_kept_plan(options.kept, regions_)),
-        plans_(regions_.size()) {
+        plans_(regions_.size()),
+        titles_(regions_.size()) {
     options_.kept = {};
   }
 
@@ -81,9 +111,6 @@ class RegionPlanner {
     warn_of_slow_kept_plan(diagnostics);
     return whole;
   }
-
-  // After run() has failed: whether fewer parallel streams might help. plan() has tried that for a single region.
-  bool may_fit_narrower() const { return options_.parallel_streams > 1 && !is_in_innermost_; }
 
  private:
   struct Room {
@@ -103,22 +130,19 @@ class RegionPlanner {
     for (const Region::Inner& inner : region.choices) plan_choice(id, inner, room.cap);
     RegionPlan& planned = plans_[id];
     const bool has_wish = room.wish && room.wish < room.cap.value_or(UINT64_MAX);
-    if (std::optional<program::Plan> lean = has_wish ? try_plan(id, options_for(id, room.wish)) : std::nullopt) {
+    if (auto lean = has_wish ? try_plan(region.program, soc_, options_for(id, room.wish)) : std::nullopt) {
       planned = {std::move(*lean), room.wish};
     } else {
-      is_in_innermost_ = region.choices.empty();
-      planned = {plan(region.program, soc_, options_for(id, room.cap)), room.cap};
-      is_in_innermost_ = false;
+      planned = {plan_or_fail(region, options_for(id, room.cap)), room.cap};
     }
     if (id != RegionId(0) && kept_[id].empty()) drop_streams_that_do_not_pay(id);
   }
 
-  std::optional<program::Plan> try_plan(RegionId id, const PlanOptions& options) const {
-    try {
-      return plan(regions_[id].program, soc_, options);
-    } catch (const Error&) {
-      return std::nullopt;
-    }
+  program::Plan plan_or_fail(const Region& region, const PlanOptions& options) const try {
+    return plan(region.program, soc_, options);
+  } catch (const Error& error) {
+    if (region.choices.empty()) throw FinalError(error);
+    throw;
   }
 
   // plan() takes every stream to be running already, but a branch must start each that it adds.
@@ -131,7 +155,7 @@ class RegionPlanner {
     if (options_.parallel_streams == 1 || time_of(planned.plan) <= one_stream_bound(problem)) return;
     PlanOptions serial = options_for(id, planned.max_memory);
     serial.parallel_streams = 1;
-    std::optional<program::Plan> other = try_plan(id, serial);
+    std::optional<program::Plan> other = try_plan(regions_[id].program, soc_, serial);
     if (other && time_of(*other) < time_of(planned.plan)) planned.plan = std::move(*other);
   }
 
@@ -194,28 +218,27 @@ class RegionPlanner {
     share_outer_stream(inner, branches, launch);
   }
 
-  void plan_branch(RegionId id, const std::string& title, Room room) {
+  void plan_branch(RegionId id, std::string title, Room room) {
+    titles_[id] = title + ": ";
+    if (room.cap)
+      title += fmt::format(", for which the tensors around it leave {} bytes of --max_memory={}", *room.cap,
+                           *options_.max_memory);
     try {
       plan_region(id, room);
+    } catch (const FinalError& error) {
+      throw FinalError(error.within(title));
     } catch (const Error& error) {
-      if (!room.cap) throw error.within(title);
-      throw error.within(fmt::format("{}, for which the tensors around it leave {} bytes of --max_memory={}", title,
-                                     *room.cap, *options_.max_memory));
+      throw error.within(title);
     }
   }
 
   // One warning is enough, since its advice is about the whole file.
   void warn_of_slow_kept_plan(Diagnostics& diagnostics) const {
-    IdVector<RegionId, std::string> places(regions_.size());
     for (const RegionId id : regions_.ids()) {
-      Diagnostics found;
-      warn_if_kept_plan_is_slow(regions_[id].program, soc_, options_for(id, plans_[id].max_memory), plans_[id].plan,
-                                found);
-      if (!found.warnings().empty()) return diagnostics.warn("{}{}", places[id], found.warnings().front());
-      for (const Region::Inner& inner : regions_[id].choices) {
-        for (size_t at = 0; at < inner.branches.size(); ++at)
-          places[inner.branches[at]] = inner.choice->branches[at].title + ": ";
-      }
+      if (kept_[id].empty()) continue;
+      const auto slowness =
+          slowness_of(plans_[id].plan, regions_[id].program, soc_, options_for(id, plans_[id].max_memory));
+      if (slowness) return diagnostics.warn("{}{}", titles_[id], *slowness);
     }
   }
 
@@ -258,7 +281,7 @@ class RegionPlanner {
   program::Regions regions_;
   IdVector<RegionId, KeptPlan> kept_;
   RegionPlans plans_;
-  bool is_in_innermost_ = false;  // a region without choices is being planned
+  IdVector<RegionId, std::string> titles_;  // to put before a warning
 };
 
 }  // namespace
@@ -266,15 +289,18 @@ class RegionPlanner {
 program::Plan plan_regions(const program::Draft& draft, const Soc& soc, PlanOptions options, Diagnostics& diagnostics) {
   if (draft.choices.empty()) {
     program::Plan planned = plan(draft.program, soc, options);
-    warn_if_kept_plan_is_slow(draft.program, soc, std::move(options), planned, diagnostics);
+    if (options.kept.empty()) return planned;
+    if (const auto slowness = slowness_of(planned, draft.program, soc, std::move(options)))
+      diagnostics.warn("{}", *slowness);
     return planned;
   }
   for (;; options.parallel_streams /= 2) {
-    RegionPlanner planner(draft, soc, options);
     try {
-      return planner.run(diagnostics);
+      return RegionPlanner(draft, soc, options).run(diagnostics);
+    } catch (const FinalError&) {
+      throw;
     } catch (const Error&) {
-      if (!planner.may_fit_narrower()) throw;
+      if (options.parallel_streams <= 1) throw;
     }
   }
 }

@@ -18,15 +18,6 @@ constexpr double kWorthOfHalving = 0.03;
 
 }  // namespace
 
-Tradeoff::Tradeoff(const program::Program& program, const schedule::Problem& problem, const StreamPlanner& planner,
-                   const Streams& fastest, bool may_move)
-    : program(program),
-      problem(problem),
-      planner(planner),
-      fastest(fastest),
-      may_move(may_move),
-      footprint(program, problem.jobs.size()) {}
-
 std::vector<Base> Tradeoff::bases(const Order& lean) const {
   schedule::Starts starts = modelled_starts(problem, fastest.schedule);
   Order order = may_move ? by_start(problem, fastest.schedule, starts) : fastest.schedule.order();

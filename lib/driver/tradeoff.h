@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "driver/streams.h"
+#include "driver/planner.h"
 #include "memory/throttle.h"
 
 namespace omc::driver {
@@ -25,22 +25,17 @@ struct Base {
 
 // The schedules between the fastest one and the one that needs least memory.
 struct Tradeoff {
-  // Unless `may_move` is set, all jobs stay on the lanes that they have in `fastest`.
-  Tradeoff(const program::Program& program, const schedule::Problem& problem, const StreamPlanner& planner,
-           const Streams& fastest, bool may_move);
-
   // Time and memory as one figure. Less is better.
   double cost(timing::Time time, int64_t bytes) const;
 
   // First the fastest schedule, and then list schedules in orders with lower peaks, such as `lean`.
   std::vector<Base> bases(const schedule::Order& lean) const;
 
-  const program::Program& program;
+  const Planner& planner;
   const schedule::Problem& problem;
-  const StreamPlanner& planner;
   const Streams& fastest;
-  bool may_move;
-  memory::Footprint footprint;
+  bool may_move = planner.options.kept.empty();  // otherwise all jobs stay on the lanes that they have in `fastest`
+  memory::Footprint footprint{planner.program, problem.jobs.size()};
 };
 
 }  // namespace omc::driver

@@ -14,26 +14,27 @@ struct Streams {
   timing::Time time = 0;  // modelled
 };
 
-// Finds schedules within the caps on streams, events and queues.
-class StreamPlanner {
+// Finds schedules within the caps on streams, events and queues, and packs their memory.
+class Planner {
  public:
-  StreamPlanner(const program::Program& program, const Soc& soc, const PlanOptions& options)
-      : program_(program), soc_(soc), options_(options), caps_(soc, options) {}
+  Planner(const program::Program& program, const Soc& soc, const PlanOptions& options)
+      : program(program), soc(soc), options(options), caps(soc, options) {}
 
   // The fastest schedule found, or the kept one. Throws an Error if even one parallel stream breaks a cap.
   Streams allocate(const schedule::Problem& problem) const;
 
   Streams finish(const schedule::Problem& problem, schedule::Schedule schedule) const;
   bool fits(const Streams& streams) const;
+  program::MemoryPlan plan_memory(const schedule::Schedule& schedule) const;
+
+  const program::Program& program;
+  const Soc& soc;
+  const PlanOptions& options;
+  const Caps caps;
 
  private:
   Streams attempt(const schedule::Problem& problem, uint32_t lanes, schedule::Effort effort) const;
   [[noreturn]] void refuse(const program::TaskList& tasks) const;
-
-  const program::Program& program_;
-  const Soc& soc_;
-  const PlanOptions& options_;
-  Caps caps_;
 };
 
 // No plan with one parallel stream takes less.
