@@ -1,5 +1,8 @@
-// The JSON mirrors the stored messages rather than the typed model. Each function writes its keys in sorted order.
+// The JSON mirrors the stored messages rather than the typed model. It follows the fields of om_graph.proto.
 #include "om/atc_views.h"
+
+#include <algorithm>
+#include <set>
 
 #include "om/attr_names.h"
 #include "om/container.h"
@@ -13,7 +16,8 @@
 namespace omc::om {
 namespace {
 
-using json::Layout;
+using google::protobuf::Message;
+using Field = google::protobuf::FieldDescriptor;
 
 const Blob& definition_of(const File& file) {
   for (const Partition& partition : file.partitions) {
@@ -38,200 +42,109 @@ std::string c_escaped(std::string_view text) {
   return escaped;
 }
 
+// atc leaves out sizes, data and empty messages.
+bool is_shown(const Message& message, const Field& field) {
+  static const std::set<std::string_view> hidden{
+      "output", "workspace", "workspace_bytes", "size", "weight_size", "data_offset", "data", "bt"};
+  if (hidden.contains(field.name())) return false;
+  if (field.is_repeated()) return true;
+  const google::protobuf::Reflection& fields = *message.GetReflection();
+  if (field.name() == "g") return !fields.GetString(message, &field).empty();
+  if (field.name() == "val_type") return pb::ListValue::Type_IsValid(fields.GetEnumValue(message, &field));
+  if (field.name() == "value" && static_cast<const pb::AttrEntry&>(message).value().has_bt()) return false;
+  return field.message_type() == nullptr || fields.GetMessage(message, &field).ByteSizeLong() > 0;
+}
+
+template <typename Def>
+Def parsed(std::string_view bytes, std::string_view what) {
+  Def def;
+  parse(def, bytes, what);
+  return def;
+}
+
 class JsonView {
  public:
   std::string model(std::string_view bytes) && {
-    pb::ModelDef def;
-    const auto graphs = parse_around(def, pb::ModelDef::kGraphFieldNumber, bytes, "the model");
+    auto def = parsed<pb::ModelDef>(bytes, "the model");
     dictionary_.take_from(*def.mutable_attr());
-    open();
-    list("attr", def.attr());
-    field("custom_version", def.custom_version());
-    list("graph", graphs, [&](std::string_view encoded) { graph(encoded); });
-    field("name", def.name());
-    field("version", def.version());
-    close();
+    write_message(def);
     return out_.take();
   }
 
  private:
-  void open() {
+  void write_message(const Message& message) {
     if (++depth_ > 4 * limits::kNesting) fail("attributes are nested more than {} deep", limits::kNesting);
-    out_.begin_object(Layout::Lines);
-  }
-  void close() {
+    std::vector<const Field*> present;
+    message.GetReflection()->ListFields(message, &present);
+    std::ranges::sort(present, {}, &Field::name);
+    out_.begin_object(json::Layout::Lines);
+    for (const Field* field : present) {
+      if (!is_shown(message, *field)) continue;
+      out_.key(field->name());
+      field->is_repeated() ? write_list(message, field) : write_single(message, field);
+    }
+    out_.end();
     --depth_;
+  }
+
+  void write_list(const Message& message, const Field* field) {
+    const google::protobuf::Reflection& fields = *message.GetReflection();
+    out_.begin_array(json::Layout::Lines);
+    for (int at = 0; at < fields.FieldSize(message, field); ++at) {
+      switch (field->cpp_type()) {
+        case Field::CPPTYPE_MESSAGE: write_message(fields.GetRepeatedMessage(message, field, at)); break;
+        case Field::CPPTYPE_STRING: write_bytes(field->name(), fields.GetRepeatedString(message, field, at)); break;
+        case Field::CPPTYPE_FLOAT: out_.value(double{fields.GetRepeatedFloat(message, field, at)}); break;
+        case Field::CPPTYPE_BOOL: out_.value(fields.GetRepeatedBool(message, field, at)); break;
+        default: out_.value(fields.GetRepeatedInt64(message, field, at));
+      }
+    }
     out_.end();
   }
 
-  template <typename T>
-  void field(std::string_view name, const T& content) {
-    if (content != T{}) out_.field(name, content);
+  void write_single(const Message& message, const Field* field) {
+    const google::protobuf::Reflection& fields = *message.GetReflection();
+    if (field->name() == "s" || field->name() == "expression") {
+      out_.value(c_escaped(fields.GetString(message, field)));
+      return;
+    }
+    switch (field->cpp_type()) {
+      case Field::CPPTYPE_MESSAGE: write_message(fields.GetMessage(message, field)); break;
+      case Field::CPPTYPE_STRING: write_bytes(field->name(), fields.GetString(message, field)); break;
+      case Field::CPPTYPE_FLOAT: write_float(fields.GetFloat(message, field)); break;
+      case Field::CPPTYPE_BOOL: out_.value(fields.GetBool(message, field)); break;
+      case Field::CPPTYPE_ENUM: out_.value(fields.GetEnum(message, field)->name()); break;
+      case Field::CPPTYPE_INT32: write_dtype(fields.GetInt32(message, field)); break;  // no other field has this type
+      case Field::CPPTYPE_UINT32: out_.value(fields.GetUInt32(message, field)); break;
+      default: out_.value(fields.GetInt64(message, field));
+    }
   }
 
-  template <typename Items, typename Write>
-  void list(std::string_view name, const Items& items, const Write& write) {
-    if (items.empty()) return;
-    out_.key(name).begin_array(Layout::Lines);
-    for (const auto& item : items) write(item);
-    out_.end();
-  }
-
-  template <typename Items>
-  void list(std::string_view name, const Items& items) {
-    list(name, items, [&](const auto& item) { value(item); });
-  }
-
-  template <typename Message>
-  void child(std::string_view name, const Message& message) {
-    if (message.ByteSizeLong() == 0) return;
-    out_.key(name);
-    value(message);
-  }
-
-  void value(const std::string& text) { out_.value(text); }
-  void value(int64_t number) { out_.value(number); }
-  void value(bool flag) { out_.value(flag); }
-  void value(float number) { out_.value(static_cast<double>(number)); }
-
-  void graph(std::string_view bytes) {
-    pb::GraphDef def;
-    const auto ops = parse_around(def, pb::GraphDef::kOpFieldNumber, bytes, "a graph");
-    open();
-    list("attr", def.attr());
-    list("input", def.input());
-    field("name", def.name());
-    list("op", ops, [&](std::string_view encoded) { op(encoded); });
-    close();
-  }
-
-  void op(std::string_view bytes) {
-    pb::OpDef def;
-    parse(def, bytes, "an op");
-    dictionary_.expand(def);
-    const auto tensor = [&](const std::string& encoded) {
-      pb::TensorDescriptor desc;
-      parse(desc, encoded, "a tensor");
-      value(desc);
-    };
-    open();
-    list("attr", def.attr());
-    list("dst_index", def.dst_index());
-    list("dst_name", def.dst_name());
-    field("has_out_attr", def.has_out_attr());
-    field("id", def.id());
-    list("input", def.input());
-    list("input_desc", def.input_desc(), tensor);
-    list("input_i", def.input_i());
-    list("input_name", def.input_name());
-    list("is_input_const", def.is_input_const());
-    field("name", def.name());
-    list("output_desc", def.output_desc(), tensor);
-    list("output_i", def.output_i());
-    list("src_index", def.src_index());
-    list("src_name", def.src_name());
-    field("stream_id", def.stream_id());
-    list("subgraph_name", def.subgraph_name());
-    field("type", def.type());
-    close();
-  }
-
-  void value(const pb::TensorDescriptor& def) {
-    open();
-    list("attr", def.attr());
-    field("cmps_size", def.cmps_size());
-    field("cmps_tab", def.cmps_tab());
-    field("cmps_tab_offset", def.cmps_tab_offset());
-    field("device_type", def.device_type());
-    if (const std::string_view name = ge_dtype_name(DType{def.dtype()}); def.dtype() != 0 && !name.empty()) {
-      out_.field("dtype", fmt::format("DT_{}", name));
+  // Graphs, ops and their tensors nest as bytes. Any other bytes are text.
+  void write_bytes(std::string_view field, const std::string& bytes) {
+    if (field == "graph" || field == "g") {
+      write_message(parsed<pb::GraphDef>(bytes, "a graph"));
+    } else if (field == "op") {
+      auto op = parsed<pb::OpDef>(bytes, "an op");
+      dictionary_.expand(op);
+      write_message(op);
+    } else if (field == "input_desc" || field == "output_desc") {
+      write_message(parsed<pb::TensorDescriptor>(bytes, "a tensor"));
     } else {
-      field("dtype", def.dtype());
+      out_.value(bytes);
     }
-    field("has_out_attr", def.has_out_attr());
-    field("input_tensor", def.input_tensor());
-    field("layout", def.layout());
-    field("name", def.name());
-    field("output_tensor", def.output_tensor());
-    field("real_dim_cnt", def.real_dim_cnt());
-    field("reuse_input", def.reuse_input());
-    field("reuse_input_index", def.reuse_input_index());
-    child("shape", def.shape());
-    close();
   }
 
-  template <typename Items>
-  void only_list(std::string_view name, const Items& items) {
-    open();
-    list(name, items);
-    close();
+  // A single float is text if that is short.
+  void write_float(float number) {
+    constexpr size_t kMostLetters = 9;
+    const std::string text = fmt::format("{:g}", number);
+    text.size() > kMostLetters ? out_.value(double{number}) : out_.value(text);
   }
 
-  void value(const pb::ShapeDef& def) { only_list("dim", def.dim()); }
-  void value(const pb::ListListInt& def) { only_list("list_list_i", def.list_list_i()); }
-  void value(const pb::ListListInt::Row& def) { only_list("list_i", def.list_i()); }
-  void value(const pb::ListListFloat& def) { only_list("list_list_f", def.list_list_f()); }
-  void value(const pb::ListListFloat::Row& def) { only_list("list_f", def.list_f()); }
-
-  void value(const pb::TensorDef& def) {
-    open();
-    child("desc", def.desc());
-    close();
-  }
-
-  void value(const pb::NamedAttrs& def) {
-    open();
-    list("attr", def.attr());
-    field("name", def.name());
-    close();
-  }
-
-  void value(const pb::AttrEntry& entry) {
-    open();
-    field("key", entry.key());
-    if (!entry.value().has_bt()) child("value", entry.value());
-    close();
-  }
-
-  void value(const pb::AttrDef& def) {
-    constexpr size_t kMostFloatLetters = 9;
-    open();
-    if (def.has_b()) out_.field("b", def.b());
-    if (def.has_dt()) out_.field("dt", def.dt());
-    if (def.has_expression()) out_.field("expression", c_escaped(def.expression()));
-    if (const std::string text = def.has_f() ? fmt::format("{:g}", def.f()) : ""; text.size() > kMostFloatLetters) {
-      out_.field("f", static_cast<double>(def.f()));
-    } else {
-      field("f", text);
-    }
-    child("func", def.func());
-    if (!def.g().empty()) {
-      out_.key("g");
-      graph(def.g());
-    }
-    if (def.has_i()) out_.field("i", def.i());
-    child("list", def.list());
-    child("list_list_float", def.list_list_float());
-    child("list_list_int", def.list_list_int());
-    if (def.has_s()) out_.field("s", c_escaped(def.s()));
-    child("t", def.t());
-    child("td", def.td());
-    close();
-  }
-
-  void value(const pb::ListValue& def) {
-    open();
-    list("b", def.b());
-    list("dt", def.dt());
-    list("f", def.f());
-    list("g", def.g(), [&](std::string_view encoded) { graph(encoded); });
-    list("i", def.i());
-    list("na", def.na());
-    list("s", def.s());
-    list("t", def.t());
-    list("td", def.td());
-    if (def.val_type() != pb::ListValue::VT_LIST_NONE) field("val_type", pb::ListValue::Type_Name(def.val_type()));
-    close();
+  void write_dtype(int32_t number) {
+    const std::string_view name = ge_dtype_name(DType{number});
+    name.empty() ? out_.value(number) : out_.value(fmt::format("DT_{}", name));
   }
 
   json::Writer out_;
