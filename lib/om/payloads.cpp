@@ -5,6 +5,7 @@
 #include <map>
 
 #include "om/gears.h"
+#include "om/weight_files.h"
 #include "support/bytes.h"
 #include "support/limits.h"
 #include "support/text.h"
@@ -191,18 +192,9 @@ std::string write_tilings(const Model& model) {
 }
 
 std::vector<Blob> write_weights(const Model& model) {
-  const Blob zeros = Blob::repeated(std::string(1, '\0'), UINT64_MAX);
-  std::vector<Blob> pieces;
-  uint64_t end = 0;
-  for (const WeightPiece& piece : model.weights) {
-    if (piece.data.empty()) continue;
-    if (piece.offset < end) throw std::logic_error("weight pieces overlap");
-    pieces.push_back(zeros.slice(0, piece.offset - end));
-    pieces.push_back(piece.data);
-    end = piece.offset + piece.data.size();
-  }
-  if (!model.foreign() && end < model.weight_size) pieces.push_back(zeros.slice(0, model.weight_size - end));
-  return pieces;
+  const Blob weights = weights_of(model);
+  if (model.foreign() || weights.size() >= model.weight_size) return {weights};
+  return {weights, Blob::repeated(std::string(1, '\0'), model.weight_size - weights.size())};
 }
 
 std::string write_inout_info(const Model& model) {

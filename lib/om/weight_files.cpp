@@ -15,16 +15,6 @@ bool holds(const Path& path, const WeightPiece& piece) {
   return fs::file_size(path, absent) == piece.data.size() && weight_file_name(Blob::whole_file(path)) == piece.file;
 }
 
-// The first fault of a kind, and how many files have that kind.
-struct Fault {
-  std::string first;
-  size_t count = 0;
-
-  void add(const std::string& message) {
-    if (count++ == 0) first = message;
-  }
-};
-
 }  // namespace
 
 Path weight_folder(const Path& model_file) {
@@ -59,6 +49,8 @@ Blob weights_of(const Model& model) {
   std::vector<Blob> parts;
   uint64_t end = 0;
   for (const WeightPiece& piece : model.weights) {
+    if (piece.data.empty()) continue;
+    if (piece.offset < end) throw std::logic_error("weight pieces overlap");
     parts.push_back(zeros.slice(0, piece.offset - end));
     parts.push_back(piece.data);
     end = piece.offset + piece.data.size();
@@ -95,22 +87,22 @@ void write_weight_files(const Model& model, const Path& model_file, Outputs& out
 }
 
 std::vector<std::string> weight_file_faults(const Model& model) {
-  Fault unreadable;
-  Fault changed;
+  std::vector<std::string> unreadable;
+  std::vector<std::string> changed;
   for (const WeightPiece& piece : model.weights) {
     if (piece.file.empty()) continue;
     try {
       if (weight_file_name(piece.data) == piece.file) continue;
-      changed.add(fmt::format("the external weight {} has other bytes than omc wrote; compile the model again",
-                              quote(piece.file)));
+      changed.push_back(fmt::format("the external weight {} has other bytes than omc wrote; compile the model again",
+                                    quote(piece.file)));
     } catch (const Error& error) {
-      unreadable.add(error.what());
+      unreadable.emplace_back(error.what());
     }
   }
   std::vector<std::string> faults;
-  for (const Fault& fault : {unreadable, changed}) {
-    if (fault.count == 1) faults.push_back(fault.first);
-    if (fault.count > 1) faults.push_back(fmt::format("{} (the first of {} such files)", fault.first, fault.count));
+  for (const std::vector<std::string>& alike : {unreadable, changed}) {
+    if (alike.size() == 1) faults.push_back(alike[0]);
+    if (alike.size() > 1) faults.push_back(fmt::format("{} (the first of {} such files)", alike[0], alike.size()));
   }
   return faults;
 }

@@ -1,5 +1,6 @@
 #include "passes/measured_costs.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -21,19 +22,19 @@ struct Call {
   timing::Estimate so_far;
 };
 
-// Offers the costs of the calls to `set`, and keeps the result only if that returns true.
-template <typename Set>
-bool change_costs(const std::vector<Call>& calls, const Set& set) {
-  std::vector<double> costs(calls.size());
-  std::vector<double*> pointers;
-  for (size_t at = 0; at < calls.size(); ++at) pointers.push_back(&(costs[at] = calls[at].so_far.cost_us));
-  if (!set(pointers)) return false;
-  for (size_t at = 0; at < calls.size(); ++at) {
-    calls[at].call->cost_us = costs[at];
-    calls[at].call->cost_estimated = false;
-    calls[at].call->memory_traffic = calls[at].so_far.memory_traffic;
+std::vector<double*> costs_in(std::vector<Call>& calls) {
+  std::vector<double*> costs(calls.size());
+  std::ranges::transform(calls, costs.begin(), [](Call& one) { return &one.so_far.cost_us; });
+  return costs;
+}
+
+// Call it once the profile has changed those costs.
+void keep_costs(const std::vector<Call>& calls) {
+  for (const auto& [call, measured] : calls) {
+    call->cost_us = measured.cost_us;
+    call->cost_estimated = false;
+    call->memory_traffic = measured.memory_traffic;
   }
-  return true;
 }
 
 // A node that is named like an input has its rows under the name of its op. In a file of omc 0.1.0 that was its own.
@@ -87,16 +88,15 @@ class GraphApplier {
   }
 
   void set_node(graph::Node& node, std::string_view name, bool estimated) {
-    const std::vector<Call> calls = calls_of(node);
+    std::vector<Call> calls = calls_of(node);
     std::vector<std::string_view> launches;
     launches.reserve(node.launches.size());
     for (const graph::DeclaredLaunch& launch : node.launches) launches.push_back(launch.name);
-    if (change_costs(calls, [&](const auto& costs) { return applier_.set_launches(name, launches, costs); })) return;
-    const profile::Measured* measured = nullptr;
-    const auto set = [&](const auto& costs) { return (measured = applier_.set_node(name, costs)) != nullptr; };
-    if (change_costs(calls, set) && node.launches.empty() && !description::is_linked(graph_, node)) {
+    const profile::Measured* measured = applier_.set_node(name, launches, costs_in(calls));
+    if (measured == nullptr) return;
+    keep_costs(calls);
+    if (node.launches.empty() && !description::is_linked(graph_, node))
       take_cores(measured->held, estimated, node.call);
-    }
   }
 
   static void take_cores(const profile::Held& held, bool estimated, graph::KernelCall& call) {
@@ -111,8 +111,8 @@ class GraphApplier {
   bool set_fused(std::string_view name, std::string_view whole_scope, std::span<graph::Node* const> members) {
     std::vector<Call> calls;
     for (graph::Node* member : members) calls.push_back(calls_of(*member).front());
-    const auto set = [&](const auto& costs) { return applier_.set_super_kernel(name, whole_scope, costs); };
-    if (!change_costs(calls, set)) return false;
+    if (!applier_.set_super_kernel(name, whole_scope, costs_in(calls))) return false;
+    keep_costs(calls);
     fused_.insert(members.begin(), members.end());
     return true;
   }

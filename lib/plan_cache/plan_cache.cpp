@@ -4,7 +4,6 @@
 
 #include "plan_cache/answer_key.h"
 #include "plan_cache/task_plan.h"
-#include "support/bytes.h"
 #include "support/digest.h"
 #include "support/text.h"
 
@@ -14,12 +13,6 @@ namespace {
 constexpr std::string_view kEntry = "its content";
 
 std::string read_sized(ByteReader& reader) { return std::string(reader.take(reader.number<uint32_t>())); }
-
-template <typename T>
-void append_numbers(std::string& bytes, const std::vector<T>& numbers) {
-  append_number(bytes, static_cast<uint32_t>(numbers.size()));
-  for (const T number : numbers) append_number(bytes, number);
-}
 
 template <typename T>
 std::vector<T> read_numbers(ByteReader& reader) {
@@ -33,8 +26,8 @@ void append_extras(std::string& bytes, const graph::DeclaredLaunch& launch) {
   append_sized(bytes, launch.name);
   append_sized(bytes, launch.call.core ? name_of(*launch.call.core) : "");
   append_number(bytes, launch.call.cost_us.value_or(0));
-  append_numbers(bytes, launch.read_only_outputs);
-  append_numbers(bytes, launch.read_only_workspaces);
+  append_sized(bytes, launch.read_only_outputs);
+  append_sized(bytes, launch.read_only_workspaces);
 }
 
 void read_extras(ByteReader& reader, graph::DeclaredLaunch& launch) {
@@ -52,7 +45,7 @@ void append_additions(std::string& bytes, const plugin::Declaration& declaration
   };
   if (declaration.alias.empty() && std::none_of(declaration.launches.begin(), declaration.launches.end(), has_any))
     return;
-  append_sized(bytes, "");
+  append_sized(bytes, std::string());
   for (const graph::DeclaredLaunch& launch : declaration.launches) {
     append_sized(bytes, launch.call.tiling);
     append_sized(bytes, launch.call.collective);
@@ -161,7 +154,7 @@ void PlanCache::keep(const Provider& provider, const plugin::Query& query, const
   std::string bytes;
   for (const TensorType& type : types.value) {
     append_sized(bytes, name_of(type.dtype));
-    append_numbers(bytes, type.shape);
+    append_sized(bytes, type.shape);
     append_sized(bytes, type.format);
   }
   put("shapes", provider, query, types.read, bytes);
@@ -184,7 +177,7 @@ void PlanCache::keep(const Provider& provider, const plugin::Query& query, const
   append_sized(bytes, serialise(task_plan_of(declaration.launches, declaration.attached_streams)));
   for (const std::string& key : declaration.attached_streams) append_sized(bytes, key);
   for (const graph::DeclaredLaunch& launch : declaration.launches) append_extras(bytes, launch);
-  append_numbers(bytes, declaration.workspaces);
+  append_sized(bytes, declaration.workspaces);
   for (const auto& [kernel, binary] : declaration.binaries) {
     append_sized(bytes, kernel);
     append_sized(bytes, keep_binary(kernel, binary));

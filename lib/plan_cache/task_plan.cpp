@@ -5,7 +5,6 @@
 #include "args/format.h"
 #include "om/kinds.h"
 #include "om_task.pb.h"
-#include "support/bytes.h"
 
 namespace omc::plan_cache {
 namespace {
@@ -15,11 +14,6 @@ constexpr auto kCustomKernel = static_cast<uint32_t>(om::TaskType::CustomKernel)
 constexpr uint32_t kQueueEntries = 5;
 
 void append_count(std::string& bytes, size_t count) { append_number(bytes, static_cast<uint32_t>(count)); }
-
-void append_list(std::string& bytes, const std::vector<uint32_t>& list) {
-  append_count(bytes, list.size());
-  for (const uint32_t item : list) append_number(bytes, item);
-}
 
 uint32_t read_count(ByteReader& reader, size_t entry_bytes, std::string_view what) {
   const auto count = reader.number<uint32_t>();
@@ -70,22 +64,17 @@ std::string encode_task(const graph::KernelCall& call, uint32_t stream) {
 
 }  // namespace
 
-void append_sized(std::string& bytes, std::string_view text) {
-  append_count(bytes, text.size());
-  bytes += text;
-}
-
 std::string serialise(const TaskPlan& plan) {
   std::string bytes;
   append_number(bytes, kVersion);
   append_count(bytes, plan.tasks.size());
   for (const std::string& task : plan.tasks) append_sized(bytes, task);
-  append_list(bytes, plan.streams);
+  append_sized(bytes, plan.streams);
   append_count(bytes, plan.edges.size());
   for (const TaskPlan::Edge& edge : plan.edges) {
     for (const uint32_t number : {edge.predecessor, edge.successor, edge.ordinal}) append_number(bytes, number);
   }
-  append_list(bytes, plan.attached_streams);
+  append_sized(bytes, plan.attached_streams);
   return bytes;
 }
 

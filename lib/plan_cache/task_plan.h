@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "support/bytes.h"
 
 namespace omc::plan_cache {
 
@@ -34,7 +35,11 @@ TaskPlan task_plan_of(const std::vector<graph::DeclaredLaunch>& launches, const 
 // Only what a plan holds is set: kernel, block_dim, args, stream and dependencies. Throws Error.
 std::vector<graph::DeclaredLaunch> launches_of(const TaskPlan& plan, const std::vector<std::string>& keys);
 
-// A string in a plan: its length as a u32, then its bytes.
-void append_sized(std::string& bytes, std::string_view text);
+// A string or a list in a plan: its length as a u32, then its items.
+template <typename Items>
+void append_sized(std::string& bytes, const Items& items) {
+  append_number(bytes, static_cast<uint32_t>(items.size()));
+  for (const auto item : items) append_number(bytes, item);
+}
 
 }  // namespace omc::plan_cache

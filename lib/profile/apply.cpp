@@ -45,7 +45,7 @@ class ModelApplier {
     return notes;
   }
 
-  bool set_op(om::OpId id) {
+  void set_op(om::OpId id) {
     std::vector<om::LaunchInfo> notes = notes_of(id);
     std::vector<double*> costs;
     std::vector<std::string_view> launches;
@@ -53,11 +53,9 @@ class ModelApplier {
       costs.push_back(&note.cost_us);
       launches.push_back(note.name);
     }
-    const std::string& name = model_.ops[id].name;
-    if (!applier_.set_launches(name, launches, costs) && applier_.set_node(name, costs) == nullptr) return false;
+    if (applier_.set_node(model_.ops[id].name, launches, costs) == nullptr) return;
     for (om::LaunchInfo& note : notes) note.cost_estimated = false;
     model_.ops[id].launches = std::move(notes);
-    return true;
   }
 
   std::string_view whole_scope(om::OpId id) const {
@@ -104,8 +102,10 @@ void Applier::share_out(double measured_us, size_t launches, std::span<double* c
   for (double* cost : costs_us) *cost = std::min(total_us * (std::max(*cost, kLeastWeight) / weights), limits::kCostUs);
 }
 
-const Measured* Applier::set_node(std::string_view name, std::span<double* const> costs_us) {
+const Measured* Applier::set_node(std::string_view name, std::span<const std::string_view> launches,
+                                  std::span<double* const> costs_us) {
   ++nodes_;
+  if (const Measured* first = set_launches(name, launches, costs_us)) return first;
   const Measured* measured = profile_.find_op(name);
   const std::string_view row = measured != nullptr ? name : name.substr(name.rfind('/') + 1);
   if (measured == nullptr) measured = profile_.find_op(row);
@@ -119,18 +119,17 @@ const Measured* Applier::set_node(std::string_view name, std::span<double* const
   return measured;
 }
 
-bool Applier::set_launches(std::string_view name, std::span<const std::string_view> launches,
-                           std::span<double* const> costs_us) {
-  if (launches.size() < 2) return false;
-  std::vector<double> times_us;
+// Returns the first launch's rows. Changes nothing unless the profile measures each launch by itself.
+const Measured* Applier::set_launches(std::string_view name, std::span<const std::string_view> launches,
+                                      std::span<double* const> costs_us) const {
+  if (launches.size() < 2) return nullptr;
+  std::vector<const Measured*> rows;
   for (size_t at = 0; at < launches.size(); ++at) {
-    const Measured* measured = profile_.find_op(om::launch_op_name(name, launches[at], at, launches.size()));
-    if (measured == nullptr) return false;
-    times_us.push_back(measured->median_us);
+    rows.push_back(profile_.find_op(om::launch_op_name(name, launches[at], at, launches.size())));
+    if (rows.back() == nullptr) return nullptr;
   }
-  for (size_t at = 0; at < times_us.size(); ++at) share_out(times_us[at], 1, costs_us.subspan(at, 1));
-  ++nodes_;
-  return true;
+  for (size_t at = 0; at < rows.size(); ++at) share_out(rows[at]->median_us, 1, costs_us.subspan(at, 1));
+  return rows.front();
 }
 
 bool Applier::set_super_kernel(std::string_view name, std::string_view scope,

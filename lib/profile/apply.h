@@ -21,12 +21,10 @@ class Applier {
   // A node's rows have its full name, or else the part of it after the last '/'.
   // A node has one row per launch and iteration, and nothing says which launch a row is. So the median of the
   // iterations' totals is shared among `costs_us`, one per launch, in proportion to the values that they have.
+  // Only in a portable file does each of several launches have rows of its own. `launches` has their names.
   // Returns null, and changes nothing, if the profile does not measure the node.
-  const Measured* set_node(std::string_view name, std::span<double* const> costs_us);
-  // In a portable file each of a node's several launches has an op, and so rows, of its own. `launches` has their
-  // names. Returns false, and changes nothing, unless the profile measures them all.
-  bool set_launches(std::string_view name, std::span<const std::string_view> launches,
-                    std::span<double* const> costs_us);
+  const Measured* set_node(std::string_view name, std::span<const std::string_view> launches,
+                           std::span<double* const> costs_us);
   // The same for a SuperKernel's own rows, which are shared among its members. If it has none, its members may.
   // `scope` is empty unless the SuperKernel is the whole of its scope.
   bool set_super_kernel(std::string_view name, std::string_view scope, std::span<double* const> member_costs_us);
@@ -35,6 +33,8 @@ class Applier {
   void warn(Diagnostics& diagnostics) const;
 
  private:
+  const Measured* set_launches(std::string_view name, std::span<const std::string_view> launches,
+                               std::span<double* const> costs_us) const;
   void share_out(double measured_us, size_t launches, std::span<double* const> costs_us) const;
 
   const Profile& profile_;

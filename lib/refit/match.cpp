@@ -43,12 +43,12 @@ std::string describe(const Use& use) {
 }
 
 // atc rewrites most single numbers, such as a divisor, so other bytes in their place prove nothing. These it keeps.
-bool is_kept_number(const Use& use) { return is_standard(*use.node, "Clip") || is_standard(*use.node, "PRelu"); }
+bool is_kept_number(const Use& use) { return is_any_of(*use.node, {"Clip", "PRelu"}); }
 
 // A square matrix that equals its own transpose, such as zeros, does not show which of the two atc has stored. One pair
 // of elements rules that out for almost any other matrix. atc is known to keep the order of a convolution's filter.
 bool may_be_symmetric(const Use& use) {
-  if (!use.shape || is_standard(*use.node, "Conv") || is_standard(*use.node, "ConvTranspose")) return false;
+  if (!use.shape || is_any_of(*use.node, {"Conv", "ConvTranspose"})) return false;
   Shape dims = *use.shape;
   std::erase(dims, 1);
   if (dims.size() != 2 || dims[0] != dims[1]) return false;
@@ -60,9 +60,7 @@ bool may_be_symmetric(const Use& use) {
 bool is_zero(const Blob& data) { return data == Blob::repeated(std::string(1, '\0'), data.size()); }
 
 // atc may fold such a node into the weights of the layer before it.
-bool scales(const Node& node) {
-  return is_standard(node, "Mul") || is_standard(node, "Div") || is_standard(node, "BatchNormalization");
-}
+bool scales(const Node& node) { return is_any_of(node, {"Mul", "Div", "BatchNormalization"}); }
 
 // What the recipes of one reader gave.
 struct Trial {

@@ -1,5 +1,7 @@
 #include "refit/network.h"
 
+#include <algorithm>
+
 #include "support/error.h"
 #include "support/text.h"
 
@@ -17,6 +19,10 @@ bool is_identity(const Node& node) { return is_standard(node, "Identity") && nod
 }  // namespace
 
 bool is_standard(const Node& node, std::string_view op) { return node.domain.empty() && node.op == op; }
+
+bool is_any_of(const Node& node, std::initializer_list<std::string_view> standard_ops) {
+  return node.domain.empty() && std::ranges::count(standard_ops, node.op) > 0;
+}
 
 bool computes(const Node& node) { return !is_identity(node) && tensor_of(node) == nullptr; }
 

@@ -48,6 +48,7 @@ class Network {
 };
 
 bool is_standard(const Node& node, std::string_view op);
+bool is_any_of(const Node& node, std::initializer_list<std::string_view> standard_ops);
 // False for the nodes that source_of() never gives.
 bool computes(const Node& node);
 

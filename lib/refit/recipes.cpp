@@ -10,10 +10,7 @@ namespace {
 
 constexpr float kDefaultEpsilon = 1e-5F;
 
-bool is_layer(const Node& node) {
-  return is_standard(node, "Conv") || is_standard(node, "ConvTranspose") || is_standard(node, "Gemm") ||
-         is_standard(node, "MatMul");
-}
+bool is_layer(const Node& node) { return is_any_of(node, {"Conv", "ConvTranspose", "Gemm", "MatMul"}); }
 
 class Folding {
  public:

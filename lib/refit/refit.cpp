@@ -7,6 +7,7 @@
 #include "om/container.h"
 #include "refit/split.h"
 #include "support/error.h"
+#include "support/joined.h"
 #include "support/parallel.h"
 #include "support/text.h"
 #include "verify/verify.h"
@@ -38,13 +39,8 @@ Blob zeros(uint64_t count) { return Blob::repeated(std::string(1, '\0'), count);
 
 // Computes each constant while the one before it is being written.
 void write_weights(const Blob& old, const std::vector<Patch>& patches, uint64_t size, OutputFile& output) {
+  const Blob kept = joined({old, zeros(size - old.size())});
   uint64_t written = 0;
-  const auto copy_up_to = [&](uint64_t end) {
-    const uint64_t kept = written < old.size() ? std::min(end, old.size()) - written : 0;
-    if (kept > 0) output.write(old.slice(written, kept));
-    output.write(zeros(end - written - kept));
-    written = end;
-  };
   std::array<std::string, 2> buffers;
   const auto compute = [&](size_t at) {
     if (at < patches.size()) patches[at].match->produce_new(buffers[at % 2]);
@@ -52,13 +48,13 @@ void write_weights(const Blob& old, const std::vector<Patch>& patches, uint64_t 
   compute(0);
   for (size_t at = 0; at < patches.size(); ++at) {
     const auto write = [&] {
-      copy_up_to(patches[at].offset);
+      output.write(kept.slice(written, patches[at].offset - written));
       output.write(buffers[at % 2]);
-      written += buffers[at % 2].size();
+      written = patches[at].offset + buffers[at % 2].size();
     };
     run_both(write, [&] { compute(at + 1); });
   }
-  copy_up_to(size);
+  output.write(kept.slice(written, size - written));
 }
 
 // Every byte outside the changed constants is copied.

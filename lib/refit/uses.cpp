@@ -13,10 +13,6 @@
 namespace omc::refit {
 namespace {
 
-bool is_any_of(const Node& node, std::initializer_list<std::string_view> ops) {
-  return std::any_of(ops.begin(), ops.end(), [&](std::string_view op) { return is_standard(node, op); });
-}
-
 // Applies a node that only rearranges its first input. Returns false, and changes nothing, for any other node.
 bool pass_through(const Node& node, Use& use) {
   if (is_standard(node, "Cast")) {
