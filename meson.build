@@ -46,7 +46,7 @@ subdir('app')
 # A fifth off the time of a large compile. The sanitizers bring an allocator of their own.
 allocator = []
 if get_option('b_sanitize') == 'none'
-  allocator = declare_dependency(sources: 'app/out_of_memory.cpp', dependencies: cpp.find_library('mimalloc'))
+  allocator = declare_dependency(sources: ['app/allocator.cpp', 'app/out_of_memory.cpp'], dependencies: cpp.find_library('mimalloc'))
 endif
 
 omc = executable('omc', app_sources,

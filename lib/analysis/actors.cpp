@@ -5,6 +5,7 @@
 
 #include "args/format.h"
 #include "support/error.h"
+#include "support/prefetch.h"
 
 namespace omc::analysis {
 namespace {
@@ -16,10 +17,11 @@ bool lists(const std::vector<uint32_t>& ports, uint32_t port) {
 }  // namespace
 
 Dataflow find_actors(const om::Model& model) {
+  // A task that names no op reads as naming op 0, which is normally a graph input.
+  IdVector<OpId, bool> can_act;
+  for (const om::Op& op : model.ops) can_act.push_back(!op.parent && !is_graph_input(op));
   const auto acts = [&](const om::Task& task) {
-    // A task that names no op reads as naming op 0, which is normally a graph input.
-    return task.op && role_of(task.type) == Role::Work && !model.ops[task.op].parent &&
-           !is_graph_input(model.ops[task.op]);
+    return task.op && role_of(task.type) == Role::Work && can_act[task.op];
   };
   Dataflow flow;
   IdVector<OpId, TaskId> last_task(model.ops.size());
@@ -55,6 +57,13 @@ std::span<const Actor> Dataflow::members_of(TaskId task) const {
   if (!actor_of[task]) return {};
   const auto first = actors.begin() + actor_of[task].index() + 1;
   return {first, std::find_if(first, actors.end(), [&](const Actor& actor) { return actor.task != task; })};
+}
+
+void prefetch_task(const om::Model& model, const Dataflow& flow, ActorId now) {
+  constexpr size_t kDistance = 16;
+  if (const ActorId later(now.index() + kDistance); later.index() < flow.actors.size()) {
+    prefetch(&model.tasks[flow.actors[later].task]);
+  }
 }
 
 const om::LaunchInfo* launch_info(const om::Model& model, const Actor& actor) {

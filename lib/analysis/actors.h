@@ -38,4 +38,7 @@ class Touches {
 // omc's notes on the actor's launch, or null.
 const om::LaunchInfo* launch_info(const om::Model& model, const Actor& actor);
 
+// For a loop over the actors, whose order is not that of the tasks in memory. Asks for the task of a later one.
+void prefetch_task(const om::Model& model, const Dataflow& flow, ActorId now);
+
 }  // namespace omc::analysis

@@ -59,6 +59,7 @@ uint64_t peak_live_bytes(const Analysis& analysis, const Timeline& timeline) {
     if (!buffer.alias || life.size == 0) life.size = family[id] == id ? size : std::min(life.size, size);
   }
   std::vector<std::pair<Time, int64_t>> changes;  // at equal times, what ends comes first
+  changes.reserve(2 * lives.size());
   for (const Life& life : lives) {
     if (life.start >= life.end) continue;
     changes.emplace_back(life.start, static_cast<int64_t>(life.size));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/actors.h"
 #include "om/hccl.h"
 #include "om/hidden_inputs.h"
 
@@ -12,7 +13,7 @@ namespace {
 
 // In a SuperKernel's format, each token of a member starts with that member's id.
 bool gets_group_context(const om::Task& task, const om::Op& op) {
-  if (!task.kernel || om::communication_groups(op.attrs).empty()) return false;
+  if (om::communication_groups(op.attrs).empty() || !task.kernel) return false;
   return om::has_group_context(task.kernel->args_format, op.parent ? fmt::format("skn{}", op.id) : "");
 }
 
@@ -25,7 +26,8 @@ Channel channel_of(const om::HcclCall& call) {
 
 std::vector<std::string> groups_of_kernel(const om::Model& model, const om::Task& task, OpId id, uint32_t launch) {
   const om::Op& op = model.ops[id];
-  const std::string_view stated = launch < op.launches.size() ? op.launches[launch].collective : std::string_view();
+  const std::string_view stated =
+      launch < op.launches.size() ? op.launches[launch].collective.get() : std::string_view();
   return om::groups_met(stated, gets_group_context(task, op), op.attrs);
 }
 
@@ -33,6 +35,7 @@ std::map<Channel, std::vector<ActorId>> find_collectives(const om::Model& model,
   std::map<Channel, std::vector<ActorId>> channels;
   for (const ActorId id : flow.actors.ids()) {
     const Actor& actor = flow.actors[id];
+    prefetch_task(model, flow, id);
     const om::Task& task = model.tasks[actor.task];
     const om::Op& op = model.ops[actor.op];
     if (task.type == om::TaskType::Hccl) {

@@ -24,12 +24,15 @@ bool lists_scheduler_memory(const om::Op& op, std::string_view attr, uint32_t po
 
 Tracer::Tracer(const om::Model& model)
     : model_(model), flow_(find_actors(model)), finishers_(model.ops.size()), cleared_(model.ops.size()) {
+  size_t inputs = 0;
   flow_.first_output.push_back(0);
   for (const om::Op& op : model.ops) {
+    inputs += op.inputs.size();
     flow_.first_output.push_back(flow_.first_output.back() + static_cast<uint32_t>(op.outputs.size()));
   }
   values_.resize(flow_.first_output.back());
   flow_.buffers.reserve(values_.size());
+  flow_.requirements.reserve(inputs);
 }
 
 Dataflow Tracer::run() && {
@@ -82,9 +85,10 @@ std::vector<Tracer::Value> Tracer::resolve_inputs(OpId id) {
     const auto name = [&] { return quote(tensor_name(source, input.port)); };
     if (!is_constant(value)) {
       // Any place serves for an empty tensor, so a branch does not move such a result to the place of its output.
-      const bool is_empty =
-          input.desc.type.known_bytes() == 0U && source.outputs[input.port].desc.type.known_bytes() == 0U;
-      if ((is_empty || input.offset == value.bytes.begin) && !input.is_const) continue;
+      const auto is_empty = [&] {
+        return input.desc.type.known_bytes() == 0U && source.outputs[input.port].desc.type.known_bytes() == 0U;
+      };
+      if ((input.offset == value.bytes.begin || is_empty()) && !input.is_const) continue;
       problem(id, "input {} is read at {}offset {}, but {} lies at offset {}", at, input.is_const ? "weight " : "",
               input.offset, name(), value.bytes.begin);
     } else if (!op.foreign() && op.type != om::op_type::kNetOutput && !flow_.actors_of(id).empty() &&
@@ -216,7 +220,8 @@ const Fill* fill_of(const om::Op& op, const Buffer& buffer) {
 }
 
 bool is_graph_input(const om::Op& op) {
-  return op.kind() == om::OpKind::Input || op.kind() == om::OpKind::StatefulInput;
+  const om::OpKind kind = op.kind();
+  return kind == om::OpKind::Input || kind == om::OpKind::StatefulInput;
 }
 
 bool is_in_scheduler_memory(const om::Op& op, uint32_t output) {

@@ -58,7 +58,7 @@ struct Buffer {
   std::vector<Read> readers;
   // What its op overwrites while it reads it, as an in-place or alias pair. omc's files must store the pair; in other
   // files an output at the offset of an input counts as one.
-  std::vector<BufferId> replaces;
+  RareList<BufferId> replaces;
   ByteRange returned;        // the part that is a graph output, if any
   BufferId cleared_by;       // it starts with that buffer's value: an atomic clean's zeros, or a fill
   bool alias = false;        // it must lie where `replaces` does

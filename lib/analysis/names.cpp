@@ -31,7 +31,7 @@ std::string name_of(const om::Model& model, const Dataflow& flow, const Actor& a
   const om::Op& op = model.ops[actor.op];
   if (!op.declares_launches && flow.actors_of(actor.op).size() == 1) return op.name;
   const om::LaunchInfo* info = launch_info(model, actor);
-  return info && !info->name.empty() ? op.name + "/" + info->name : fmt::format("{}/#{}", op.name, actor.launch);
+  return info && !info->name.empty() ? op.name + "/" + info->name.get() : fmt::format("{}/#{}", op.name, actor.launch);
 }
 
 std::string_view name_of(BufferKind kind) {

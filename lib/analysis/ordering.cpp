@@ -86,7 +86,7 @@ class Ordering::Run {
   // Gives the lane's tasks that have run their places in a chain.
   void tick(uint32_t lane) {
     LaneState& state = states_[lane];
-    if (state.ticked == 0) state.chain = take_chain(out_.clocks_[state.clock]);
+    if (state.ticked == 0) state.chain = take_chain(out_.clock_at(state.clock));
     Chain& chain = chains_[state.chain];
     for (; state.ticked < state.head; ++state.ticked) {
       Place& place = out_.places_[out_.lanes_[lane].tasks[state.ticked]];
@@ -97,7 +97,7 @@ class Ordering::Run {
   }
 
   // Prefers the chain that became free last, since other streams are the least likely to have seen all of it.
-  uint32_t take_chain(const std::vector<uint32_t>& clock) {
+  uint32_t take_chain(std::span<const uint32_t> clock) {
     size_t best = chains_.size();
     uint32_t latest = 0;
     for (size_t at = 0; at < clock.size(); ++at) {
@@ -138,20 +138,22 @@ class Ordering::Run {
   }
 
   void merge_clock(LaneState& state, const Place& sender) {
-    const std::vector<uint32_t>& own = out_.clocks_[state.clock];
-    const std::vector<uint32_t>& sent = out_.clocks_[sender.clock];
+    const std::span<const uint32_t> own = out_.clock_at(state.clock);
+    const std::span<const uint32_t> sent = out_.clock_at(sender.clock);
     const size_t chained = std::min(size_t{sender.position} + 1, states_[sender.lane].chained);
     const Place* last = chained == 0 ? nullptr : &out_.places_[out_.lanes_[sender.lane].tasks[chained - 1]];
-    std::vector<uint32_t> clock(std::max({own.size(), sent.size(), last ? last->chain + size_t{1} : 0}));
+    std::vector<uint32_t>& clock = merged_;
+    clock.assign(std::max({own.size(), sent.size(), last ? last->chain + size_t{1} : 0}), 0);
     std::copy(own.begin(), own.end(), clock.begin());
     for (size_t at = 0; at < sent.size(); ++at) clock[at] = std::max(clock[at], sent[at]);
     if (last) clock[last->chain] = std::max(clock[last->chain], last->tick);
-    if ((clock_entries_ += clock.size()) > limits::kClockEntries) {
+    state.clock = static_cast<uint32_t>(out_.clock_starts_.size() - 1);
+    if (out_.clock_ticks_.size() + clock.size() > limits::kClockEntries) {
       fail("too many streams run side by side to analyse: {} of them, over {} waits so far", chains_.size(),
-           out_.clocks_.size());
+           state.clock);
     }
-    state.clock = static_cast<uint32_t>(out_.clocks_.size());
-    out_.clocks_.push_back(std::move(clock));
+    out_.clock_ticks_.insert(out_.clock_ticks_.end(), clock.begin(), clock.end());
+    out_.clock_starts_.push_back(static_cast<uint32_t>(out_.clock_ticks_.size()));
   }
 
   // Each blocked lane points at the lane that holds the record it needs. Following the pointers ends at a wait with no
@@ -185,10 +187,10 @@ class Ordering::Run {
   std::vector<Chain> chains_;
   std::unordered_map<uint64_t, Event> events_;
   std::vector<uint32_t> runnable_;
-  size_t clock_entries_ = 0;
+  std::vector<uint32_t> merged_;  // the clock that is being made
 };
 
-Ordering::Ordering(const om::Model& model) : places_(model.tasks.size()), clocks_(1) {
+Ordering::Ordering(const om::Model& model) : places_(model.tasks.size()) {
   lay_out_lanes(model);
   run_order_.reserve(model.tasks.size());
   Run(model, *this).run();
@@ -227,7 +229,7 @@ TaskId Ordering::next(TaskId task) const {
 
 bool Ordering::has_seen(const Place& observer, const Place& place) const {
   if (observer.lane == place.lane) return place.position <= observer.position;
-  const std::vector<uint32_t>& clock = clocks_[observer.clock];
+  const std::span<const uint32_t> clock = clock_at(observer.clock);
   return place.tick != 0 && place.chain < clock.size() && clock[place.chain] >= place.tick;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "analysis/tasks.h"
@@ -80,11 +81,16 @@ class Ordering {
   };
 
   void lay_out_lanes(const om::Model& model);
+  std::span<const uint32_t> clock_at(uint32_t clock) const {
+    return std::span(clock_ticks_).subspan(clock_starts_[clock], clock_starts_[clock + 1] - clock_starts_[clock]);
+  }
   bool has_seen(const Place& observer, const Place& place) const;
 
   std::vector<Lane> lanes_;
   IdVector<TaskId, Place> places_;
-  std::vector<std::vector<uint32_t>> clocks_;  // the last tick seen of each chain; the first clock is empty
+  // A clock has the last tick seen of each chain. They lie one after the other, and the first is empty.
+  std::vector<uint32_t> clock_ticks_;
+  std::vector<uint32_t> clock_starts_{0, 0};  // for each clock, and one more
   uint32_t chain_count_ = 0;
   std::vector<TaskId> run_order_;
   std::vector<Reuse> reuses_;

@@ -44,17 +44,18 @@ void assign_costs(const Analysis& analysis, Timeline& timeline) {
   }
 }
 
-// Markers and END_GRAPH are free, so they take no part in the simulation.
-void simulate_tasks(const Analysis& analysis, Timeline& timeline) {
-  const om::Model& model = analysis.model;
+// The tasks as steps of the simulation. Markers and END_GRAPH are free, so they take no part in it.
+std::vector<timing::Step> steps_of(const Analysis& analysis, const Timeline& timeline,
+                                   IdVector<TaskId, uint32_t>& step_of, std::vector<TaskId>& task_of_step) {
   const timing::Machine& machine = timeline.machine;
   std::vector<timing::Step> steps;
-  std::vector<TaskId> task_of_step;
-  IdVector<TaskId, uint32_t> step_of(model.tasks.size(), timing::kNoStep);
+  steps.reserve(step_of.size());
+  task_of_step.reserve(step_of.size());
   for (const TaskId task : analysis.order.run_order()) {
-    const Role role = role_of(model.tasks[task].type);
+    const Role role = role_of(analysis.model.tasks[task].type);
     if (role == Role::Marker || role == Role::End) continue;
-    timing::Step step{analysis.order.lane_of(task), role == Role::Work ? machine.launch : machine.event};
+    timing::Step step{.stream = analysis.order.lane_of(task),
+                      .duration = role == Role::Work ? machine.launch : machine.event};
     if (role == Role::Wait) step.awaits = step_of[analysis.order.partner(task)];
     if (const ActorId actor = analysis.flow.actor_of[task]) {
       const Cost& cost = timeline.costs[actor];
@@ -65,7 +66,18 @@ void simulate_tasks(const Analysis& analysis, Timeline& timeline) {
     steps.push_back(step);
     task_of_step.push_back(task);
   }
-  const timing::Timeline run = timing::simulate(steps, machine.pools);
+  return steps;
+}
+
+void simulate_tasks(const Analysis& analysis, Timeline& timeline) {
+  const size_t tasks = analysis.model.tasks.size();
+  IdVector<TaskId, uint32_t> step_of(tasks, timing::kNoStep);
+  std::vector<TaskId> task_of_step;
+  const timing::Timeline run =
+      timing::simulate(steps_of(analysis, timeline, step_of, task_of_step), timeline.machine.pools);
+  // Only now, since a large compile has its peak of memory during the simulation.
+  timeline.tasks.resize(tasks);
+  timeline.held_by.resize(tasks);
   timeline.end = run.end;
   TaskId last;
   for (const TaskId task : analysis.order.run_order()) {
@@ -107,8 +119,6 @@ timing::Overheads overheads_of(const om::Model& model, const TimelineOptions& op
 
 Timeline model_timeline(const Analysis& analysis, const TimelineOptions& options) {
   Timeline timeline{timing::Machine(soc_of(analysis.model), overheads_of(analysis.model, options))};
-  timeline.tasks.resize(analysis.model.tasks.size());
-  timeline.held_by.resize(analysis.model.tasks.size());
   timeline.actors.resize(analysis.flow.actors.size());
   assign_costs(analysis, timeline);
   simulate_tasks(analysis, timeline);

@@ -35,6 +35,7 @@ std::vector<Touches> Tracer::start_work(OpId id) {
   const std::span<const Actor> actors = flow_.actors_of(id);
   std::vector<Touches> touches;
   for (const Actor& actor : actors) {
+    prefetch_task(model_, flow_, flow_.id_of(actor));
     touches.emplace_back(model_, actor);
     for (const ActorId earlier : control) require(earlier, flow_.id_of(actor), Reason::Control);
     const om::LaunchInfo* info = launch_info(model_, actor);

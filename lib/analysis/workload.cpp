@@ -55,7 +55,7 @@ std::optional<timing::Work> convolution(const om::Op& op) {
   const std::optional<double> channels = channels_of(output.type);
   if (!channels) return {};
   // The filter is input 1, but input 0 of a transposed convolution whose size is an attribute.
-  const auto is_tiled = [](const om::TensorDesc& desc) { return desc.type.format.starts_with("FRACTAL_Z"); };
+  const auto is_tiled = [](const om::TensorDesc& desc) { return desc.type.format.get().starts_with("FRACTAL_Z"); };
   const om::TensorDesc& filter = op.inputs[is_tiled(op.inputs[0].desc) ? 0 : 1].desc;
   const Shape& dims = filter.type.shape;
   // A tiled filter is [tiles of a patch, tiles of output channels, 16, tile width], also where it has groups.

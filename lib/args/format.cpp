@@ -140,8 +140,10 @@ std::vector<ArgDesc> parse_literal(std::string_view format) {
 }
 
 std::string print(std::span<const ArgDesc> descs) {
+  constexpr size_t kUsualToken = std::string_view("{i_instance0*}").size();
   std::string format;
-  for (const ArgDesc& desc : descs) format += to_string(desc);
+  format.reserve(kUsualToken * descs.size());
+  for (const ArgDesc& desc : descs) append_token(format, desc);
   return format;
 }
 

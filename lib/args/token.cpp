@@ -147,10 +147,16 @@ Token take_token(std::string_view& format) {
 }
 
 std::string to_string(const ArgDesc& desc) {
+  std::string text;
+  append_token(text, desc);
+  return text;
+}
+
+void append_token(std::string& text, const ArgDesc& desc) {
   const auto [op_id, inner] = from_member(desc);
   for (const Form& form : kForms) {
     if (!spells(form, inner)) continue;
-    std::string text = "{";
+    text += '{';
     if (op_id != kNoMember) text.append(kMemberTag).append(std::to_string(op_id));
     text += form.tag;
     if (form.suffix == Suffix::Value) {
@@ -160,7 +166,7 @@ std::string to_string(const ArgDesc& desc) {
       if (inner.ir_idx < 0 || !inner.folded || form.suffix == Suffix::StarredIndex) text += '*';
     }
     text += '}';
-    return text;
+    return;
   }
   fail("no args token has address type {} and index {}", static_cast<int32_t>(inner.addr_type), inner.ir_idx);
 }

@@ -21,6 +21,7 @@ constexpr size_t kReservedWorkspaces = 16;
 Token take_token(std::string_view& format);
 // One token, with its braces.
 std::string to_string(const ArgDesc& desc);
+void append_token(std::string& text, const ArgDesc& desc);
 
 // Inputs, outputs, their instances and their descriptor blocks: the types whose index the operator bounds.
 constexpr bool is_input(AddrType type) {

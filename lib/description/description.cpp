@@ -29,15 +29,6 @@ void check_node_count(Value list, size_t count) {
   if (count > limits::kNodes) list.fail(fmt::format("{} nodes are beyond the limit of {}", count, limits::kNodes));
 }
 
-// Without those in gears and branches.
-size_t count_outer_nodes(Value root) {
-  const std::optional<Value> nodes = root.find("nodes");
-  if (!nodes || nodes->kind() != json::Kind::Array) return 0;
-  const size_t count = nodes->elements().size();
-  check_node_count(*nodes, count);
-  return count;
-}
-
 class DescriptionReader {
  public:
   DescriptionReader(Value root, const Path& folder, graph::Problems& problems)
@@ -47,8 +38,11 @@ class DescriptionReader {
         names_(graph_, count_outer_nodes(root)) {}
 
   graph::Graph read() && {
-    graph_.nodes.reserve(count_outer_nodes(root_));
-    graph_.tensors.reserve(2 * count_outer_nodes(root_));  // room that stays unused costs no memory
+    const size_t expected = count_outer_nodes(root_);
+    graph_.nodes.reserve(expected);
+    graph_.tensors.reserve(expected + expected / 8);  // most nodes have one output
+    objects_.reserve(expected);
+    uses_.reserve(expected);
     const auto needs_gears = [&](Value value) {
       if (!has_gears_) value.fail("it needs 'gears'");
     };
@@ -256,6 +250,14 @@ class DescriptionReader {
 };
 
 }  // namespace
+
+size_t count_outer_nodes(Value root) {
+  const std::optional<Value> nodes = root.kind() == json::Kind::Object ? root.find("nodes") : std::nullopt;
+  if (!nodes || nodes->kind() != json::Kind::Array) return 0;
+  const size_t count = nodes->elements().size();
+  check_node_count(*nodes, count);
+  return count;
+}
 
 graph::Graph read_description(Value root, const Path& folder, graph::Problems& problems) {
   require_version(root, "omc_graph", "a graph description");

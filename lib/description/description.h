@@ -17,4 +17,7 @@ graph::Graph parse_description(std::string text, const std::string& name, const 
 // document from then on. The graph has no name unless the description gives one.
 graph::Graph read_description(json::Value root, const Path& folder, graph::Problems& problems);
 
+// The nodes of a description, without those in gears and branches. Throws an Error if they are too many.
+size_t count_outer_nodes(json::Value root);
+
 }  // namespace omc::description

@@ -75,7 +75,7 @@ void read_call_field(FieldReader& reader, Value member, graph::KernelCall& call)
   if (key == "cost_estimated") call.cost_estimated = member.as_bool();
   if (key == "memory_traffic") call.memory_traffic = member.as_unsigned(limits::kTensorBytes);
   if (key == "collective") call.collective = read_name(member);
-  if (key == "args") call.args = member.as_string();
+  if (key == "args") call.args = std::string(member.as_string());
   if (key == "tiling") call.tiling = read_tiling(reader, member);
   if (key == "tiling_key") call.tiling_key = member.as_unsigned();
   if (key == "ratio") call.traits.ratio = read_ratio(member);

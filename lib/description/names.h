@@ -16,7 +16,7 @@ class Names {
   // A gear has names of its own, which hide those of `outer`. In the graph they start with `prefix`.
   Names(const Names& outer, std::string prefix);
 
-  std::string in_graph(std::string_view name) const { return prefix_ + std::string(name); }
+  std::string in_graph(std::string_view name) const { return std::string(prefix_).append(name); }
 
   // Adds a tensor to the graph. Gives none for an empty name, which has been reported already.
   graph::TensorId define(std::string_view name, TensorType type);
@@ -31,8 +31,9 @@ class Names {
   graph::Graph& graph_;
   const Names* outer_ = nullptr;
   std::string prefix_;
-  NameIndex<graph::TensorId> tensors_;
-  NameIndex<graph::NodeId> nodes_;
+  // Asking an index rearranges it, but does not change its answers.
+  mutable NameIndex<graph::TensorId> tensors_;
+  mutable NameIndex<graph::NodeId> nodes_;
 };
 
 }  // namespace omc::description

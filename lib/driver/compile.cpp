@@ -41,6 +41,7 @@ struct Built {
   std::string missing_kernels;                        // only for --dump
   std::shared_ptr<const om::Model> foreign_original;  // if it is a foreign model with a new plan
   std::vector<graph::Part> parts;
+  size_t unlinked_count = 0;
   std::vector<std::string> notes;  // what stays as it was in another compiler's file, and why
 };
 
@@ -98,9 +99,12 @@ Built lower_and_plan(graph::Graph graph, const CompileOptions& options, Diagnost
   }
   if (options.dump && !draft.model.foreign()) built.missing_kernels = passes::missing_kernels(graph);
   program::Plan planned;
-  // Freeing a large graph takes about as long as a pass.
+  // For a large graph, each of the second core's two jobs takes about as long as a pass.
   run_both([&] { planned = plan_regions(draft, soc, plan_options(draft, options, diagnostics), diagnostics); },
-           [&] { graph = {}; });
+           [&] {
+             graph = {};
+             built.unlinked_count = om::count_unlinked(draft.model);
+           });
   built.file.mobile = soc.family.mobile && !draft.model.foreign();
   built.file.models.push_back(
       timed("emit", [&] { return emit::emit(std::move(draft), planned, options.plan.overheads); }));
@@ -176,10 +180,11 @@ void move_weights_out(om::File& file, Diagnostics& diagnostics) {
 }
 
 // Verifies the file, and returns its summary.
-std::string proven_summary(const om::File& file, const analysis::Survey& survey) {
+std::string proven_summary(const Built& built, const analysis::Survey& survey) {
   verify::Verdict verdict;
   std::string summary;
-  run_both([&] { verdict = verify::verify(file, survey); }, [&] { summary = report::compile_summary(survey); });
+  run_both([&] { verdict = verify::verify(built.file, survey, {.notes = false}); },
+           [&] { summary = report::compile_summary(survey, built.unlinked_count); });
   if (verdict.proven()) return summary;
   if (verdict.findings.empty() && !survey.obstacle.empty()) {
     fail("omc writes only what it can verify, and this model is beyond that; give it fewer gears or branches\n{}",
@@ -214,7 +219,7 @@ Compiled compile(const CompileOptions& options, Outputs& outputs, Diagnostics& d
   outputs.protect(options.model);
   std::optional<analysis::Survey> survey;
   std::string summary;
-  const auto prove = [&] { return proven_summary(built.file, survey.emplace(built.file.models.front())); };
+  const auto prove = [&] { return proven_summary(built, survey.emplace(built.file.models.front())); };
   run_both([&] { summary = timed("verify", prove); },
            [&] { timed("write", [&] { om::write_om(built.file, output); }); });
   if (options.dump) timed("reports", [&] { report::write_reports(built.file, *survey, *options.dump, outputs); });

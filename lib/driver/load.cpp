@@ -26,12 +26,17 @@
 #include "passes/overwrites.h"
 #include "passes/untie.h"
 #include "support/file_kind.h"
+#include "support/heap.h"
 #include "support/text.h"
 
 namespace omc::driver {
 namespace {
 
 using graph::Graph;
+
+// A little less than it takes to parse a description, and to compile a plain node.
+constexpr size_t kBytesPerByteOfJson = 3;
+constexpr size_t kBytesPerNode = 2200;
 
 // The kernels of another compiler's file fix its interface, and are linked already.
 void refuse_source_flags(const LoadOptions& options) {
@@ -115,7 +120,11 @@ class Loader {
 
  private:
   Graph from_description() {
+    std::error_code has_no_size;
+    if (const uintmax_t size = std::filesystem::file_size(path_, has_no_size); !has_no_size)
+      expect_heap_use(kBytesPerByteOfJson * size);
     document_.emplace(path_);
+    if (!options_.for_export) expect_heap_use(kBytesPerNode * description::count_outer_nodes(document_->root()));
     Graph graph = description::read_description(document_->root(), path_.parent_path(), problems_);
     passes::check_interface_flags(graph, options_.interface, problems_);
     if (!graph.soc_version.empty()) {

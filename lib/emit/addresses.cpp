@@ -4,8 +4,10 @@
 
 #include "emit/choices.h"
 #include "om/args_table.h"
+#include "om/prefetch.h"
 #include "om/switches.h"
 #include "support/error.h"
+#include "support/parallel.h"
 #include "support/text.h"
 
 namespace omc::emit {
@@ -43,19 +45,30 @@ void refresh_copy(const om::Model& model, const om::Op& op, CopyCursor& cursor, 
   if (!op.serves_fill && cursor.done >= input.desc.type.known_bytes().value_or(0)) cursor = {cursor.port + 1, 0};
 }
 
+template <typename Job>
+void within_op(const om::Op& op, const Job& job) try {
+  job();
+} catch (const Error& error) {
+  throw error.within("op " + quote(op.name));
+}
+
 }  // namespace
 
 void refresh_addresses(om::Model& model) {
+  run_on_halves(model.tasks.size(), [&](size_t begin, size_t end) {
+    for (size_t at = begin; at < end; ++at) {
+      om::prefetch_args(model, om::TaskId(at));
+      om::Task& task = model.tasks[om::TaskId(at)];
+      if (!om::has_args_table(task)) continue;
+      within_op(model.ops[task.op], [&] { refresh_args(om::assemble_args(model, task), task.kernel->args); });
+    }
+  });
   IdVector<om::OpId, CopyCursor> cursors(model.ops.size());
   const IdVector<om::OpId, bool> is_cell_copy = om::find_index_makers(model);
   for (om::Task& task : model.tasks) {
-    try {
-      if (om::has_args_table(task)) refresh_args(om::assemble_args(model, task), task.kernel->args);
-      if (task.copy && task.op && !is_cell_copy[task.op])
-        refresh_copy(model, model.ops[task.op], cursors[task.op], *task.copy);
-    } catch (const Error& error) {
-      throw error.within("op " + quote(model.ops[task.op].name));
-    }
+    if (!task.copy || !task.op || is_cell_copy[task.op]) continue;
+    const om::Op& op = model.ops[task.op];
+    within_op(op, [&] { refresh_copy(model, op, cursors[task.op], *task.copy); });
   }
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <string>
 
+#include "om/prefetch.h"
 #include "support/digest.h"
 #include "support/error.h"
 
@@ -26,7 +27,9 @@ om::KernelRef with_id(om::KernelRef binary, bool keyed) {
 
 void set_kernel_ids(om::Model& model) {
   std::map<std::pair<om::SharedKernel, bool>, om::SharedKernel> completed;
-  for (om::Task& task : model.tasks) {
+  for (const om::TaskId id : model.tasks.ids()) {
+    om::prefetch_op(model, id);
+    om::Task& task = model.tasks[id];
     if (model.foreign() || !task.kernel || !task.op) continue;
     om::SharedKernel& binary = task.kernel->binary ? task.kernel->binary : model.ops[task.op].kernel;
     if (!binary) continue;

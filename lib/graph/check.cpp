@@ -1,5 +1,6 @@
 #include "graph/check.h"
 
+#include <algorithm>
 #include <set>
 
 #include "graph/branches.h"
@@ -34,9 +35,11 @@ void check_size(const Graph& graph, Problems& problems) {
 
 void check_node_names(const Graph& graph, Problems& problems) {
   NameIndex<NodeId> names(graph.nodes.size());
+  for (const NodeId id : graph.nodes.ids()) names.add(graph.nodes[id].name, id);
+  if (!names.has_repeats()) return;
   for (const NodeId id : graph.nodes.ids()) {
     const Node& node = graph.nodes[id];
-    const NodeId first = node.name.empty() ? id : names.add(node.name, id);
+    const NodeId first = node.name.empty() ? id : names.find(node.name);
     if (first == id) continue;
     problems.in_node(
         id, node, fmt::format("duplicate name: nodes {} and {} both have it; rename one", first.index(), id.index()));
@@ -50,7 +53,7 @@ std::set<std::string_view> warn_of_scope_slips(const Graph& graph, Problems& pro
   std::map<std::string, std::string_view> declared;
   for (const auto& [name, scope] : graph.super_kernels) declared.emplace(lowercase(trim(name)), name);
   for (const Node& node : graph.nodes) {
-    if (node.super_kernel.empty() || graph.super_kernels.contains(node.super_kernel)) continue;
+    if (node.super_kernel.empty() || graph.super_kernels.contains(node.super_kernel.get())) continue;
     const auto meant = declared.find(lowercase(trim(node.super_kernel)));
     if (meant == declared.end()) continue;
     problems.diagnostics().warn("{}: node {}: {} is a SuperKernel scope of its own; did you mean {}?", problems.file(),
@@ -92,6 +95,7 @@ class TensorChecker {
         earlier_errors_(problems.count() != 0) {}
 
   void run() {
+    index_names();
     for (const TensorId input : graph_.inputs) check(input);
     for (const Constant& constant : graph_.constants) {
       if (graph_.tensors[constant.tensor].placement) continue;
@@ -107,12 +111,22 @@ class TensorChecker {
   }
 
  private:
+  // In the order of the checks, so that of two tensors with one name the later is blamed.
+  void index_names() {
+    const auto add = [&](TensorId id) {
+      if (!graph_.tensors[id].placement) names_.add(graph_.tensors[id].name, id);
+    };
+    std::for_each(graph_.inputs.begin(), graph_.inputs.end(), add);
+    for (const Constant& constant : graph_.constants) add(constant.tensor);
+    for (const Node& node : graph_.nodes) std::for_each(node.outputs.begin(), node.outputs.end(), add);
+  }
+
   void check(TensorId id) {
     const Tensor& tensor = graph_.tensors[id];
     if (tensor.placement) return;  // another compiler made it, by rules of its own
     if (const auto fault = name_fault(tensor.name)) {
       report(id, "its name " + *fault);
-    } else if (const TensorId first = names_.add(tensor.name, id); first != id) {
+    } else if (const TensorId first = names_.has_repeats() ? names_.find(tensor.name) : id; first != id) {
       const NodeId other = producer_[first];
       report(id, fmt::format("duplicate name: {} has it too; rename one",
                              other ? "an output of node " + quote(graph_.nodes[other].name) : "an input or constant"));

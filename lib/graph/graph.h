@@ -59,14 +59,14 @@ struct KernelCall {
   std::optional<Core> core;
   std::optional<uint32_t> block_dim;
   std::optional<double> cost_us;
-  std::optional<std::string> args;
-  std::string tiling;
+  Boxed<std::string> args;
+  RareText tiling;
   std::optional<uint64_t> tiling_key;
   bool builtin = false;  // `kernel` names an AI CPU operator that the device already has
   LaunchTraits traits;
   bool cost_estimated = false;  // cost_us is omc's own estimate: nobody stated or measured it
   uint64_t memory_traffic = 0;  // the bytes that it moves to and from memory, and not only the L2 cache
-  std::string collective;       // the group of ranks that the kernel meets; empty if it meets none
+  RareText collective;          // the group of ranks that the kernel meets; empty if it meets none
 };
 
 struct DeclaredLaunch {
@@ -106,7 +106,7 @@ struct Node {
   std::vector<TensorId> outputs;
   Attrs attrs;
   RareList<NodeId> after;
-  std::string stream;
+  RareText stream;
   bool view = false;
   uint64_t view_offset = 0;
   RareList<PortPair> in_place;
@@ -114,7 +114,7 @@ struct Node {
   RareList<uint64_t> workspaces;
   RareList<Fill> fills;
   KernelCall call;  // unused by a view, or by a node with launches
-  std::string super_kernel;
+  RareText super_kernel;
   bool fusable = true;
   std::optional<EarlyStart> early_start;
   RareList<DeclaredLaunch> launches;
@@ -123,18 +123,18 @@ struct Node {
   // The nodes of the user's model that it was made from, such as the call of a function that was inlined. Empty if it
   // is the node of its own name.
   RareList<std::string> sources;
-  std::string module_path;  // the PyTorch module that it belongs to, such as "layers.3.mlp"; may be empty
+  RareText module_path;  // the PyTorch module that it belongs to, such as "layers.3.mlp"; may be empty
   Dialect dialect = Dialect::Description;
   // Set for another compiler's op. Then `view` means that it has no task, and of `call` only the estimates are used.
   std::shared_ptr<const OpaqueOp> opaque;
-  std::string opaque_op;  // in a description: the op of Graph::opaque_file that is to give `opaque`
-  Boxed<Path> model;      // a compiled model that takes the node's place
-  bool copy = false;      // it has no kernel, and copies its input to its output
+  RareText opaque_op;  // in a description: the op of Graph::opaque_file that is to give `opaque`
+  Boxed<Path> model;   // a compiled model that takes the node's place
+  bool copy = false;   // it has no kernel, and copies its input to its output
   // The groups of the collectives in `model`, so that the node keeps its place among them until it is inlined.
   RareList<std::string> model_groups;
   BranchId branch;  // the branch or gear that it runs in; none if it always runs
   // Set for a choice, which has no kernel and runs one of these. graph/branches.h says what its inputs are.
-  std::vector<BranchId> branches;
+  RareList<BranchId> branches;
 
   bool chooses() const { return !branches.empty(); }
 };

@@ -102,12 +102,11 @@ void renumber_nodes(Graph& graph, const std::vector<NodeId>& order) {
 }
 
 void renumber_tensors(Graph& graph) {
-  IdVector<TensorId, Tensor> tensors;
-  tensors.reserve(graph.tensors.size());
+  IdVector<TensorId, TensorId> old_id;
   IdVector<TensorId, TensorId> new_id(graph.tensors.size());
   const auto renumber = [&](TensorId& id) {
     if (!id) return;
-    if (!new_id[id]) new_id[id] = tensors.add(std::move(graph.tensors[id]));
+    if (!new_id[id]) new_id[id] = old_id.add(id);
     id = new_id[id];
   };
   for (TensorId& input : graph.inputs) renumber(input);
@@ -117,6 +116,10 @@ void renumber_tensors(Graph& graph) {
     for (TensorId& output : node.outputs) renumber(output);
   }
   for (TensorId& output : graph.outputs) renumber(output);
+  if (old_id.size() == graph.tensors.size() && std::is_sorted(old_id.begin(), old_id.end())) return;
+  IdVector<TensorId, Tensor> tensors;
+  tensors.reserve(old_id.size());
+  for (const TensorId id : old_id) tensors.add(std::move(graph.tensors[id]));
   graph.tensors = std::move(tensors);
 }
 

@@ -2,6 +2,7 @@
 
 #include "analysis/names.h"
 #include "om/payloads.h"
+#include "support/text.h"
 
 namespace omc::lift {
 
@@ -27,8 +28,8 @@ Ports ports_of(const om::Model& model) {
 TensorType plain_type(const om::TensorDesc& desc) {
   if (!desc.type.known_bytes()) return {DType::Uint8, {static_cast<int64_t>(desc.size)}};
   TensorType type = desc.type;
-  type.format = type.format.substr(0, type.format.find(':'));
-  if (!format_number(type.format)) type.format = "ND";
+  const std::string_view format = split(type.format, ':').front();
+  type.format = format_number(format) ? format : "ND";
   return type;
 }
 
@@ -44,6 +45,6 @@ bool fits_port(const TensorType& given, const TensorType& port) {
   return given.dtype == port.dtype && given.shape == port.shape && same_layout;
 }
 
-std::string with_layout(const TensorType& type) { return to_string(type) + " in " + type.format; }
+std::string with_layout(const TensorType& type) { return to_string(type) + " in " + type.format.get(); }
 
 }  // namespace omc::lift

@@ -198,7 +198,8 @@ class ChoiceWriter {
     for (size_t at = 0; at < results_.size(); ++at) {
       const auto& [place, source] = results_[at];
       ops_.add_input(op, node_.inputs[1 + at], place, source);
-      const bool is_callers = place.buffer && context_.layout.buffers[place.buffer].kind == program::BufferKind::Output;
+      const bool is_callers =
+          place.buffer && context_.draft.program.buffers[place.buffer].kind == program::BufferKind::Output;
       if (is_callers) ops_[source.op].outputs[source.port].desc.zero_copy = true;
     }
     for (const graph::TensorId output : node_.outputs) ops_.source_of(output) = ops_.add_output(op, output);

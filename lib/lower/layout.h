@@ -29,7 +29,7 @@ struct Place {
 
 struct Layout {
   IdVector<graph::TensorId, Place> places;
-  IdVector<program::BufferId, program::Buffer> buffers;  // with sizes and kinds, but no uses
+  IdVector<program::BufferId, program::Buffer> buffers;  // with sizes and kinds, but no uses; the draft takes them
   std::vector<bool> copied;                              // for each graph output: it needs a copy task
 };
 

@@ -36,10 +36,12 @@ om::KernelRef Linker::link_by_symbol(const graph::KernelCall& call) {
   return store(std::move(ref), call.kernel, *call.core);
 }
 
-om::SharedKernel Linker::shared(om::KernelRef ref) {
-  const auto [entry, is_new] = shared_.try_emplace(std::move(ref));
-  if (is_new) entry->second = om::share(entry->first);
-  return entry->second;
+om::SharedKernel Linker::link_shared(const std::string& kernel, Core core, bool overflow_slot) {
+  const auto key = std::tie(core, overflow_slot, kernel);
+  if (const auto found = shared_.find(key); found != shared_.end()) return found->second;
+  om::KernelRef ref = link(kernel, core);
+  ref.overflow_slot = overflow_slot;
+  return shared_[key] = om::share(std::move(ref));
 }
 
 om::KernelRef Linker::link_foreign(const std::string& kernel, Core core) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 
 #include "graph/graph.h"
 #include "om/model.h"
@@ -25,8 +26,8 @@ class Linker {
   om::KernelRef link(const std::string& kernel, Core core);
   // The loader looks a declared launch's binary up by its entry symbol, so that is its name in the store.
   om::KernelRef link_by_symbol(const graph::KernelCall& call);
-  // Gives one copy for all that are equal.
-  om::SharedKernel shared(om::KernelRef ref);
+  // Like link(), but gives one copy to all calls that are alike.
+  om::SharedKernel link_shared(const std::string& kernel, Core core, bool overflow_slot);
 
   // The position of the node's tiling record, if it needs one. Equal records are stored once.
   std::optional<uint32_t> add_tiling(const graph::Node& node);
@@ -54,7 +55,7 @@ class Linker {
   Diagnostics& diagnostics_;
   std::map<std::string, Record> store_;
   std::set<std::string> unlinked_;
-  std::map<om::KernelRef, om::SharedKernel> shared_;
+  std::map<std::tuple<Core, bool, std::string>, om::SharedKernel, std::less<>> shared_;
   std::map<om::Tiling, uint32_t> tilings_;
   std::map<std::string, std::string> foreign_records_;  // the name in the store, by digest
 };

@@ -93,14 +93,14 @@ void add_own_model(Context& context, const Formed& formed, Weights weights) {
 
 program::Draft lower(const graph::Graph& graph, const Soc& soc, Diagnostics& diagnostics) {
   Weights weights = place_weights(graph, soc);
-  const Layout layout = lay_out(graph, weights, soc, diagnostics);
+  Layout layout = lay_out(graph, weights, soc, diagnostics);
   if (soc.family.mobile) check_mobile(graph, layout, soc, diagnostics);
   const Precedence precedence(graph, layout, diagnostics);
   diagnostics.throw_errors();
   const Formed formed = form_super_kernels(graph, layout, precedence, soc, diagnostics);
 
   program::Draft draft;
-  draft.program.buffers = layout.buffers;
+  draft.program.buffers = std::move(layout.buffers);
   Context context{graph,
                   soc,
                   layout,

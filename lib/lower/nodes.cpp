@@ -15,8 +15,9 @@ using graph::NodeId;
 using program::LaunchId;
 
 void check_all_blocks_fit(const graph::KernelCall& call, const Soc& soc) {
+  if (!call.traits.waits_for_all_blocks()) return;
   const uint32_t most = most_resident_blocks(*call.core, call.traits.ratio, soc);
-  if (!call.traits.waits_for_all_blocks() || *call.block_dim <= most) return;
+  if (*call.block_dim <= most) return;
   fail(
       "kernel {} waits for all its {} blocks, but the {} runs only {} at a time, so it would never end; lower "
       "`block_dim`",
@@ -26,11 +27,10 @@ void check_all_blocks_fit(const graph::KernelCall& call, const Soc& soc) {
 om::KernelTask link_call(Context& context, const graph::Node& node, om::Op& op) {
   const graph::KernelCall& call = node.call;
   const Arguments arguments = call_arguments(node, context.soc, context.diagnostics);
-  om::KernelRef ref = context.linker.link(call.kernel, *call.core);
-  ref.overflow_slot = std::any_of(arguments.begin(), arguments.end(), [](const args::ArgDesc& desc) {
+  const bool overflow_slot = std::any_of(arguments.begin(), arguments.end(), [](const args::ArgDesc& desc) {
     return desc.addr_type == args::AddrType::OverflowAddr;
   });
-  op.kernel = context.linker.shared(std::move(ref));
+  op.kernel = context.linker.link_shared(call.kernel, *call.core, overflow_slot);
   op.tiling = context.linker.add_tiling(node);
   return {.kernel_type = call.core == Core::AiCpu ? om::KernelType::AiCpu : om::KernelType::AiCore,
           .block_dim = *call.block_dim,

@@ -18,6 +18,10 @@ OpBuilder::OpBuilder(const graph::Graph& graph, const Layout& layout, program::D
       giving_way_(graph::names_that_give_way(graph)) {
   const size_t ops = graph.nodes.size() + graph.inputs.size() + graph.constants.size() + graph.outputs.size() + 1;
   draft.model.ops.reserve(ops);
+  size_t ports = graph.inputs.size() + graph.outputs.size();
+  for (const graph::Node& node : graph.nodes)
+    ports += node.inputs.size() + node.outputs.size() + node.workspaces.size();
+  draft.bindings.reserve(ports);
   for (const graph::NodeId id : graph.nodes.ids()) node_names_.add(name_for(graph.nodes[id]), id);
   for (const graph::TensorId input : graph.inputs) other_names_.insert(graph.tensors[input].name);
 }

@@ -127,6 +127,7 @@ using Crowds = std::map<std::pair<const Overwrite*, const Overwrite*>, Crowd>;
 Crowds find_crowds(const graph::Graph& graph, const Layout& layout, const graph::Nesting& nesting,
                    const std::vector<Overwrite>& overwrites) {
   Crowds crowds;
+  if (overwrites.size() <= kLargestPlainGroup) return crowds;
   for_each_read(graph, layout, nesting, overwrites, [&](NodeId reader, std::span<const Overwrite> slices) {
     if (slices.size() > kLargestPlainGroup) crowds[{&slices.front(), &slices.back()}].readers.push_back(reader);
   });

@@ -125,7 +125,7 @@ void SuperKernelWriter::add(FusionId id) {
 
   const graph::Node& first = graph.nodes[fusion.members.front()];
   std::string wanted = graph::super_kernel_name(fusion.scope, first.name, graph.nodes[fusion.members.back()].name);
-  const auto settings = graph.super_kernels.find(first.super_kernel);
+  const auto settings = graph.super_kernels.find(first.super_kernel.get());
   if (settings != graph.super_kernels.end() && !settings->second.fingerprint.empty()) {
     if (!fused_scopes_.insert(first.super_kernel).second) {
       context_.diagnostics.error("the linked SuperKernel {} can no longer run as one: {}", quote(first.super_kernel),

@@ -98,6 +98,20 @@ uint64_t Blocks::top(const Offsets& offsets) const {
   return round_up(top, kBlockAlignment);
 }
 
+std::vector<BlockId> Blocks::sorted_by(uint32_t Block::*tick, const std::vector<BlockId>& ids) const {
+  using Tick = Id<struct TickTag>;
+  const auto at_each_tick = [&](auto add) {
+    for (const BlockId id : ids) add(Tick(blocks[id].*tick), id);
+  };
+  return Groups<Tick, BlockId>(last_tick_of.back() + size_t{1}, at_each_tick).all_items();
+}
+
+std::vector<BlockId> Blocks::by_first_tick() const {
+  std::vector<BlockId> ids;
+  for (const BlockId id : blocks.ids()) ids.push_back(id);
+  return sorted_by(&Block::first_tick, ids);
+}
+
 uint64_t ceiling_under(const program::Program& program, uint64_t cap) {
   uint64_t ceiling = cap / kBlockAlignment * kBlockAlignment;
   for (const Buffer& buffer : program.buffers) {

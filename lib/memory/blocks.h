@@ -29,6 +29,9 @@ struct Blocks {
   // The most bytes live at one tick, which no plan can be below.
   uint64_t peak() const;
   uint64_t top(const Offsets& offsets) const;
+  // Sorts by the first or by the last tick, in linear time. Blocks with equal ticks keep their order.
+  std::vector<BlockId> sorted_by(uint32_t Block::*tick, const std::vector<BlockId>& ids) const;
+  std::vector<BlockId> by_first_tick() const;
 
   IdVector<BlockId, Block> blocks;
   Groups<BlockId, LaunchId> users;

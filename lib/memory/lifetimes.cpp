@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "support/parallel.h"
+
 namespace omc::memory {
 namespace {
 
@@ -54,26 +56,28 @@ Groups<BlockId, LaunchId> outermost_users(const Blocks& blocks, const Sooner& so
 
 }  // namespace
 
-Lifetimes::Lifetimes(const Blocks& blocks, const Schedule& schedule)
-    : blocks_(blocks),
-      schedule_(schedule),
-      first_users_(outermost_users(
-          blocks, [&](LaunchId a, LaunchId b) { return schedule.rank(a) < schedule.rank(b); },
-          [&](LaunchId a, LaunchId b) { return schedule.precedes(a, b); })),
-      last_users_(outermost_users(
-          blocks, [&](LaunchId a, LaunchId b) { return schedule.rank(a) > schedule.rank(b); },
-          [&](LaunchId a, LaunchId b) { return schedule.precedes(b, a); })) {
-  const IdVector<LaunchId, LaunchId> unordered = last_unordered(schedule);
+Lifetimes::Lifetimes(const Blocks& blocks, const Schedule& schedule) : blocks_(blocks), schedule_(schedule) {
+  IdVector<LaunchId, LaunchId> unordered;
+  run_both(
+      [&] {
+        first_users_ = outermost_users(
+            blocks, [&](LaunchId a, LaunchId b) { return schedule.rank(a) < schedule.rank(b); },
+            [&](LaunchId a, LaunchId b) { return schedule.precedes(a, b); });
+        last_users_ = outermost_users(
+            blocks, [&](LaunchId a, LaunchId b) { return schedule.rank(a) > schedule.rank(b); },
+            [&](LaunchId a, LaunchId b) { return schedule.precedes(b, a); });
+      },
+      [&] {
+        unordered = last_unordered(schedule);
+        order_ = blocks.by_first_tick();
+      });
   for (const BlockId block : blocks.blocks.ids()) {
     uint32_t horizon = blocks.blocks[block].last_tick;
     for (const LaunchId user : last_users_[block]) {
       if (unordered[user] != user) horizon = std::max(horizon, blocks.last_tick_of[unordered[user]]);
     }
     horizon_.add(horizon);
-    order_.push_back(block);
   }
-  std::stable_sort(order_.begin(), order_.end(),
-                   [&](BlockId a, BlockId b) { return blocks.blocks[a].first_tick < blocks.blocks[b].first_tick; });
 }
 
 bool Lifetimes::before(BlockId early, BlockId late) const {

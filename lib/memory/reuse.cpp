@@ -77,15 +77,11 @@ std::vector<schedule::MemoryEdge> reuse_edges(const program::Program& program, c
   for (const program::InPlace& pair : blocks.in_place) {
     for (const program::Use& use : program.buffers[pair.input].uses) add(use.launch, pair.launch);
   }
-  std::vector<BlockId> order;
-  for (const BlockId id : blocks.blocks.ids()) order.push_back(id);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](BlockId a, BlockId b) { return blocks.blocks[a].first_tick < blocks.blocks[b].first_tick; });
   Owners owners;
   IdVector<LaunchId, BlockId> uses(problem.jobs.size());
   IdVector<BlockId, LaunchId> funnel(blocks.blocks.size());
   std::vector<LaunchId> first_users;
-  for (const BlockId id : order) {
+  for (const BlockId id : blocks.by_first_tick()) {
     if (blocks.blocks[id].size == 0 || blocks.users[id].empty()) continue;
     for (const LaunchId user : blocks.users[id]) uses[user] = id;
     first_users.clear();

@@ -37,9 +37,7 @@ class Sweep {
     });
     free_ = {};
     rover_ = 0;
-    std::vector<BlockId> ending = starting;
-    std::stable_sort(ending.begin(), ending.end(),
-                     [&](BlockId a, BlockId b) { return blocks_.blocks[a].last_tick < blocks_.blocks[b].last_tick; });
+    const std::vector<BlockId> ending = blocks_.sorted_by(&Block::last_tick, starting);
     auto next_ending = ending.begin();
     for (const BlockId block : starting) {
       now_ = blocks_.blocks[block].first_tick;

@@ -7,6 +7,7 @@
 #include "args/token.h"
 #include "om/attr_names.h"
 #include "om/forms.h"
+#include "om/prefetch.h"
 #include "support/error.h"
 
 namespace omc::om {
@@ -28,6 +29,7 @@ bool is_marked_keyed(const Op& op, const KernelRef& binary) {
 void add_task_needs(const Model& model, std::vector<CannNeed>& needs) {
   std::unordered_map<std::string_view, std::string_view> entry_of_id;
   for (const TaskId id : model.tasks.ids()) {
+    prefetch_op(model, id);
     const Task& task = model.tasks[id];
     const TaskType type = stored_type(model, task);
     const auto need = [&](Cann version, std::string_view form, bool after_betas = false) {

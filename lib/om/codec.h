@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "om/attr_writer.h"
 #include "om/model.h"
 #include "om/payloads.h"
 #include "om/wire.h"
@@ -39,6 +40,7 @@ class DerivedAttrs {
   const std::string& origin(const TensorType& type);
 
  private:
+  void prefetch_task(OpId now) const;
   void add_kernel(OpId id, AttrWriter& attrs) const;
   void add_declared_launches(OpId id, AttrWriter& attrs) const;
   void add_member(const Op& op, AttrWriter& attrs);
@@ -52,9 +54,15 @@ class DerivedAttrs {
   uint32_t inner_inputs_ = 0;  // the Data ops of current_parent_ so far
   // Most ops and tensors repeat an earlier one's attributes, so each set is encoded once.
   std::unordered_map<std::string, std::string> encoded_ports_;
-  std::unordered_map<std::string, std::string> encoded_origins_;
+  std::unordered_map<TensorType, std::string, TensorTypeHash> encoded_origins_;
   std::string key_;
 };
+
+// own_ops.cpp and foreign_ops.cpp. The fields of an OpDef. `members` is the sub-graph of a SuperKernel.
+void write_own_op(const Model& model, OpId id, const std::optional<std::string>& members, DerivedAttrs& derived,
+                  wire::Writer& out);
+void write_foreign_op(const Model& model, OpId id, const std::optional<std::string>& members,
+                      const DerivedAttrs& derived, wire::Writer& out);
 
 bool is_derived_op_attr(std::string_view name);
 bool is_derived_tensor_attr(std::string_view name);
@@ -68,7 +76,7 @@ void read_tasks(std::string_view bytes, bool mobile, Model& model);
 Encoded write_tasks(const Model& model, bool mobile);
 
 // notes_codec.cpp. The contents of the `_omc_*` attributes.
-std::string write_op_notes(const Op& op);
+void write_op_notes(const Model& model, const Op& op, AttrWriter& attrs);
 void read_op_notes(std::string_view bytes, const Model& model, Op& op);
 std::string write_model_notes(const Model& model);
 

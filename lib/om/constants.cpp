@@ -10,12 +10,12 @@
 namespace omc::om {
 namespace {
 
-template <typename Message, typename Edit>
-void edit_encoded(std::string& bytes, const Edit& edit) {
+template <typename Message, typename Text, typename Edit>
+void edit_encoded(Text& bytes, const Edit& edit) {
   Message message;
   parse(message, bytes, "an op");
   edit(message);
-  message.SerializeToString(&bytes);
+  bytes = message.SerializeAsString();
 }
 
 void set_data_offset(Op& constant, uint64_t offset) {

@@ -6,11 +6,10 @@
 #include "om/builtin_cpu.h"
 #include "om/codec.h"
 #include "support/bytes.h"
+#include "support/prefetch.h"
 
 namespace omc::om {
 namespace {
-
-using List = pb::ListValue;
 
 constexpr std::string_view kElfMagic = "RT_DEV_BINARY_MAGIC_ELF";
 
@@ -84,8 +83,8 @@ std::string port_name(const Op& op, bool input, size_t at) {
 
 // The loader resolves {iK} and {oK} against these. Each port is one tensor; an absent input is an optional one.
 std::string encode_ports(const Op& op) {
-  pb::OpDef def;
-  AttrWriter attrs(def.mutable_attr());
+  wire::Writer out;
+  AttrWriter attrs = AttrWriter::of<pb::OpDef>(out);
   std::vector<std::string> optional;
   for (const bool input : {true, false}) {
     const size_t count = !input ? op.outputs.size() : op.type == op_type::kData ? 1 : op.inputs.size();
@@ -108,7 +107,7 @@ std::string encode_ports(const Op& op) {
     attrs.value(input ? "_input_name_value" : "_output_name_value", positions);
   }
   if (!optional.empty()) attrs.value("_opt_input", optional);
-  return def.SerializeAsString();
+  return std::string(out.view());
 }
 
 std::string encode_origin(const TensorType& type) {
@@ -116,33 +115,38 @@ std::string encode_origin(const TensorType& type) {
   def.set_device_type("NPU");
   if (type.dtype == DType::Undefined) return def.SerializeAsString();
   def.set_real_dim_cnt(static_cast<int64_t>(type.shape.size()));
-  AttrWriter attrs(def.mutable_attr());
-  if (const std::optional<int32_t> format = format_number(type.format)) {
-    attrs.number("format_for_int", *format);
-    attrs.number("origin_format_for_int", *format);
-  }
-  attrs.text("origin_format", type.format);
-  attrs.numbers("origin_shape", type.shape);
-  attrs.flag("origin_shape_initialized", true);
-  // This one name differs from that in the format's enumeration.
-  const std::string_view dtype = type.dtype == DType::BFloat16 ? "BFLOAT16" : ge_dtype_name(type.dtype);
-  attrs.text("origin_data_type", fmt::format("DT_{}", dtype));
+  add_attrs(def, [&](AttrWriter& attrs) {
+    if (const std::optional<int32_t> format = format_number(type.format)) {
+      attrs.number("format_for_int", *format);
+      attrs.number("origin_format_for_int", *format);
+    }
+    attrs.text("origin_format", type.format);
+    attrs.numbers("origin_shape", type.shape);
+    attrs.flag("origin_shape_initialized", true);
+    // This one name differs from that in the format's enumeration.
+    const std::string_view dtype = type.dtype == DType::BFloat16 ? "BFLOAT16" : ge_dtype_name(type.dtype);
+    attrs.text("origin_data_type", fmt::format("DT_{}", dtype));
+  });
   return def.SerializeAsString();
 }
 
 void add_attached_streams(const Op& op, AttrWriter& attrs) {
   if (op.attached_streams.empty()) return;
   attrs.number(attr::kAttachedStream, op.attached_streams[0].index());
-  List& streams = attrs.list(attr::kAttachedStreams, List::VT_LIST_NAMED_ATTRS);
+  pb::AttrDef streams;
+  streams.mutable_list()->set_val_type(pb::ListValue::VT_LIST_NAMED_ATTRS);
   for (const StreamId stream : op.attached_streams) {
-    AttrWriter(streams.add_na()->mutable_attr()).number(attr::kAttachedResource, stream.index());
+    add_attrs(*streams.mutable_list()->add_na(),
+              [&](AttrWriter& named) { named.number(attr::kAttachedResource, stream.index()); });
   }
+  attrs.message(attr::kAttachedStreams, streams);
 }
 
 void add_appended_workspaces(const Op& op, AttrWriter& attrs) {
   if (op.workspaces.empty()) return;
-  List& sizes = attrs.list("_append_ws", List::VT_LIST_INT);
-  for (const Workspace& workspace : op.workspaces) sizes.add_i(static_cast<int64_t>(workspace.size));
+  std::vector<uint64_t> sizes;
+  for (const Workspace& workspace : op.workspaces) sizes.push_back(workspace.size);
+  attrs.numbers("_append_ws", sizes);
   if (op.declares_launches) attrs.flag("_custom_omc_append_ws", true);
 }
 
@@ -182,10 +186,21 @@ DerivedAttrs::DerivedAttrs(const Model& model, bool mobile)
     if (task.kernel && task.op) next_kernel_task_[TaskId(at)] = std::exchange(first_kernel_task_[task.op], TaskId(at));
   }
   uint32_t next_id = 0;
+  tiling_id_.reserve(model.ops.size());
   for (const Op& op : model.ops) tiling_id_.push_back(op.tiling ? next_id++ : 0);
 }
 
+// Asks for the task of a later op, and then for its payload. The tasks are not in the order of the ops.
+void DerivedAttrs::prefetch_task(OpId now) const {
+  constexpr size_t kDistance = 4;
+  if (now.index() + 2 * kDistance >= model_.ops.size()) return;
+  if (const TaskId far = first_kernel_task_[OpId(now.index() + 2 * kDistance)]) prefetch(&model_.tasks[far]);
+  if (const TaskId near = first_kernel_task_[OpId(now.index() + kDistance)])
+    prefetch(&model_.tasks[near].kernel->block_dim);
+}
+
 void DerivedAttrs::add(OpId id, AttrWriter& attrs) {
+  prefetch_task(id);
   const Op& op = model_.ops[id];
   const TaskId task = first_kernel_task_[id];
   if (task && model_.tasks[task].kernel->kernel_type == KernelType::AiCpu) {
@@ -211,14 +226,11 @@ void DerivedAttrs::add(OpId id, AttrWriter& attrs) {
 }
 
 void DerivedAttrs::add_tiling_id(OpId id, AttrWriter& attrs) const {
-  attrs.list(attr::kTilingIds, List::VT_LIST_INT).add_i(tiling_id_[id]);
+  attrs.numbers(attr::kTilingIds, std::array{tiling_id_[id]});
 }
 
 const std::string& DerivedAttrs::origin(const TensorType& type) {
-  key_.assign(type.format).push_back('\0');
-  append_number(key_, static_cast<int32_t>(type.dtype));
-  for (const int64_t dim : type.shape) append_number(key_, dim);
-  std::string& encoded = encoded_origins_[key_];
+  std::string& encoded = encoded_origins_[type];
   if (encoded.empty()) encoded = encode_origin(type);
   return encoded;
 }

@@ -75,7 +75,7 @@ struct Workspace {
 
 // omc's notes on one work task. An op's k-th work task in file order has the k-th entry; a SuperKernel member has one.
 struct LaunchInfo {
-  std::string name;
+  RareText name;
   Core core = Core::Aiv;
   uint32_t block_dim = 1;
   double cost_us = 0;
@@ -86,7 +86,7 @@ struct LaunchInfo {
   bool cost_estimated = false;  // cost_us is omc's own estimate: nobody stated or measured it
   uint64_t memory_traffic = 0;  // as in graph::KernelCall
   uint32_t call_digest = 0;     // of a declared launch, by which its task is recognised; 0 if the file has none
-  std::string collective;       // the group of ranks that the kernel meets; empty if it meets none
+  RareText collective;          // the group of ranks that the kernel meets; empty if it meets none
 };
 
 struct PortPair {
@@ -147,26 +147,26 @@ struct Op {
   std::optional<uint32_t> tiling;  // a position in Model::tilings
   RareList<StreamId> attached_streams;
   std::vector<LaunchInfo> launches;
-  bool declares_launches = false;
   RareList<PortPair> in_place;
   RareList<PortPair> alias;
   // A copy op fills each of these, and this op has a control edge from it. The copy op's output lies on the same bytes.
   RareList<Fill> fills;
-  bool serves_fill = false;              // it is such a copy op, or the constant that one reads
   std::optional<uint32_t> super_kernel;  // a position in Model::super_kernels
   std::optional<uint32_t> member;        // a position in Model::members
   RareList<std::string> sources;         // these two are as in graph::Node
-  std::string module_path;
+  RareText module_path;
   Attrs attrs;
-  std::string rest;
+  RareText rest;
+  bool declares_launches = false;
+  bool serves_fill = false;  // it is the copy op of a fill, or the constant that one reads
   Origin origin = Origin::Omc;
   Form form = Form::Native;
   std::optional<uint64_t> tiling_offset;  // where the weights hold the tiling of a portable SuperKernel's member
   // The label that a LabelSet marks or a goto jumps to, or the list that a switch picks from. A merge has a label of
   // each branch, and one input per branch and output: a run that passes labels[b] has its output k in input
   // b * outputs.size() + k.
-  std::vector<uint32_t> labels;
-  std::vector<StreamId> started_streams;  // a StreamActive op's k-th task starts the k-th of these
+  RareList<uint32_t> labels;
+  RareList<StreamId> started_streams;  // a StreamActive op's k-th task starts the k-th of these
 
   bool foreign() const { return origin == Origin::Foreign; }
   OpKind kind() const { return kind_of_op(type); }
@@ -198,7 +198,7 @@ struct Task {
   Reason reason = Reason::Unknown;
   Boxed<KernelTask> kernel;
   Boxed<CopyTask> copy;
-  std::string rest;
+  RareText rest;
   Origin origin = Origin::Omc;
   TaskId stored;  // only in a Model of one path (analysis/paths.h): its position in the file's task list
 

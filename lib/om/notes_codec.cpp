@@ -1,7 +1,9 @@
 // omc's notes, to and from schemas/omc_notes.proto. Notes come from a file like anything else, so a position in them
 // is checked and a cost is bounded before anyone relies on it.
 #include <algorithm>
+#include <bit>
 
+#include "om/attr_names.h"
 #include "om/codec.h"
 #include "omc_notes.pb.h"
 #include "support/bytes.h"
@@ -15,13 +17,11 @@ namespace {
 using Numbers = google::protobuf::RepeatedField<uint32_t>;
 
 std::vector<uint32_t> to_vector(const Numbers& numbers) { return {numbers.begin(), numbers.end()}; }
-void assign(Numbers* numbers, const std::vector<uint32_t>& values) { numbers->Add(values.begin(), values.end()); }
 
-void assign(Numbers* numbers, const std::vector<PortPair>& pairs) {
-  for (const PortPair& pair : pairs) {
-    numbers->Add(pair.output);
-    numbers->Add(pair.input);
-  }
+void write_pairs(int field, const RareList<PortPair>& pairs, wire::Writer& out) {
+  std::vector<uint32_t> numbers;
+  for (const PortPair& pair : pairs) numbers.insert(numbers.end(), {pair.output, pair.input});
+  out.packed(field, numbers);
 }
 
 void require(bool holds, std::string_view what) {
@@ -48,11 +48,23 @@ std::vector<PortPair> read_pairs(const Numbers& numbers, const Op& op) {
   return pairs;
 }
 
-void write_traits(const LaunchTraits& traits, pb::OpNotes::Launch& launch) {
-  if (traits.ratio != Ratio()) launch.set_ratio(name_of(traits.ratio));
-  launch.set_synchronises(traits.synchronises);
-  launch.set_schedule_mode(traits.schedule_mode);
-  launch.set_local_memory(traits.local_memory);
+void write_launch(const LaunchInfo& info, wire::Writer& out) {
+  using Launch = pb::OpNotes::Launch;
+  out.bytes_unless_empty(Launch::kNameFieldNumber, info.name);
+  out.number_unless_zero(Launch::kCoreFieldNumber, static_cast<uint32_t>(info.core));
+  out.number_unless_zero(Launch::kBlockDimFieldNumber, info.block_dim);
+  if (std::bit_cast<uint64_t>(info.cost_us) != 0) out.fixed(Launch::kCostUsFieldNumber, info.cost_us);
+  out.packed(Launch::kAfterFieldNumber, info.after);
+  out.packed(Launch::kReadOnlyOutputsFieldNumber, info.read_only_outputs);
+  out.packed(Launch::kReadOnlyWorkspacesFieldNumber, info.read_only_workspaces);
+  out.number_unless_zero(Launch::kCostEstimatedFieldNumber, info.cost_estimated);
+  out.number_unless_zero(Launch::kMemoryTrafficFieldNumber, info.memory_traffic);
+  if (info.call_digest != 0) out.fixed(Launch::kCallDigestFieldNumber, info.call_digest);
+  if (info.traits.ratio != Ratio()) out.bytes(Launch::kRatioFieldNumber, name_of(info.traits.ratio));
+  out.number_unless_zero(Launch::kSynchronisesFieldNumber, info.traits.synchronises);
+  out.number_unless_zero(Launch::kScheduleModeFieldNumber, info.traits.schedule_mode);
+  out.number_unless_zero(Launch::kLocalMemoryFieldNumber, info.traits.local_memory);
+  out.bytes_unless_empty(Launch::kCollectiveFieldNumber, info.collective);
 }
 
 LaunchTraits read_traits(const pb::OpNotes::Launch& launch) {
@@ -63,11 +75,12 @@ LaunchTraits read_traits(const pb::OpNotes::Launch& launch) {
           launch.local_memory()};
 }
 
-void write_fill(const Fill& fill, pb::OpNotes::Fill& def) {
-  def.set_of_workspace(fill.of_workspace);
-  def.set_port(fill.port);
-  def.set_dtype(static_cast<int32_t>(fill.dtype));
-  def.set_element(fill.element);
+void write_fill(const Fill& fill, wire::Writer& out) {
+  using Def = pb::OpNotes::Fill;
+  out.number_unless_zero(Def::kOfWorkspaceFieldNumber, fill.of_workspace);
+  out.number_unless_zero(Def::kPortFieldNumber, fill.port);
+  out.number_unless_zero(Def::kDtypeFieldNumber, static_cast<int32_t>(fill.dtype));
+  out.bytes_unless_empty(Def::kElementFieldNumber, fill.element);
 }
 
 Fill read_fill(const pb::OpNotes::Fill& def, const Op& op) {
@@ -79,6 +92,7 @@ Fill read_fill(const pb::OpNotes::Fill& def, const Op& op) {
 
 std::string tasks_digest(const Model& model) {
   std::string bytes;
+  bytes.reserve(3 * sizeof(uint32_t) * model.tasks.size());
   for (const Task& task : model.tasks) {
     const bool paired = task.type == TaskType::EventRecord || task.type == TaskType::EventWait;
     append_number(bytes, static_cast<uint32_t>(task.type));
@@ -118,34 +132,22 @@ void write_compile_notes(const CompileNotes& notes, pb::ModelNotes& def) {
 
 }  // namespace
 
-std::string write_op_notes(const Op& op) {
-  thread_local pb::OpNotes def;  // reused, since there is one per op
-  def.Clear();
-  for (const LaunchInfo& info : op.launches) {
-    pb::OpNotes::Launch& launch = *def.add_launches();
-    launch.set_name(info.name);
-    launch.set_core(static_cast<uint32_t>(info.core));
-    launch.set_block_dim(info.block_dim);
-    launch.set_cost_us(info.cost_us);
-    launch.set_cost_estimated(info.cost_estimated);
-    launch.set_memory_traffic(info.memory_traffic);
-    launch.set_call_digest(info.call_digest);
-    launch.set_collective(info.collective);
-    assign(launch.mutable_after(), info.after);
-    assign(launch.mutable_read_only_outputs(), info.read_only_outputs);
-    assign(launch.mutable_read_only_workspaces(), info.read_only_workspaces);
-    write_traits(info.traits, launch);
-  }
-  def.set_declares_launches(op.declares_launches);
-  assign(def.mutable_in_place(), op.in_place);
-  assign(def.mutable_alias(), op.alias);
-  for (const Fill& fill : op.fills) write_fill(fill, *def.add_fills());
-  def.set_serves_fill(op.serves_fill);
-  if (op.super_kernel) def.set_super_kernel(*op.super_kernel);
-  if (op.member) def.set_member(*op.member);
-  for (const std::string& source : op.sources) def.add_sources(source);
-  def.set_module_path(op.module_path);
-  return def.SerializeAsString();
+void write_op_notes(const Model& model, const Op& op, AttrWriter& attrs) {
+  if (op.origin != model.origin) attrs.flag(attr::kForeign, op.foreign());
+  using Def = pb::OpNotes;
+  thread_local wire::Writer out;  // reused, since there is one per op
+  out.clear();
+  for (const LaunchInfo& info : op.launches) out.nested(Def::kLaunchesFieldNumber, [&] { write_launch(info, out); });
+  out.number_unless_zero(Def::kDeclaresLaunchesFieldNumber, op.declares_launches);
+  write_pairs(Def::kInPlaceFieldNumber, op.in_place, out);
+  write_pairs(Def::kAliasFieldNumber, op.alias, out);
+  if (op.super_kernel) out.number(Def::kSuperKernelFieldNumber, *op.super_kernel);
+  if (op.member) out.number(Def::kMemberFieldNumber, *op.member);
+  for (const std::string& source : op.sources) out.bytes(Def::kSourcesFieldNumber, source);
+  out.bytes_unless_empty(Def::kModulePathFieldNumber, op.module_path);
+  for (const Fill& fill : op.fills) out.nested(Def::kFillsFieldNumber, [&] { write_fill(fill, out); });
+  out.number_unless_zero(Def::kServesFillFieldNumber, op.serves_fill);
+  if (out.size() > 0) attrs.bytes(attr::kOpNotes, out.view());
 }
 
 void read_op_notes(std::string_view bytes, const Model& model, Op& op) try {
@@ -199,8 +201,8 @@ std::string write_model_notes(const Model& model) {
     member.set_early_start_mask(info.early_start_mask);
     member.set_overlaps(info.overlaps);
     member.set_stream(info.stream);
-    assign(member.mutable_send_events(), info.send_events);
-    assign(member.mutable_receive_events(), info.receive_events);
+    member.mutable_send_events()->Add(info.send_events.begin(), info.send_events.end());
+    member.mutable_receive_events()->Add(info.receive_events.begin(), info.receive_events.end());
   }
   const auto has_reason = [](const Task& task) { return task.reason != Reason::Unknown; };
   if (std::any_of(model.tasks.begin(), model.tasks.end(), has_reason)) {

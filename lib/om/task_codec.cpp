@@ -3,6 +3,7 @@
 // omc's own task is built from the typed fields alone. One message is reused for all tasks, to save allocations.
 #include "om/builtin_cpu.h"
 #include "om/codec.h"
+#include "om/prefetch.h"
 #include "om/restated_fields.h"
 #include "om/task_fields.h"
 #include "om_task.pb.h"
@@ -169,12 +170,14 @@ class TaskWriter {
  public:
   TaskWriter(const Model& model, bool mobile) : model_(model), mobile_(mobile) {}
 
-  const std::string& encode(const Task& task) {
+  // The result lasts until the next call.
+  std::string_view encode(const Task& task) {
+    if (is_event(task.type) && !task.foreign()) return encode_own_event(task);
     def_.Clear();
     if (task.foreign()) parse(def_, task.rest, "a task");
     def_.set_type(static_cast<uint32_t>(mobile_ && !task.foreign() ? TaskType::Kernel : task.type));
     def_.set_stream_id(task.stream.index());
-    if (is_event(task.type)) write_event(task);
+    if (is_event(task.type)) def_.set_event_id(task.event.index());
     if (is_notify(task.type)) def_.set_notify_id(task.event.index());
     if (task.op) {
       const auto id = static_cast<uint32_t>(model_.ops[task.op].id);
@@ -189,10 +192,20 @@ class TaskWriter {
   }
 
  private:
-  void write_event(const Task& task) {
-    def_.set_event_id(task.event.index());
-    if (!task.foreign()) def_.mutable_event_ex()->set_event_type(def_.type());
-    if (task.op && model_.ops[task.op].declares_launches) def_.set_sqe_num(1);
+  // Most tasks of a model with many streams are these, so they are encoded without the message.
+  std::string_view encode_own_event(const Task& task) {
+    const Op* op = task.op ? &model_.ops[task.op] : nullptr;
+    const auto type = static_cast<uint32_t>(task.type);
+    event_.clear();
+    event_.number(pb::TaskDef::kTypeFieldNumber, type);
+    event_.number_unless_zero(pb::TaskDef::kStreamIdFieldNumber, task.stream.index());
+    event_.number_unless_zero(pb::TaskDef::kEventIdFieldNumber, task.event.index());
+    if (op != nullptr && op->declares_launches) event_.number(pb::TaskDef::kSqeNumFieldNumber, 1);
+    event_.nested(pb::TaskDef::kEventExFieldNumber, [&] {
+      if (op != nullptr) event_.number_unless_zero(pb::EventExDef::kOpIndexFieldNumber, static_cast<uint32_t>(op->id));
+      event_.number(pb::EventExDef::kEventTypeFieldNumber, type);
+    });
+    return event_.view();
   }
 
   // The loader takes labels and streams from the op. As in atc's files, the task repeats them.
@@ -262,7 +275,7 @@ class TaskWriter {
       def.set_so_name("libcpu_kernels.so");
     } else {
       // As in atc's files: a counter, and the op's name.
-      def.set_stub_func(fmt::format("{}_-1_0_{}", ++stubs_, op_name(task)));
+      def.set_stub_func(std::to_string(++stubs_).append("_-1_0_").append(op_name(task)));
     }
   }
 
@@ -279,6 +292,7 @@ class TaskWriter {
   uint32_t stubs_ = 0;
   std::unordered_map<uint32_t, size_t> starts_;  // for a StreamActive op, its tasks so far
   std::string encoded_;
+  wire::Writer event_;
   pb::TaskDef def_;
 };
 
@@ -324,7 +338,9 @@ void read_tasks(std::string_view bytes, bool mobile, Model& model) {
 Encoded write_tasks(const Model& model, bool mobile) {
   Encoded encoded;
   TaskWriter writer(model, mobile);
-  for (const Task& task : model.tasks) {
+  for (const TaskId id : model.tasks.ids()) {
+    prefetch_op(model, id);
+    const Task& task = model.tasks[id];
     if (!mobile || task.kernel) encoded.add_field(pb::ModelTaskDef::kTaskFieldNumber, writer.encode(task));
   }
   pb::ModelTaskDef list;

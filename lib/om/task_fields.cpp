@@ -67,7 +67,7 @@ void move_held_range(Task& task, size_t position, uint64_t distance) {
   } else {
     std::memcpy(&l2_table_in(def, task.type)[position * kL2EntryBytes], &address, sizeof address);
   }
-  def.SerializeToString(&task.rest);
+  task.rest = def.SerializeAsString();
 }
 
 bool has_flow_table(const Task& task) {
@@ -84,7 +84,7 @@ void renumber_origins(Task& task, const std::function<uint32_t(uint32_t)>& new_i
                                                                   : def.mutable_kernel()->mutable_context());
   for (uint32_t& id : *context.mutable_origin_op_index()) id = new_id(id);
   if (context.op_id() != 0) context.set_op_id(new_id(context.op_id()));
-  def.SerializeToString(&task.rest);
+  task.rest = def.SerializeAsString();
 }
 
 }  // namespace omc::om

@@ -13,12 +13,8 @@ struct SignatureHash {
   size_t operator()(const Op* op) const {
     size_t hash = 0;
     const auto mix = [&](size_t value) { hash = hash * 1'000'003 + value; };
-    const auto mix_type = [&](const TensorType& type) {
-      mix(static_cast<size_t>(type.dtype));
-      std::for_each(type.shape.begin(), type.shape.end(), mix);
-    };
-    for (const Input& input : op->inputs) mix_type(input.desc.type);
-    for (const Output& output : op->outputs) mix_type(output.desc.type);
+    for (const Input& input : op->inputs) mix(TensorTypeHash()(input.desc.type));
+    for (const Output& output : op->outputs) mix(TensorTypeHash()(output.desc.type));
     for (const Attr& attr : op->attrs) std::visit([&](const auto& value) { mix(hash_of(value)); }, attr.value);
     return hash;
   }
@@ -62,8 +58,7 @@ size_t count_unlinked(const Model& model) {
   return count;
 }
 
-std::string unlinked_count_text(const Model& model) {
-  const size_t count = count_unlinked(model);
+std::string unlinked_count_text(const Model& model, size_t count) {
   const size_t names = count == 0 ? 0 : model.notes->unlinked_kernels.size();
   return count_of(count, "unlinked kernel") + (count == names ? "" : " under " + count_of(names, "name"));
 }

@@ -11,7 +11,7 @@ namespace omc::om {
 // kernel that is named after its op type needs one for each signature: each set of tensor types and attributes.
 size_t count_unlinked(const Model& model);
 
-// "4 unlinked kernels", or "47 unlinked kernels under 12 names".
-std::string unlinked_count_text(const Model& model);
+// "4 unlinked kernels", or "47 unlinked kernels under 12 names". `count` is what count_unlinked() gives.
+std::string unlinked_count_text(const Model& model, size_t count);
 
 }  // namespace omc::om

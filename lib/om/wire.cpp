@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "om/attr_writer.h"
 #include "support/error.h"
 #include "support/limits.h"
 #include "support/text.h"
@@ -44,31 +45,6 @@ AttrValue decode_plain(const pb::AttrDef& def) {
     default: return OpaqueAttr{};
   }
 }
-
-struct AttrEncoder {
-  pb::AttrDef& def;
-
-  List& list(List::Type type) const {
-    def.mutable_list()->set_val_type(type);
-    return *def.mutable_list();
-  }
-  void operator()(int64_t value) const { def.set_i(value); }
-  void operator()(float value) const { def.set_f(value); }
-  void operator()(bool value) const { def.set_b(value); }
-  void operator()(const std::string& value) const { def.set_s(value); }
-  void operator()(const std::vector<int64_t>& v) const { list(List::VT_LIST_INT).mutable_i()->Add(v.begin(), v.end()); }
-  void operator()(const std::vector<float>& v) const { list(List::VT_LIST_FLOAT).mutable_f()->Add(v.begin(), v.end()); }
-  void operator()(const std::vector<bool>& v) const { list(List::VT_LIST_BOOL).mutable_b()->Add(v.begin(), v.end()); }
-  void operator()(const std::vector<std::string>& values) const {
-    List& items = list(List::VT_LIST_STRING);
-    for (const std::string& value : values) items.add_s(value);
-  }
-  void operator()(const std::vector<std::vector<int64_t>>& rows) const {
-    pb::ListListInt& table = *def.mutable_list_list_int();
-    for (const auto& row : rows) table.add_list_list_i()->mutable_list_i()->Add(row.begin(), row.end());
-  }
-  void operator()(const OpaqueAttr& value) const { parse(def, value.encoded, "an attribute"); }
-};
 
 }  // namespace
 
@@ -148,27 +124,13 @@ void Encoded::close_piece() {
   closed_.emplace_back(std::exchange(open_, {}));
 }
 
-pb::AttrDef& AttrWriter::add(std::string_view name) {
-  pb::AttrEntry& entry = *entries_.Add();
-  entry.mutable_key()->assign(name);
-  return *entry.mutable_value();
-}
-
-List& AttrWriter::list(std::string_view name, List::Type type) { return AttrEncoder{add(name)}.list(type); }
-
-void AttrWriter::value(std::string_view name, const AttrValue& value) { std::visit(AttrEncoder{add(name)}, value); }
-
-void AttrWriter::all(const Attrs& attrs) {
-  for (const Attr& attr : attrs) value(attr.name, attr.value);
-}
-
 // Whatever the plain value would lose, such as an unknown field, shows in its encoded size.
 AttrValue decode_attr(const pb::AttrDef& def) {
   AttrValue value = decode_plain(def);
-  thread_local pb::AttrDef again;
-  again.Clear();
-  std::visit(AttrEncoder{again}, value);
-  if (again.ByteSizeLong() != def.ByteSizeLong()) return OpaqueAttr{def.SerializeAsString()};
+  thread_local wire::Writer again;
+  again.clear();
+  write_attr_value(value, again);
+  if (again.size() != def.ByteSizeLong()) return OpaqueAttr{def.SerializeAsString()};
   return value;
 }
 

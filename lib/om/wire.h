@@ -43,29 +43,6 @@ class Encoded {
   std::string open_;
 };
 
-// Appends attributes to a message.
-class AttrWriter {
- public:
-  explicit AttrWriter(AttrEntries* entries) : entries_(*entries) {}
-
-  pb::AttrDef& add(std::string_view name);
-  pb::ListValue& list(std::string_view name, pb::ListValue::Type type);
-  void number(std::string_view name, uint64_t value) { add(name).set_i(static_cast<int64_t>(value)); }
-  void flag(std::string_view name, bool value) { add(name).set_b(value); }
-  void text(std::string_view name, std::string_view value) { add(name).mutable_s()->assign(value); }
-  void value(std::string_view name, const AttrValue& value);
-  void all(const Attrs& attrs);
-
-  template <typename T>
-  void numbers(std::string_view name, const std::vector<T>& values) {
-    pb::ListValue& items = list(name, pb::ListValue::VT_LIST_INT);
-    for (const T item : values) items.add_i(static_cast<int64_t>(item));
-  }
-
- private:
-  AttrEntries& entries_;
-};
-
 AttrValue decode_attr(const pb::AttrDef& def);
 Attrs decode_attrs(const AttrEntries& entries);
 // The last one of that name, as in a map; null if there is none.

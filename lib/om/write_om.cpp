@@ -12,9 +12,6 @@
 namespace omc::om {
 namespace {
 
-// An encoded op takes about as much memory as its Op. Above this many, that counts for more than encoding them twice.
-constexpr size_t kMostOpsHeld = 250'000;
-
 std::vector<Blob> write_definition(const Model& model, bool mobile, std::vector<Encoded> graphs,
                                    const PartitionSizes& sizes) {
   pb::ModelDef head;
@@ -28,14 +25,14 @@ std::vector<Blob> write_definition(const Model& model, bool mobile, std::vector<
   definition.merge(head);
   for (Encoded& graph : graphs) definition.add_field(pb::ModelDef::kGraphFieldNumber, std::move(graph));
 
-  pb::ModelDef tail;
-  AttrWriter attrs(tail.mutable_attr());
+  wire::Writer tail;
+  AttrWriter attrs = AttrWriter::of<pb::ModelDef>(tail);
   write_model_attrs(model, mobile, sizes, attrs);
   if (!model.foreign() || model.notes) {
     attrs.number(attr::kVersion, attr::kNotesVersion);
-    attrs.add(attr::kModelNotes).set_bt(write_model_notes(model));
+    attrs.bytes(attr::kModelNotes, write_model_notes(model));
   }
-  definition.merge(tail);
+  definition.append(Blob(std::string(tail.view())));
   return std::move(definition).pieces();
 }
 
@@ -48,8 +45,9 @@ std::vector<Payload> mobile_payloads(const Model& model) {
   return {{kModelDef, std::move(definition)}, std::move(weights), std::move(tasks)};
 }
 
-// In atc's order. With `on_demand`, the model must outlive the result.
-std::vector<Payload> ascend_payloads(const Model& model, bool on_demand = false) {
+// In atc's order. With `on_demand`, the model must outlive the result. An encoded op takes as much memory as its Op,
+// and getting that memory takes longer than encoding the op twice.
+std::vector<Payload> ascend_payloads(const Model& model, bool on_demand) {
   std::vector<Encoded> graphs;
   Payload tasks{kTaskInfo};
   run_both(
@@ -96,8 +94,8 @@ std::vector<Payload> payloads_of(const File& file) {
   if (!file.header.empty() && is_bundle(file)) fail("omc cannot rewrite a bundle of models");
   const bool has_forms = has_portable_ops(model) || weight_files_of(model).count > 0;
   std::vector<Payload> made = file.mobile ? mobile_payloads(model)
-                              : has_forms ? ascend_payloads(with_file_constants(unfolded(model)))
-                                          : ascend_payloads(model, model.ops.size() > kMostOpsHeld);
+                              : has_forms ? ascend_payloads(with_file_constants(unfolded(model)), false)
+                                          : ascend_payloads(model, true);
   return with_found_partitions(std::move(made), file.partitions);
 }
 

@@ -20,7 +20,8 @@ std::string text_of(const graph::Node& node, std::string_view name) {
 }
 
 // `what` is the field, for an error.
-void fill(std::string& field, std::string_view what, const std::string& value, std::string_view attribute) {
+template <typename Text>
+void fill(Text& field, std::string_view what, const std::string& value, std::string_view attribute) {
   if (value.empty()) return;
   if (!field.empty() && field != value) {
     fail("the attribute '{}' is {}, but {} {}; keep one of them", attribute, quote(value), what, quote(field));

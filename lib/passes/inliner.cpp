@@ -20,8 +20,9 @@ using graph::Node;
 using graph::NodeId;
 using graph::TensorId;
 
-void add_prefix(const std::string& prefix, std::string& name) {
-  if (!name.empty()) name.insert(0, prefix);
+template <typename Text>
+void add_prefix(const std::string& prefix, Text& name) {
+  if (!name.empty()) name = std::string(prefix).append(std::string_view(name));
 }
 
 program::BufferId shifted(program::BufferId buffer, uint32_t distance) {
@@ -33,7 +34,8 @@ void rename(Node& node, const std::string& prefix, const std::map<std::string, s
     if (const auto found = kernels.find(call.kernel); found != kernels.end() && !call.builtin)
       call.kernel = found->second;
   };
-  for (std::string* name : {&node.name, &node.stream, &node.super_kernel}) add_prefix(prefix, *name);
+  add_prefix(prefix, node.name);
+  for (RareText* name : {&node.stream, &node.super_kernel}) add_prefix(prefix, *name);
   for (std::string& key : node.attached_streams) add_prefix(prefix, key);
   rename_kernel(node.call);
   for (graph::DeclaredLaunch& launch : node.launches) {

@@ -28,7 +28,8 @@ bool states(std::string_view entry, const graph::Tensor& input) {
 void check_input_shape(const graph::Graph& graph, std::string_view flag, graph::Problems& problems) {
   std::vector<graph::Tensor> inputs;
   if (graph.gears) {
-    for (const om::Gears::Input& input : graph.gears->inputs) inputs.push_back({input.name, {.shape = input.dims}});
+    for (const om::Gears::Input& input : graph.gears->inputs)
+      inputs.push_back({input.name, {DType::Undefined, input.dims}});
   } else {
     for (const graph::TensorId input : graph.inputs) inputs.push_back(graph.tensors[input]);
   }

@@ -55,7 +55,7 @@ class Outline {
 
   std::string line_of(const Node& node) const {
     std::string text = fmt::format("{} {} {} {} {} {} {} {}", node.name, node.op,
-                                   node.opaque ? node.opaque->op.name : node.opaque_op, tensors(node.inputs),
+                                   node.opaque ? node.opaque->op.name : node.opaque_op.get(), tensors(node.inputs),
                                    tensors(node.outputs), node.stream, node.view_offset, states_fixed_field(node));
     std::set<std::string_view> earlier;
     for (const NodeId id : node.after) earlier.insert(graph_.nodes[id].name);
@@ -85,7 +85,7 @@ class Attacher {
 
   void attach(NodeId id) {
     Node& node = graph_.nodes[id];
-    const auto found = originals_.find(node.copy ? node.name : node.opaque_op);
+    const auto found = originals_.find(node.copy ? node.name : node.opaque_op.get());
     if (node.copy && found == originals_.end()) return;
     if (found == originals_.end() || found->second->copy != node.copy)
       fail("'opaque': the file has no op {}", quote(node.opaque_op));

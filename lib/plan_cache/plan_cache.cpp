@@ -47,8 +47,8 @@ void append_additions(std::string& bytes, const plugin::Declaration& declaration
     return;
   append_sized(bytes, std::string());
   for (const graph::DeclaredLaunch& launch : declaration.launches) {
-    append_sized(bytes, launch.call.tiling);
-    append_sized(bytes, launch.call.collective);
+    append_sized(bytes, launch.call.tiling.get());
+    append_sized(bytes, launch.call.collective.get());
     append_sized(bytes, name_of(launch.call.traits.ratio));
     append_number(bytes, launch.call.traits.synchronises);
   }
@@ -155,7 +155,7 @@ void PlanCache::keep(const Provider& provider, const plugin::Query& query, const
   for (const TensorType& type : types.value) {
     append_sized(bytes, name_of(type.dtype));
     append_sized(bytes, type.shape);
-    append_sized(bytes, type.format);
+    append_sized(bytes, type.format.get());
   }
   put("shapes", provider, query, types.read, bytes);
 }

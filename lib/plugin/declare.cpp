@@ -189,7 +189,7 @@ class Declaring : public OperatorContext {
     if (passed && !given) fail("it passes TilingAddress(), but its tiling is empty");
     if (given && !passed) fail("it has tiling, but its kernel would not get it; pass TilingAddress() as an argument");
     if (info.tiling_size > limits::kTilingBytes) fail("its tiling is over {}", byte_size(limits::kTilingBytes));
-    if (given) call.tiling.assign(static_cast<const char*>(info.tiling), info.tiling_size);
+    if (given) call.tiling = std::string_view(static_cast<const char*>(info.tiling), info.tiling_size);
   }
 
   void take_binary(const OmcLaunch& info, graph::KernelCall& call) {

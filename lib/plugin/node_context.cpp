@@ -97,7 +97,7 @@ const OmcTensor* NodeContext::show(const std::vector<TensorType>& types, size_t 
   if (position >= types.size() || types[position].dtype == DType::Undefined) return nullptr;
   const TensorType& type = types[position];
   auto& [dtype, view] = tensors_.try_emplace(&type, ShownTensor{name_of(type.dtype)}).first->second;
-  view = {sizeof view,       dtype.c_str(),     type.format.c_str(),
+  view = {sizeof view,       dtype.c_str(),     type.format.get().c_str(),
           type.shape.data(), type.shape.size(), type.known_bytes().value_or(0)};
   return &view;
 }

@@ -131,7 +131,7 @@ class Matcher {
   }
 
  private:
-  static bool is_fractal(const Reader& reader) { return reader.desc->type.format.starts_with("FRACTAL_"); }
+  static bool is_fractal(const Reader& reader) { return reader.desc->type.format.get().starts_with("FRACTAL_"); }
 
   static std::vector<const Recipe*> recipes_in(const std::vector<Match>& matches) {
     std::vector<const Recipe*> recipes;

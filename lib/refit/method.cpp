@@ -76,7 +76,7 @@ struct Storage {
 
 // The ways from the origin to the stored form.
 std::vector<Storage> ways_to_store(const Origin& origin, const om::TensorDesc& desc, uint64_t elements) {
-  const std::string_view format = std::string_view(desc.type.format).substr(0, desc.type.format.find(':'));
+  const std::string_view format = std::string_view(desc.type.format).substr(0, desc.type.format.get().find(':'));
   const Shape& stored = desc.type.shape;
   if (format == "ND" || format == origin.format || names_image_axes(format)) {
     return std::vector<Storage>(desc.type.elements() == elements ? 1 : 0);

@@ -102,7 +102,8 @@ void Tracker::check_first_write(ActorId writer, const Use& use) {
       why = "it must start with what its fill or atomic clean put there";
     } else if (old.launch != launch_) {
       return false;
-    } else if (callable_.flow.buffers[old.buffer].holds_input && !(made.alias && lists(made.replaces, old.buffer))) {
+    } else if (callable_.flow.buffers[old.buffer].holds_input &&
+               !(made.alias && lists(made.replaces.get(), old.buffer))) {
       why = "those bytes belong to the caller";
     } else if (write_order_[old.buffer] > write_order_[use.buffer]) {
       why = "the modelled order writes the two the other way round, so nothing keeps them apart";
@@ -134,7 +135,7 @@ void Tracker::check_holds(ActorId user, const Use& use, std::string_view verb) {
     const Buffer& over = callable_.flow.buffers[stamp.buffer];
     const bool own =
         over.alias || !callable_.model.notes ? over.op == callable_.flow.actors[user].op : stamp.writer == user;
-    return !(own && lists(over.replaces, use.buffer));
+    return !(own && lists(over.replaces.get(), use.buffer));
   });
   if (!piece) return;
   mismatches_.add(Fault::Foreign, {task_of(user), task_of(piece->stamp.writer)}, 0, [&] {

@@ -149,8 +149,9 @@ std::string stream_kinds(const om::Model& model) {
   return parts.empty() ? "" : " (" + join(parts, ", ") + ")";
 }
 
-std::string unlinked_text(const om::Model& model) {
-  return fmt::format("{} ({}): this file can be inspected, but not run on a device", om::unlinked_count_text(model),
+std::string unlinked_text(const om::Model& model, size_t count) {
+  return fmt::format("{} ({}): this file can be inspected, but not run on a device",
+                     om::unlinked_count_text(model, count),
                      printable(join(shortened(model.notes->unlinked_kernels, kNamesShown), ", ")));
 }
 
@@ -230,7 +231,7 @@ std::string refused_json(const std::vector<std::string>& errors, const std::vect
   return out.end().take();
 }
 
-std::string compile_summary(const analysis::Survey& survey) {
+std::string compile_summary(const analysis::Survey& survey, size_t unlinked_count) {
   const om::Model& model = survey.model;
   const Summary summary(survey);
   const RunFigures& slowest = summary.slowest();
@@ -263,7 +264,7 @@ std::string compile_summary(const analysis::Survey& survey) {
          fmt::format("{} with {}", model.super_kernels.size(), count_of(model.members.size(), "member")));
     for (const std::string& reason : split_scopes(model)) line("", reason);
   }
-  if (model.notes && !model.notes->unlinked_kernels.empty()) line("kernels", unlinked_text(model));
+  if (model.notes && !model.notes->unlinked_kernels.empty()) line("kernels", unlinked_text(model, unlinked_count));
   return text;
 }
 

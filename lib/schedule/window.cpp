@@ -1,6 +1,7 @@
 #include "schedule/window.h"
 
 #include <algorithm>
+#include <array>
 
 namespace omc::schedule {
 namespace {
@@ -9,20 +10,27 @@ namespace {
 class Numbering {
  public:
   explicit Numbering(std::span<const LaunchId> launches) {
-    for (size_t at = 0; at < launches.size(); ++at) sorted_.emplace_back(launches[at], at);
-    std::sort(sorted_.begin(), sorted_.end());
+    for (size_t at = 0; at < launches.size(); ++at) slots_[place_of(launches[at])] = {launches[at], bit(at)};
   }
 
   // The launch's bit, or 0 if it is not among them.
-  uint64_t bit_of(LaunchId launch) const {
-    const auto found = std::lower_bound(sorted_.begin(), sorted_.end(), launch, [](const auto& entry, LaunchId id) {
-      return entry.first.index() < id.index();
-    });
-    return found != sorted_.end() && found->first == launch ? bit(found->second) : 0;
-  }
+  uint64_t bit_of(LaunchId launch) const { return slots_[place_of(launch)].bit; }
 
  private:
-  std::vector<std::pair<LaunchId, size_t>> sorted_;
+  struct Slot {
+    LaunchId launch;
+    uint64_t bit = 0;
+  };
+
+  // The slot that holds the launch, or else a free one. The launches of a window have ids that are close together, so
+  // most find their own slot free.
+  size_t place_of(LaunchId launch) const {
+    size_t at = launch.index() % slots_.size();
+    while (slots_[at].launch && slots_[at].launch != launch) at = (at + 1) % slots_.size();
+    return at;
+  }
+
+  std::array<Slot, 4 * kWindowJobs> slots_{};
 };
 
 // The placed jobs that these depend on and that some lane may still have to wait for; the latest, if they are many.
@@ -42,8 +50,9 @@ Order find_sources(const Problem& problem, const Schedule& schedule, std::span<c
 
 uint64_t ancestors_among(const Order& sources, const Schedule& schedule, LaunchId job) {
   uint64_t ancestors = 0;
-  for (size_t at = 0; at < sources.size(); ++at) {
-    if (sources[at] == job || schedule.precedes(sources[at], job)) ancestors |= bit(at);
+  // They are in the order of the task list, and what comes later there cannot precede the job.
+  for (size_t at = 0; at < sources.size() && schedule.rank(sources[at]) <= schedule.rank(job); ++at) {
+    ancestors |= uint64_t{sources[at] == job || schedule.precedes(sources[at], job)} << at;
   }
   return ancestors;
 }

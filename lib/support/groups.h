@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace omc {
@@ -25,6 +26,8 @@ class Groups {
   std::span<const T> operator[](IdType id) const {
     return {items_.data() + starts_[id.index()], items_.data() + starts_[id.index() + 1]};
   }
+  // The lists one after the other.
+  std::vector<T> all_items() && { return std::move(items_); }
   size_t item_count() const { return items_.size(); }
 
  private:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <bitset>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
@@ -166,7 +167,20 @@ class Document::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>,
     return add(kind, 0, position);
   }
 
+  // A quick look at the size and the two ends of each key clears most objects.
+  static bool may_have_duplicates(Value object) {
+    std::bitset<256> seen;
+    for (const Value member : object.members()) {
+      const std::string_view key = member.key();
+      const uint8_t mark = key.empty() ? 0 : 29 * key.size() + 7 * key.front() + key.back();
+      if (seen[mark]) return true;
+      seen[mark] = true;
+    }
+    return false;
+  }
+
   void refuse_duplicates(Value object) {
+    if (!may_have_duplicates(object)) return;
     keys_.clear();
     for (const Value member : object.members()) keys_.emplace_back(member.key(), member.index_);
     std::sort(keys_.begin(), keys_.end(), [](const auto& a, const auto& b) {
@@ -192,7 +206,7 @@ Document::Document(std::string text, std::string name)
   for (size_t end = text_.find('\n'); end != std::string::npos; end = text_.find('\n', end + 1)) {
     line_starts_.push_back(static_cast<uint32_t>(end + 1));
   }
-  // A description without spaces has a value for every ten bytes or so. Room that stays unused costs no memory.
+  // A description without spaces has a value for every ten bytes or so.
   entries_.reserve(text_.size() / 8);
   Builder(*this).parse();
 }

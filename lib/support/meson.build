@@ -5,6 +5,7 @@ lib_sources += files(
   'encoding.cpp',
   'error.cpp',
   'file_kind.cpp',
+  'heap.cpp',
   'input.cpp',
   'joined.cpp',
   'json.cpp',
@@ -16,4 +17,5 @@ lib_sources += files(
   'parallel.cpp',
   'pipes.cpp',
   'text.cpp',
+  'wire_writer.cpp',
 )

@@ -10,4 +10,8 @@ void run_both(const std::function<void()>& first, const std::function<void()>& s
   other.get();
 }
 
+void run_on_halves(size_t count, const std::function<void(size_t, size_t)>& job) {
+  run_both([&] { job(0, count / 2); }, [&] { job(count / 2, count); });
+}
+
 }  // namespace omc

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <initializer_list>
 #include <memory>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -92,6 +95,34 @@ class RareList {
  private:
   static inline const Vector kNone;
   Boxed<Vector> items_;
+};
+
+// Works like a constant std::string that can be replaced as a whole. get() gives the string itself.
+class RareText {
+ public:
+  RareText() = default;
+  template <std::convertible_to<std::string_view> Text>
+  RareText(const Text& text) {
+    if (!std::string_view(text).empty()) text_ = std::string(text);
+  }
+
+  const std::string& get() const { return text_ ? *text_ : kNone; }
+  operator const std::string&() const { return get(); }
+  operator std::string_view() const { return get(); }
+
+  bool empty() const { return !text_; }
+  size_t size() const { return get().size(); }
+  void clear() { text_.reset(); }
+
+  bool operator==(const RareText& other) const { return get() == other.get(); }
+  template <std::convertible_to<std::string_view> Text>
+  bool operator==(const Text& other) const {
+    return get() == std::string_view(other);
+  }
+
+ private:
+  static inline const std::string kNone;
+  Boxed<std::string> text_;  // never an empty one
 };
 
 }  // namespace omc

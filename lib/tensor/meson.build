@@ -1,4 +1,5 @@
 lib_sources += files(
   'float_codes.cpp',
+  'format.cpp',
   'tensor_type.cpp',
 )

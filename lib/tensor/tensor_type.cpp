@@ -40,20 +40,6 @@ constexpr auto kDTypes = std::to_array<DTypeRow>({
     {DType::Float4E2M1, "float4_e2m1fn", 4},
 });
 
-// In order of their numbers.
-const std::vector<std::string_view>& formats() {
-  static const std::vector<std::string_view> names = split(
-      "NCHW NHWC ND NC1HWC0 FRACTAL_Z NC1C0HWPAD NHWC1C0 FSR_NCHW FRACTAL_DECONV C1HWNC0 FRACTAL_DECONV_TRANSPOSE "
-      "FRACTAL_DECONV_SP_STRIDE_TRANS NC1HWC0_C04 FRACTAL_Z_C04 CHWN FRACTAL_DECONV_SP_STRIDE8_TRANS HWCN "
-      "NC1KHKWHWC0 BN_WEIGHT FILTER_HWCK HASHTABLE_LOOKUP_LOOKUPS HASHTABLE_LOOKUP_KEYS HASHTABLE_LOOKUP_VALUE "
-      "HASHTABLE_LOOKUP_OUTPUT HASHTABLE_LOOKUP_HITS C1HWNCoC0 MD NDHWC FRACTAL_ZZ FRACTAL_NZ NCDHW DHWCN NDC1HWC0 "
-      "FRACTAL_Z_3D CN NC DHWNC FRACTAL_Z_3D_TRANSPOSE FRACTAL_ZN_LSTM FRACTAL_Z_G FORMAT_RESERVED ALL NULL "
-      "ND_RNN_BIAS FRACTAL_ZN_RNN NYUV NYUV_A NCL FRACTAL_Z_WINO C1HWC0 FRACTAL_NZ_C0_16 FRACTAL_NZ_C0_32 "
-      "FRACTAL_NZ_C0_2 FRACTAL_NZ_C0_4 FRACTAL_NZ_C0_8",
-      ' ');
-  return names;
-}
-
 const DTypeRow* find_row(DType dtype) {
   const auto* row = std::find_if(kDTypes.begin(), kDTypes.end(), [&](const DTypeRow& r) { return r.dtype == dtype; });
   return row == kDTypes.end() ? nullptr : row;
@@ -64,12 +50,12 @@ bool has_negative_dim(const Shape& shape) {
 }
 
 // The limit ignores dims of 0, so that the product of any of the dims is safe to compute.
-std::optional<uint64_t> count_within_limits(const TensorType& type) {
-  if (type.shape.size() > limits::kRank || has_negative_dim(type.shape)) return std::nullopt;
-  const uint64_t most = limits::kTensorBytes * 8 / std::max(bits_of(type.dtype), 1U);
+std::optional<uint64_t> count_within_limits(const Shape& shape, uint32_t bits) {
+  if (shape.size() > limits::kRank || has_negative_dim(shape)) return std::nullopt;
+  const uint64_t most = limits::kTensorBytes * 8 / std::max(bits, 1U);
   uint64_t count = 1;
   bool empty = false;
-  for (const int64_t dim : type.shape) {
+  for (const int64_t dim : shape) {
     empty |= dim == 0;
     if (dim != 0 && (__builtin_mul_overflow(count, dim, &count) || count > most)) return std::nullopt;
   }
@@ -97,16 +83,6 @@ uint32_t bits_of(DType dtype) {
   return row != nullptr ? row->bits : 0;
 }
 
-std::optional<int32_t> format_number(std::string_view format) {
-  const auto found = std::find(formats().begin(), formats().end(), format);
-  if (found == formats().end()) return std::nullopt;
-  return static_cast<int32_t>(found - formats().begin());
-}
-
-void check_format(std::string_view format) {
-  if (!format_number(format)) fail("unknown format {}{}", quote(format), did_you_mean(format, formats()));
-}
-
 std::string to_string(const Shape& shape) {
   std::string text = "[";
   for (const int64_t dim : shape) text.append(text.size() > 1 ? ", " : "").append(std::to_string(dim));
@@ -114,7 +90,7 @@ std::string to_string(const Shape& shape) {
 }
 
 uint64_t TensorType::elements() const {
-  if (const std::optional<uint64_t> count = count_within_limits(*this)) return *count;
+  if (const std::optional<uint64_t> count = count_within_limits(shape, bits_of(dtype))) return *count;
   if (shape.size() > limits::kRank) fail("rank {} is beyond the limit of {}", shape.size(), limits::kRank);
   if (has_negative_dim(shape)) fail("shape {} has a negative dim; omc needs static shapes", to_string(shape));
   fail("the size of {} overflows the limit of {} for one tensor", to_string(*this), byte_size(limits::kTensorBytes));
@@ -123,8 +99,16 @@ uint64_t TensorType::elements() const {
 uint64_t TensorType::bytes() const { return (elements() * bits_of(dtype) + 7) / 8; }
 
 std::optional<uint64_t> TensorType::known_bytes() const {
-  if (bits_of(dtype) == 0 || !count_within_limits(*this)) return std::nullopt;
-  return bytes();
+  const uint32_t bits = bits_of(dtype);
+  const std::optional<uint64_t> count = count_within_limits(shape, bits);
+  if (bits == 0 || !count) return std::nullopt;
+  return (*count * bits + 7) / 8;
+}
+
+size_t TensorTypeHash::operator()(const TensorType& type) const {
+  size_t hash = static_cast<size_t>(type.dtype);
+  for (const int64_t dim : type.shape) hash = hash * 1'000'003 + static_cast<size_t>(dim);
+  return hash;
 }
 
 std::string to_string(const TensorType& type) { return name_of(type.dtype) + to_string(type.shape); }

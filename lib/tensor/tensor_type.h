@@ -4,7 +4,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
+
+#include "tensor/format.h"
 
 namespace omc {
 
@@ -41,20 +44,19 @@ DType dtype_named(std::string_view name);
 // 0 if unknown.
 uint32_t bits_of(DType dtype);
 
-// GE's number for a layout such as "NCHW".
-std::optional<int32_t> format_number(std::string_view format);
-// Fails with suggestions unless GE knows the layout.
-void check_format(std::string_view format);
-
 using Shape = std::vector<int64_t>;
 
 // "[1, 3, 224]".
 std::string to_string(const Shape& shape);
 
 struct TensorType {
+  TensorType() = default;
+  TensorType(DType dtype, Shape shape = {}, TensorFormat format = {})
+      : dtype(dtype), format(format), shape(std::move(shape)) {}
+
   DType dtype = DType::Undefined;
+  TensorFormat format;
   Shape shape;
-  std::string format = "ND";
 
   // Both fail on a negative dim, or a rank or size beyond the limits.
   uint64_t elements() const;
@@ -62,6 +64,10 @@ struct TensorType {
   // Empty where bytes() would fail, or the dtype's width is unknown.
   std::optional<uint64_t> known_bytes() const;
   bool operator==(const TensorType&) const = default;
+};
+
+struct TensorTypeHash {
+  size_t operator()(const TensorType& type) const;
 };
 
 // "float16[1, 3, 224]".

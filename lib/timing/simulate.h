@@ -12,10 +12,10 @@ constexpr uint32_t kNoStep = UINT32_MAX;
 
 // One queue entry. A kernel has cores; a wait has the record that it awaits; a record or a marker has neither.
 struct Step {
-  uint32_t stream = 0;  // dense, from 0
-  Time duration = 0;    // overhead included
-  Cores cores;
+  uint32_t stream = 0;        // dense, from 0
   uint32_t awaits = kNoStep;  // an index into the steps
+  Time duration = 0;          // overhead included
+  Cores cores;
 };
 
 struct Span {

@@ -6,6 +6,7 @@
 #include "analysis/names.h"
 #include "om/args_table.h"
 #include "om/builtin_cpu.h"
+#include "om/prefetch.h"
 #include "om/switches.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -127,6 +128,7 @@ class ArgsCheck {
 void check_args(const om::Model& model, const Dataflow& flow, Findings& findings) {
   const IdVector<OpId, bool> makes_index = om::find_index_makers(model);
   for (const TaskId id : model.tasks.ids()) {
+    om::prefetch_args(model, id);
     const om::Task& task = model.tasks[id];
     if (!flow.actor_of[id]) continue;
     if (om::has_args_table(task)) ArgsCheck(model, flow, id, findings).check_kernel();

@@ -13,6 +13,7 @@
 #include "analysis/costs.h"
 #include "analysis/names.h"
 #include "analysis/synchronising.h"
+#include "om/prefetch.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "timing/machine.h"
@@ -149,6 +150,7 @@ class CoreCheck {
 
   void run() {
     for (const TaskId id : analysis_.order.run_order()) {
+      om::prefetch_op(analysis_.model, id);
       if (analysis_.flow.actor_of[id]) add(analysis_.flow.actors[analysis_.flow.actor_of[id]]);
     }
     if (const std::optional<Finding> finding = find_in_pools(false)) {

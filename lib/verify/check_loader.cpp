@@ -4,6 +4,7 @@
 
 #include "analysis/names.h"
 #include "om/forms.h"
+#include "om/prefetch.h"
 #include "om/unlinked.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -133,6 +134,7 @@ void check_kernels(const om::Model& model, const Dataflow& flow, VerifyOptions o
   std::unordered_set<std::string_view> known(unlinked.begin(), unlinked.end());
   for (const om::StoredKernel& kernel : model.kernels) known.insert(kernel.name);
   for (const TaskId id : model.tasks.ids()) {
+    om::prefetch_op(model, id);
     const om::Task& task = model.tasks[id];
     if (!runs_on_ai_core(model, task)) continue;
     const om::Op& op = model.ops[task.op];
@@ -155,9 +157,10 @@ void check_kernels(const om::Model& model, const Dataflow& flow, VerifyOptions o
   if (options.require_kernels) {
     for (const std::string& fault : binary_faults(model)) findings.add_text(Check::Kernels, fault);
   }
-  if (unlinked.empty()) return;
-  const std::string text = fmt::format("{} ({}): the file can be inspected, but not run on a device",
-                                       om::unlinked_count_text(model), list_names(unlinked, kKernelsNamed));
+  if (unlinked.empty() || !(options.require_kernels || options.notes)) return;
+  const std::string text =
+      fmt::format("{} ({}): the file can be inspected, but not run on a device",
+                  om::unlinked_count_text(model, om::count_unlinked(model)), list_names(unlinked, kKernelsNamed));
   if (options.require_kernels) {
     findings.add(Check::Kernels, [&] {
       return Finding{.message = text,

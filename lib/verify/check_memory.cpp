@@ -8,6 +8,7 @@
 #include "analysis/owners.h"
 #include "support/error.h"
 #include "support/limits.h"
+#include "support/prefetch.h"
 #include "support/text.h"
 #include "target/soc.h"
 #include "verify/checks.h"
@@ -26,7 +27,17 @@ class RaceCheck {
       : analysis_(analysis), model_(analysis.model), flow_(analysis.flow), findings_(findings) {}
 
   void run() {
-    for (const BufferId id : in_order_of_writing()) claim(id);
+    // That order is not the one of the buffers in memory.
+    constexpr size_t kDistance = 8;
+    const std::vector<BufferId> ids = in_order_of_writing();
+    for (size_t at = 0; at < ids.size(); ++at) {
+      if (at + 2 * kDistance < ids.size()) {
+        prefetch(&flow_.buffers[ids[at + 2 * kDistance]]);
+        prefetch(flow_.buffers[ids[at + kDistance]].writers.data());
+        prefetch(flow_.buffers[ids[at + kDistance]].readers.data());
+      }
+      claim(ids[at]);
+    }
   }
 
  private:
@@ -61,8 +72,8 @@ class RaceCheck {
   // atc also lays tensors end to end in ways that its files do not spell out.
   bool share_only_padding(const Buffer& a, const Buffer& b, ByteRange shared) const {
     const Buffer& low = a.bytes.begin < b.bytes.begin ? a : b;
-    return model_.ops[a.op].foreign() && model_.ops[b.op].foreign() && shared.begin % kBlockAlignment != 0 &&
-           low.bytes.end - shared.begin <= kMostPadding && a.bytes.begin != b.bytes.begin;
+    return shared.begin % kBlockAlignment != 0 && low.bytes.end - shared.begin <= kMostPadding &&
+           a.bytes.begin != b.bytes.begin && model_.ops[a.op].foreign() && model_.ops[b.op].foreign();
   }
 
   // Reports it if not.
@@ -216,7 +227,7 @@ void check_placement(const Analysis& analysis, Findings& findings) {
 // Launches of one op may write one buffer side by side. Only omc's ops say which of them merely read it.
 void check_shared_writes(const Analysis& analysis, Findings& findings) {
   for (const Buffer& buffer : analysis.flow.buffers) {
-    if (!analysis.model.ops[buffer.op].foreign()) continue;
+    if (buffer.writers.size() < 2 || !analysis.model.ops[buffer.op].foreign()) continue;
     for (size_t at = 1; at < buffer.writers.size(); ++at) {
       if (analysis.before(buffer.writers[at - 1], buffer.writers[at])) continue;
       findings.verdict.unchecked.push_back(

@@ -23,8 +23,8 @@ std::string blocks_fault(const om::Model& model, const Dataflow& flow, const Act
   const om::Task& task = model.tasks[actor.task];
   const uint32_t blocks = task.kernel->block_dim;
   if (blocks == 0 && task.kernel->kernel_type == om::KernelType::AiCore) return "has a block_dim of 0, so nothing runs";
-  const Soc* soc = find_soc(model.soc_version);
-  if (task.type != TaskType::SuperKernel || soc == nullptr) return {};
+  const Soc* soc = task.type == TaskType::SuperKernel ? find_soc(model.soc_version) : nullptr;
+  if (soc == nullptr) return {};
   const Cost cost = cost_of(model, flow, actor, *soc);
   const uint32_t most = most_resident_blocks(cost.core, cost.ratio, *soc);
   if (blocks <= most) return {};

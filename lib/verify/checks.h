@@ -29,6 +29,7 @@ class Findings {
   }
 
   Verdict verdict;
+  bool wants_notes = true;  // as in VerifyOptions
 
  private:
   std::array<size_t, static_cast<size_t>(Check::Budget) + 1> counts_{};

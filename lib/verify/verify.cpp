@@ -118,6 +118,7 @@ void check_schedule(const om::File& file, const Analysis& analysis, Findings& fi
   check_cores(analysis, findings);
   check_cache_tasks(analysis, findings);
   check_hccl(analysis, findings);
+  if (!findings.wants_notes) return;
   note_redundant_events(analysis, findings);
   note_shared_writes(analysis, findings);
 }
@@ -173,6 +174,7 @@ Verdict verify(const om::File& file, VerifyOptions options) { return verify(file
 Verdict verify(const om::File& file, const Survey& survey, VerifyOptions options) {
   Findings loading;
   Findings schedule;
+  schedule.wants_notes = options.notes;
   loading.verdict.unchecked = beyond_judgement(file, survey, options);
   const bool judged = loading.verdict.unchecked.empty();
   if (has_plain_layout(file)) {

@@ -61,6 +61,7 @@ struct VerifyOptions {
   std::optional<Cann> cann_version;  // a form that this version lacks is a finding
   bool beside_other_ranks = false;   // verify_ranks() judges whom its HCCL tasks wait for, so they count as kernels
   bool weight_files = false;         // reads the external weights, and holds each against its name
+  bool notes = true;                 // false: the notes that take long to find may be left out
 };
 
 // Proves that the first model loads and that no run of its task list, in any gear and through any branches, can

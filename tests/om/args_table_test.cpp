@@ -22,7 +22,7 @@ Model sample() {
   model.ops.add({.name = "data", .outputs = {{{"x"}}, {}}});
   model.ops.add({.name = "op",
                  .id = 1,
-                 .inputs = {{OpId(0), 0, {.type = {.shape = {2, 3}}}, 0x10}, {}, {OpId(0), 1, {}, 0x20, true}},
+                 .inputs = {{OpId(0), 0, {.type = {DType::Undefined, {2, 3}}}, 0x10}, {}, {OpId(0), 1, {}, 0x20, true}},
                  .outputs = {{{"y"}, 0x30}},
                  .workspaces = {{0x40, 64}, {0x50, 1}}});
   model.ops.add({.name = "first", .id = 2, .parent = kSubject, .outputs = {{{}, 0x60}}, .tiling = 0});

@@ -130,6 +130,29 @@ TEST_CASE("what is read back is written to the same bytes") {
   }
 }
 
+TEST_CASE("attributes of every kind and size are read back, also from a graph that is written in pieces") {
+  using Ints = std::vector<int64_t>;
+  Model model = full_model();
+  Attrs& attrs = model.ops[OpId(1)].attrs = {{"", int64_t{-1}},
+                                             {"float", -0.5F},
+                                             {"ints", Ints{0, 127, 128, INT64_MIN}},
+                                             {"no_ints", Ints()},
+                                             {"floats", std::vector<float>{0, 1.5F}},
+                                             {"bools", std::vector<bool>{true, false}},
+                                             {"texts", std::vector<std::string>{"", "a"}},
+                                             {"rows", std::vector<Ints>{{}, {1, 2}}}};
+  // A size takes one more byte from 128 on, and another from 16,384 on.
+  for (const size_t limit : {128, 16'384}) {
+    for (size_t size = limit - 16; size <= limit; ++size)
+      attrs.push_back({std::to_string(size), std::string(size, 's')});
+  }
+  for (const size_t op : {0, 1, 2}) model.ops[OpId(op)].attrs.push_back({"fills_a_piece", std::string(4 << 20, 'p')});
+
+  const File back = read_om(Blob(written({.models = {model}})));
+  REQUIRE(back.models[0].ops.size() == model.ops.size());
+  for (const OpId id : model.ops.ids()) CHECK((back.models[0].ops[id].attrs == model.ops[id].attrs));
+}
+
 TEST_CASE("another compiler's file loses nothing by being read and written") {
   std::string bytes = written({.models = {full_model()}});
   bytes.replace(bytes.find("_omc_version"), 4, "_xyz");
@@ -143,6 +166,17 @@ TEST_CASE("another compiler's file loses nothing by being read and written") {
     CHECK(second.models[0].ops[id].attrs == first.models[0].ops[id].attrs);
     CHECK(second.models[0].ops[id].rest == first.models[0].ops[id].rest);
   }
+}
+
+TEST_CASE("a layout keeps its name, whether or not GE knows it") {
+  CHECK(TensorFormat().get() == "ND");
+  const std::string name = GENERATE("NCHW", "FRACTAL_Z:64", "");
+  Model model = full_model();
+  model.ops[OpId(1)].outputs[0].desc.type.format = name;
+  const TensorFormat format =
+      read_om(Blob(written({.models = {model}}))).models[0].ops[OpId(1)].outputs[0].desc.type.format;
+  CHECK(format.get() == name);
+  CHECK((format == TensorFormat(name) && format != TensorFormat("FRACTAL_Z:32")));
 }
 
 TEST_CASE("a Kirin file refuses what it has no place for") {

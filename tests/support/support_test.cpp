@@ -7,7 +7,9 @@
 #include "support/json_writer.h"
 #include "support/name_index.h"
 #include "support/output.h"
+#include "support/parallel.h"
 #include "support/random.h"
+#include "support/rare.h"
 #include "support/text.h"
 
 namespace omc {
@@ -69,11 +71,29 @@ TEST_CASE("a name index keeps the first id of each name, however far it grows") 
   NameIndex<NameId> index(0);
   for (size_t at = 0; at < names.size(); ++at) {
     REQUIRE(!index.find(names[at]));
-    REQUIRE(index.add(names[at], NameId(at)) == NameId(at));
+    index.add(names[at], NameId(at));
   }
-  for (size_t at = 0; at < names.size(); ++at) {
-    REQUIRE(index.add(names[at], NameId(999)) == NameId(at));
-    REQUIRE(index.find(names[at]) == NameId(at));
+  CHECK_FALSE(index.has_repeats());
+  for (const std::string& name : names) index.add(name, NameId(999));
+  CHECK(index.has_repeats());
+  for (size_t at = 0; at < names.size(); ++at) REQUIRE(index.find(names[at]) == NameId(at));
+}
+
+TEST_CASE("a rare text is a value of its own") {
+  RareText text = "a";
+  const RareText copy = text;
+  text = "";
+  CHECK((text.empty() && text == RareText() && text.get().empty()));
+  CHECK((copy == "a" && copy != text && copy.size() == 1));
+}
+
+TEST_CASE("two halves cover every position once") {
+  for (const size_t count : {0, 1, 7}) {
+    std::vector<int> visits(count);
+    run_on_halves(count, [&](size_t begin, size_t end) {
+      for (size_t at = begin; at < end; ++at) ++visits[at];
+    });
+    CHECK(visits == std::vector<int>(count, 1));
   }
 }
 
