@@ -3,6 +3,7 @@
 #include "driver/plan.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "driver/balance.h"
 #include "driver/memory_cap.h"
@@ -60,10 +61,10 @@ program::Plan plan_once(const program::Program& program, const Soc& soc, const P
   const Planner planner(program, soc, options);
   const Problem problem(program, timing::Machine(soc, options.overheads));
   if (std::optional<program::Plan> kept = with_kept_memory(planner, problem)) return std::move(*kept);
-  Streams fastest = planner.allocate(problem);
-  std::optional<program::MemoryPlan> memory;
-  if (!options.reuse_memory || problem.jobs.size() > kLargeGraph) {
-    memory = planner.plan_memory(fastest.schedule);
+  const bool may_suffice = !options.reuse_memory || problem.jobs.size() > kLargeGraph;
+  Streams fastest = may_suffice ? planner.allocate_with_memory(problem) : planner.allocate(problem);
+  std::optional<program::MemoryPlan> memory = std::exchange(fastest.memory, std::nullopt);
+  if (memory) {
     const bool is_modest = memory->size <= planner.caps.memory &&
                            memory->size - memory->zero_copy_size <= kToleratedBytesPerJob * problem.jobs.size();
     if (!options.reuse_memory || is_modest) return {std::move(fastest.tasks), std::move(*memory)};

@@ -10,6 +10,7 @@
 #include "schedule/modelled_time.h"
 #include "support/error.h"
 #include "support/log.h"
+#include "support/parallel.h"
 #include "support/text.h"
 
 namespace omc::driver {
@@ -41,35 +42,55 @@ program::MemoryPlan Planner::plan_memory(const Schedule& schedule) const {
                               : memory::plan_memory_without_reuse(program, schedule);
 }
 
-Streams Planner::attempt(const Problem& problem, uint32_t lanes, Effort effort) const {
-  if (!options.kept.empty()) return finish(problem, keep_schedule(problem, lanes, options.kept.places));
-  if (lanes > 1 || !problem.pins.empty()) return finish(problem, assign_streams(problem, lanes, effort));
-  const memory::Footprint footprint(program, problem.jobs.size());
-  return finish(problem, Schedule::serial(problem, memory::lean_order(problem, footprint, options.effort)));
-}
-
-Streams Planner::allocate(const Problem& problem) const {
-  const log::Pass pass("streams and events");
-  const auto room = static_cast<uint32_t>(caps.streams - std::min<size_t>(problem.pins.size(), caps.streams - 1));
+uint32_t Planner::most_lanes(const Problem& problem) const {
   if (problem.pins.size() > caps.streams) {
     fail("the model needs {} labelled and attached streams, and {}", problem.pins.size(),
          cap_text(caps.streams, options.max_streams, "--max_streams", soc));
   }
-  uint32_t lanes = std::min(options.parallel_streams, room);
-  Streams streams = attempt(problem, lanes, options.effort);
+  const auto room = static_cast<uint32_t>(caps.streams - std::min<size_t>(problem.pins.size(), caps.streams - 1));
+  return std::min(options.parallel_streams, room);
+}
+
+Schedule Planner::assign(const Problem& problem, uint32_t lanes, Effort effort) const {
+  if (!options.kept.empty()) return keep_schedule(problem, lanes, options.kept.places);
+  if (lanes > 1 || !problem.pins.empty()) return assign_streams(problem, lanes, effort);
+  const memory::Footprint footprint(program, problem.jobs.size());
+  return Schedule::serial(problem, memory::lean_order(problem, footprint, options.effort));
+}
+
+Streams Planner::allocate(const Problem& problem) const {
+  const log::Pass pass("streams and events");
+  return settle(problem, finish(problem, assign(problem, most_lanes(problem), options.effort)));
+}
+
+Streams Planner::allocate_with_memory(const Problem& problem) const {
+  const log::Pass pass("streams and events");
+  const Schedule schedule = assign(problem, most_lanes(problem), options.effort);
+  std::optional<Streams> first;
+  program::MemoryPlan memory;
+  run_both([&] { first = finish(problem, schedule); }, [&] { memory = plan_memory(schedule); });
+  first->memory = std::move(memory);
+  Streams streams = settle(problem, std::move(*first));
+  if (!streams.memory) streams.memory = plan_memory(streams.schedule);
+  return streams;
+}
+
+Streams Planner::settle(const Problem& problem, Streams streams) const {
+  const auto attempt = [&](uint32_t count, Effort effort) { return finish(problem, assign(problem, count, effort)); };
+  uint32_t lanes = most_lanes(problem);
   if (!fits(streams)) {
     do {
       if (lanes == 1) refuse(streams.tasks);
       lanes = lanes > 4 ? lanes * 3 / 4 : lanes - 1;
-      streams = attempt(problem, lanes, Effort::Fast);
+      streams = attempt(lanes, Effort::Fast);
     } while (!fits(streams));
     if (options.effort != Effort::Fast && lanes > 1) {
-      if (Streams better = attempt(problem, lanes, options.effort); fits(better)) streams = std::move(better);
+      if (Streams better = attempt(lanes, options.effort); fits(better)) streams = std::move(better);
     }
   }
   // Parallel streams must buy time.
   if (lanes == 1 || !options.kept.empty() || streams.time < one_stream_bound(problem)) return streams;
-  Streams serial = attempt(problem, 1, options.effort);
+  Streams serial = attempt(1, options.effort);
   return fits(serial) && serial.time <= streams.time ? std::move(serial) : std::move(streams);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "driver/caps.h"
 #include "schedule/schedule.h"
@@ -11,7 +12,8 @@ namespace omc::driver {
 struct Streams {
   schedule::Schedule schedule;
   program::TaskList tasks;
-  timing::Time time = 0;  // modelled
+  timing::Time time = 0;                      // modelled
+  std::optional<program::MemoryPlan> memory;  // only if it was asked for
 };
 
 // Finds schedules within the caps on streams, events and queues, and packs their memory.
@@ -22,6 +24,8 @@ class Planner {
 
   // The fastest schedule found, or the kept one. Throws an Error if even one parallel stream breaks a cap.
   Streams allocate(const schedule::Problem& problem) const;
+  // The same with its memory, which a second core packs while the task list is made.
+  Streams allocate_with_memory(const schedule::Problem& problem) const;
 
   Streams finish(const schedule::Problem& problem, schedule::Schedule schedule) const;
   bool fits(const Streams& streams) const;
@@ -33,7 +37,10 @@ class Planner {
   const Caps caps;
 
  private:
-  Streams attempt(const schedule::Problem& problem, uint32_t lanes, schedule::Effort effort) const;
+  uint32_t most_lanes(const schedule::Problem& problem) const;
+  schedule::Schedule assign(const schedule::Problem& problem, uint32_t lanes, schedule::Effort effort) const;
+  // `streams` is the result for the most lanes. It is replaced if it breaks a cap, or if one lane does as well.
+  Streams settle(const schedule::Problem& problem, Streams streams) const;
   [[noreturn]] void refuse(const program::TaskList& tasks) const;
 };
 
