@@ -14,13 +14,13 @@ namespace omc::description {
 namespace {
 
 using json::Value;
-using Kind = om::Gears::Kind;
+using GearKind = om::Gears::Kind;
 
 // They are named after atc's flags.
-constexpr std::array<std::pair<Kind, std::string_view>, 3> kKinds{
-    {{Kind::Batch, "batch_size"}, {Kind::ImageSize, "image_size"}, {Kind::Dims, "dims"}}};
+constexpr std::array<std::pair<GearKind, std::string_view>, 3> kKinds{
+    {{GearKind::Batch, "batch_size"}, {GearKind::ImageSize, "image_size"}, {GearKind::Dims, "dims"}}};
 
-Kind read_kind(Value value) {
+GearKind read_kind(Value value) {
   for (const auto& [kind, name] : kKinds) {
     if (value.as_string() == name) return kind;
   }
@@ -109,7 +109,8 @@ void write_geared_inputs(json::Writer& out, const graph::Graph& graph) {
     write_type_fields(out, {input.type.dtype, *open_shapes.at(input.name), input.type.format});
     out.end();
   }
-  out.end().field("dynamic", std::ranges::find(kKinds, gears.kind, &std::pair<Kind, std::string_view>::first)->second);
+  out.end().field("dynamic",
+                  std::ranges::find(kKinds, gears.kind, &std::pair<GearKind, std::string_view>::first)->second);
   if (order != names) out.field("input_order", order);
 }
 

@@ -31,7 +31,7 @@ using timing::Time;
 constexpr int kPackingsPerBase = 3;
 // How much of the room between the leanest plan and the cap an order may use up. The rest absorbs fragmentation.
 constexpr std::array kShares{1.0, 0.0, 0.7, 0.4};
-constexpr size_t kLargeGraph = 20'000;
+constexpr size_t kMostJobsForAllShares = 20'000;
 
 struct Packed {
   Packed(const program::Program& program, Schedule to_pack, Effort effort, uint64_t ceiling)
@@ -89,7 +89,7 @@ class CapSearch {
   // Tries a few orders between the fastest and the leanest, and searches for streams under the most promising edges.
   void pack_first(const Base& fastest) {
     const Order& lean = lean_.schedule.order();
-    const size_t tries = effort_ == Effort::Fast || problem_.jobs.size() > kLargeGraph ? 2 : kShares.size();
+    const size_t tries = effort_ == Effort::Fast || problem_.jobs.size() > kMostJobsForAllShares ? 2 : kShares.size();
     for (const double share : std::span(kShares).first(tries)) {
       const int64_t budget =
           footprint_.peak(lean) + static_cast<int64_t>(share * static_cast<double>(ceiling_ - lean_.top));

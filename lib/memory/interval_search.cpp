@@ -49,15 +49,15 @@ void sort_blocks(Part& part, std::span<const Interval> in_sections) {
   for (const uint32_t position : part.positions) part.blocks.push_back(in_sections[position]);
 }
 
-struct Problem {
+struct SplitBlocks {
   std::vector<Part> parts;
   uint64_t unit = 0;  // divides every size
   uint64_t peak = 0;  // in units
 };
 
 // A section is a largest set of blocks that are live together: it ends at the first end after a start.
-Problem split_into_parts(std::span<const Interval> blocks) {
-  Problem problem;
+SplitBlocks split_into_parts(std::span<const Interval> blocks) {
+  SplitBlocks problem;
   std::vector<std::tuple<uint32_t, bool, uint32_t>> events;  // time, whether it is a start, block
   for (uint32_t at = 0; at < blocks.size(); ++at) {
     problem.unit = std::gcd(problem.unit, blocks[at].size);

@@ -5,7 +5,7 @@
 namespace omc::om {
 namespace {
 
-using Def = pb::AttrDef;
+using pb::AttrDef;
 using List = pb::ListValue;
 
 struct ValueWriter {
@@ -13,16 +13,16 @@ struct ValueWriter {
 
   template <typename WriteItems>
   void list(List::Type type, const WriteItems& write_items) const {
-    out.nested(Def::kListFieldNumber, [&] {
+    out.nested(AttrDef::kListFieldNumber, [&] {
       write_items();
       out.number(List::kValTypeFieldNumber, type);
     });
   }
 
-  void operator()(int64_t value) const { out.number(Def::kIFieldNumber, value); }
-  void operator()(float value) const { out.fixed(Def::kFFieldNumber, value); }
-  void operator()(bool value) const { out.number(Def::kBFieldNumber, value ? 1 : 0); }
-  void operator()(const std::string& value) const { out.bytes(Def::kSFieldNumber, value); }
+  void operator()(int64_t value) const { out.number(AttrDef::kIFieldNumber, value); }
+  void operator()(float value) const { out.fixed(AttrDef::kFFieldNumber, value); }
+  void operator()(bool value) const { out.number(AttrDef::kBFieldNumber, value ? 1 : 0); }
+  void operator()(const std::string& value) const { out.bytes(AttrDef::kSFieldNumber, value); }
   void operator()(const std::vector<int64_t>& values) const {
     list(List::VT_LIST_INT, [&] { out.packed(List::kIFieldNumber, values); });
   }
@@ -38,7 +38,7 @@ struct ValueWriter {
     });
   }
   void operator()(const std::vector<std::vector<int64_t>>& rows) const {
-    out.nested(Def::kListListIntFieldNumber, [&] {
+    out.nested(AttrDef::kListListIntFieldNumber, [&] {
       for (const std::vector<int64_t>& row : rows) {
         out.nested(pb::ListListInt::kListListIFieldNumber,
                    [&] { out.packed(pb::ListListInt::Row::kListIFieldNumber, row); });
@@ -47,7 +47,7 @@ struct ValueWriter {
   }
   // A description can give any bytes, so they are parsed first.
   void operator()(const OpaqueAttr& value) const {
-    Def def;
+    AttrDef def;
     parse(def, value.encoded, "an attribute");
     out.append(def.SerializeAsString());
   }
@@ -66,19 +66,19 @@ template <typename WriteValue>
 }
 
 void AttrWriter::number(std::string_view name, uint64_t value) {
-  entry(name, [&] { out_.number(Def::kIFieldNumber, value); });
+  entry(name, [&] { out_.number(AttrDef::kIFieldNumber, value); });
 }
 
 void AttrWriter::flag(std::string_view name, bool value) {
-  entry(name, [&] { out_.number(Def::kBFieldNumber, value ? 1 : 0); });
+  entry(name, [&] { out_.number(AttrDef::kBFieldNumber, value ? 1 : 0); });
 }
 
 void AttrWriter::text(std::string_view name, std::string_view value) {
-  entry(name, [&] { out_.bytes(Def::kSFieldNumber, value); });
+  entry(name, [&] { out_.bytes(AttrDef::kSFieldNumber, value); });
 }
 
 void AttrWriter::bytes(std::string_view name, std::string_view value) {
-  entry(name, [&] { out_.bytes(Def::kBtFieldNumber, value); });
+  entry(name, [&] { out_.bytes(AttrDef::kBtFieldNumber, value); });
 }
 
 void AttrWriter::value(std::string_view name, const AttrValue& value) {

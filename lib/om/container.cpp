@@ -21,26 +21,26 @@ constexpr size_t kNameBytes = 31;
 
 // A number at a fixed place in the header.
 template <typename T>
-struct Field {
+struct HeaderField {
   size_t offset;
 
   T get(std::string_view header) const { return ByteReader(header.substr(offset), "the header").number<T>(); }
   void set(std::string& header, T value) const { std::memcpy(&header[offset], &value, sizeof value); }
 };
 
-constexpr Field<uint32_t> kHeadSize{4};
-constexpr Field<uint32_t> kVersion{8};
-constexpr Field<uint32_t> kLength32{76};
-constexpr Field<uint8_t> kEncrypted{80};
-constexpr Field<uint8_t> kModelType{82};
+constexpr HeaderField<uint32_t> kHeadSize{4};
+constexpr HeaderField<uint32_t> kVersion{8};
+constexpr HeaderField<uint32_t> kLength32{76};
+constexpr HeaderField<uint8_t> kEncrypted{80};
+constexpr HeaderField<uint8_t> kModelType{82};
 constexpr size_t kNameAt = 84;
-constexpr Field<uint32_t> kHeaderIrVersion{152};
+constexpr HeaderField<uint32_t> kHeaderIrVersion{152};
 constexpr size_t kPlatformVersionAt1 = 156;
 // From here on, version 2 only.
-constexpr Field<uint32_t> kModelCount{156};
+constexpr HeaderField<uint32_t> kModelCount{156};
 constexpr size_t kPlatformVersionAt2 = 160;
-constexpr Field<uint8_t> kPlatformType{180};
-constexpr Field<uint64_t> kLength64{184};
+constexpr HeaderField<uint8_t> kPlatformType{180};
+constexpr HeaderField<uint64_t> kLength64{184};
 
 bool is_version_2(std::string_view header) { return kVersion.get(header) >= kVersion2; }
 bool has_wide_tables(std::string_view header) { return is_version_2(header) && kLength64.get(header) != 0; }

@@ -14,7 +14,7 @@ constexpr uint32_t kTargetMagic = 0xABCDABCD;
 constexpr uint32_t kTargetHeadBytes = 32;
 constexpr uint32_t kSectionHeadBytes = 8;
 constexpr uint32_t kPlatformMagic = 0x5B5B5B5B;
-constexpr uint32_t kKernelMagic = 0x43554245;
+constexpr uint32_t kMobileKernelMagic = 0x43554245;
 constexpr uint64_t kKernelAlignment = 256;
 constexpr std::string_view kInnerGraph = "subgraph";
 
@@ -67,7 +67,7 @@ std::vector<Blob> write_kernels(const std::vector<StoredKernel>& kernels) {
   uint64_t offset = 0;
   for (const StoredKernel& kernel : kernels) {
     const uint64_t size = kernel.binary.size();
-    append_section(pieces, kKernelEntry, {Blob(words({0, kKernelMagic, size, offset}) + kernel.name + '\0')});
+    append_section(pieces, kKernelEntry, {Blob(words({0, kMobileKernelMagic, size, offset}) + kernel.name + '\0')});
     binaries.push_back(kernel.binary);
     binaries.emplace_back(std::string(round_up(size, kKernelAlignment) - size, '\0'));
     offset += round_up(size, kKernelAlignment);

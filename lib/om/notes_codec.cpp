@@ -14,9 +14,9 @@
 namespace omc::om {
 namespace {
 
-using Numbers = google::protobuf::RepeatedField<uint32_t>;
+using RepeatedNumbers = google::protobuf::RepeatedField<uint32_t>;
 
-std::vector<uint32_t> to_vector(const Numbers& numbers) { return {numbers.begin(), numbers.end()}; }
+std::vector<uint32_t> to_vector(const RepeatedNumbers& numbers) { return {numbers.begin(), numbers.end()}; }
 
 void write_pairs(int field, const RareList<PortPair>& pairs, wire::Writer& out) {
   std::vector<uint32_t> numbers;
@@ -34,12 +34,12 @@ double checked_time(double microseconds) {
   return microseconds;
 }
 
-std::vector<uint32_t> checked_positions(const Numbers& numbers, size_t count, std::string_view what) {
+std::vector<uint32_t> checked_positions(const RepeatedNumbers& numbers, size_t count, std::string_view what) {
   for (const uint32_t number : numbers) require(number < count, what);
   return to_vector(numbers);
 }
 
-std::vector<PortPair> read_pairs(const Numbers& numbers, const Op& op) {
+std::vector<PortPair> read_pairs(const RepeatedNumbers& numbers, const Op& op) {
   std::vector<PortPair> pairs;
   for (int at = 0; at + 1 < numbers.size(); at += 2) {
     require(numbers[at] < op.outputs.size() && numbers[at + 1] < op.inputs.size(), "an in-place or alias pair");

@@ -8,8 +8,8 @@
 namespace omc::om {
 namespace {
 
-using Def = pb::OpDef;
-using Descriptor = pb::TensorDescriptor;
+using pb::OpDef;
+using pb::TensorDescriptor;
 
 class OwnOpWriter {
  public:
@@ -24,25 +24,25 @@ class OwnOpWriter {
         out_(out) {}
 
   void write(const std::optional<std::string>& members) {
-    out_.bytes_unless_empty(Def::kNameFieldNumber, op_.name);
-    out_.bytes_unless_empty(Def::kTypeFieldNumber, op_.type);
+    out_.bytes_unless_empty(OpDef::kNameFieldNumber, op_.name);
+    out_.bytes_unless_empty(OpDef::kTypeFieldNumber, op_.type);
     write_edges();
     write_attrs(members);
-    out_.number(Def::kHasOutAttrFieldNumber, 1);
-    out_.number_unless_zero(Def::kIdFieldNumber, op_.id);
-    out_.number_unless_zero(Def::kStreamIdFieldNumber, op_.stream_id);
+    out_.number(OpDef::kHasOutAttrFieldNumber, 1);
+    out_.number_unless_zero(OpDef::kIdFieldNumber, op_.id);
+    out_.number_unless_zero(OpDef::kStreamIdFieldNumber, op_.stream_id);
     write_connected_inputs();
-    out_.packed(Def::kOutputIFieldNumber, op_.outputs, &Output::offset);
-    out_.packed(Def::kWorkspaceFieldNumber, op_.workspaces, &Workspace::offset);
-    out_.packed(Def::kWorkspaceBytesFieldNumber, op_.workspaces, &Workspace::size);
-    out_.packed(Def::kIsInputConstFieldNumber, op_.inputs, &Input::is_const);
+    out_.packed(OpDef::kOutputIFieldNumber, op_.outputs, &Output::offset);
+    out_.packed(OpDef::kWorkspaceFieldNumber, op_.workspaces, &Workspace::offset);
+    out_.packed(OpDef::kWorkspaceBytesFieldNumber, op_.workspaces, &Workspace::size);
+    out_.packed(OpDef::kIsInputConstFieldNumber, op_.inputs, &Input::is_const);
     write_tensors();
     out_.append(derived_.ports(op_));
   }
 
  private:
   void write_edge(OpId source, int64_t port) {
-    out_.nested(Def::kInputFieldNumber, [&] {
+    out_.nested(OpDef::kInputFieldNumber, [&] {
       const fmt::format_int digits(port);
       out_.append(model_.ops[source].name);
       out_.append(":");
@@ -56,7 +56,7 @@ class OwnOpWriter {
       if (at < op_.inputs.size() && op_.inputs[at].source) {
         write_edge(op_.inputs[at].source, op_.inputs[at].port);
       } else {
-        out_.bytes(Def::kInputFieldNumber, "");
+        out_.bytes(OpDef::kInputFieldNumber, "");
       }
     }
     for (const OpId source : op_.control_inputs) write_edge(source, -1);
@@ -70,14 +70,14 @@ class OwnOpWriter {
       if (input.source) connected.push_back(&input);
     }
     if (is_net_output_) {
-      for (const Input* input : connected) out_.bytes(Def::kSrcNameFieldNumber, model_.ops[input->source].name);
-      out_.packed(Def::kSrcIndexFieldNumber, connected, &Input::port);
+      for (const Input* input : connected) out_.bytes(OpDef::kSrcNameFieldNumber, model_.ops[input->source].name);
+      out_.packed(OpDef::kSrcIndexFieldNumber, connected, &Input::port);
     }
-    out_.packed(Def::kInputIFieldNumber, connected, &Input::offset);
+    out_.packed(OpDef::kInputIFieldNumber, connected, &Input::offset);
   }
 
   void write_attrs(const std::optional<std::string>& members) {
-    AttrWriter attrs = AttrWriter::of<Def>(out_);
+    AttrWriter attrs = AttrWriter::of<OpDef>(out_);
     attrs.all(op_.attrs);
     derived_.add(id_, attrs);
     if (op_.tiling && !model_.foreign()) derived_.add_tiling_id(id_, attrs);
@@ -94,7 +94,7 @@ class OwnOpWriter {
     wire::Writer fields;
     write_tensor({.type = desc.type}, {.data_offset = desc.data_offset}, fields);
     pb::AttrDef value;
-    Descriptor& def = *value.mutable_t()->mutable_desc();
+    TensorDescriptor& def = *value.mutable_t()->mutable_desc();
     parse(def, fields.view(), "a tensor");
     def.set_weight_size(static_cast<int64_t>(desc.type.known_bytes().value_or(0)));
     return value;
@@ -110,17 +110,17 @@ class OwnOpWriter {
   void write_tensor(const TensorDesc& desc, const Use& use, wire::Writer& out) {
     const TensorType& type = desc.type;
     const bool has_no_type = use.is_absent && type.dtype == DType::Undefined;
-    out.bytes_unless_empty(Descriptor::kNameFieldNumber, desc.name);
-    out.number_unless_zero(Descriptor::kDtypeFieldNumber, static_cast<int32_t>(type.dtype));
-    out.nested(Descriptor::kShapeFieldNumber, [&] { out.packed(pb::ShapeDef::kDimFieldNumber, type.shape); });
-    out.bytes_unless_empty(Descriptor::kLayoutFieldNumber,
+    out.bytes_unless_empty(TensorDescriptor::kNameFieldNumber, desc.name);
+    out.number_unless_zero(TensorDescriptor::kDtypeFieldNumber, static_cast<int32_t>(type.dtype));
+    out.nested(TensorDescriptor::kShapeFieldNumber, [&] { out.packed(pb::ShapeDef::kDimFieldNumber, type.shape); });
+    out.bytes_unless_empty(TensorDescriptor::kLayoutFieldNumber,
                            has_no_type ? "FORMAT_RESERVED" : std::string_view(type.format));
-    AttrWriter attrs = AttrWriter::of<Descriptor>(out);
+    AttrWriter attrs = AttrWriter::of<TensorDescriptor>(out);
     attrs.all(desc.attrs);
     if (desc.zero_copy) attrs.flag(attr::kZeroCopy, true);
     if (use.parent_output) attrs.number(attr::kParentIndex, *use.parent_output);
-    out.number_unless_zero(Descriptor::kSizeFieldNumber, desc.size);
-    out.number_unless_zero(Descriptor::kDataOffsetFieldNumber, use.data_offset);
+    out.number_unless_zero(TensorDescriptor::kSizeFieldNumber, desc.size);
+    out.number_unless_zero(TensorDescriptor::kDataOffsetFieldNumber, use.data_offset);
     out.append(derived_.origin(type));
   }
 
@@ -130,16 +130,16 @@ class OwnOpWriter {
     };
     for (size_t at = 0; at < op_.inputs.size(); ++at) {
       const Input& input = op_.inputs[at];
-      add(Def::kInputDescFieldNumber, input.desc,
+      add(OpDef::kInputDescFieldNumber, input.desc,
           {input.desc.data_offset, !input.source, op_.parent && is_net_output_ ? std::optional(at) : std::nullopt});
     }
     if (is_data_ && op_.inputs.empty() && !op_.outputs.empty()) {
       const TensorType& type = op_.outputs[0].desc.type;
-      add(Def::kInputDescFieldNumber, {.type = type, .size = type.known_bytes().value_or(0)}, {});
+      add(OpDef::kInputDescFieldNumber, {.type = type, .size = type.known_bytes().value_or(0)}, {});
     }
     // A constant's offset is in its value instead.
     for (const Output& output : op_.outputs) {
-      add(Def::kOutputDescFieldNumber, output.desc, {.data_offset = is_const_ ? 0 : output.desc.data_offset});
+      add(OpDef::kOutputDescFieldNumber, output.desc, {.data_offset = is_const_ ? 0 : output.desc.data_offset});
     }
   }
 

@@ -8,7 +8,7 @@
 namespace omc::om {
 namespace {
 
-constexpr size_t kPieceBytes = 4 << 20;
+constexpr size_t kOpPieceBytes = 4 << 20;
 constexpr std::string_view kInnerOutput = "_inner_netoutput";  // follows the name of a SuperKernel's sub-graph
 
 class GraphWriter {
@@ -38,7 +38,7 @@ class GraphWriter {
  private:
   // Adds the graph's ops from position `next` on until the piece is full, and returns where to go on.
   size_t fill(wire::Writer& piece, uint32_t graph, size_t next) {
-    for (; next < model_.ops.size() && piece.size() < kPieceBytes; ++next) {
+    for (; next < model_.ops.size() && piece.size() < kOpPieceBytes; ++next) {
       const OpId id(next);
       if (model_.ops[id].graph != graph || model_.ops[id].parent) continue;
       piece.nested(pb::GraphDef::kOpFieldNumber, [&] { write_op(id, sub_graph(id), piece); });

@@ -10,15 +10,15 @@
 namespace omc::onnx_import {
 namespace {
 
-using Kind = om::Gears::Kind;
+using GearKind = om::Gears::Kind;
 
 bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
 }
 
 // "1,2,4" for batch sizes, and "416,416;832,832" otherwise. As in atc, one more separator may stand at the end.
-std::vector<std::vector<int64_t>> parse_values(std::string_view text, Kind kind) {
-  const char separator = kind == Kind::Batch ? ',' : ';';
+std::vector<std::vector<int64_t>> parse_values(std::string_view text, GearKind kind) {
+  const char separator = kind == GearKind::Batch ? ',' : ';';
   text = trim(text);
   if (text.ends_with(separator)) text.remove_suffix(1);
   std::vector<std::vector<int64_t>> gears;
@@ -28,7 +28,7 @@ std::vector<std::vector<int64_t>> parse_values(std::string_view text, Kind kind)
       const std::optional<int64_t> value = parse_signed(trim(number));
       if (!value) {
         fail("{}: gear {}: {} is no number; expected a list such as {}{}", flag_of(kind), gears.size() - 1,
-             quote(number), kind == Kind::Batch ? "1,2,4" : "\"416,416;832,832\"",
+             quote(number), kind == GearKind::Batch ? "1,2,4" : "\"416,416;832,832\"",
              is_ascii(number) ? "" : ", in ASCII: a full-width comma or digit is another character");
       }
       values.push_back(*value);
@@ -96,7 +96,7 @@ std::string numbers_for_each_dim(const Body& body, const InterfaceFlags& typed, 
 }
 
 // Every -1 takes a batch size or an image size as it is, so "2*batch" would get the size of "batch".
-void refuse_open_formulas(const Body& body, std::string_view dims, Kind kind) {
+void refuse_open_formulas(const Body& body, std::string_view dims, GearKind kind) {
   const NamedDims named(body, dims, true);
   for (const ValueInfo& input : body.inputs) {
     for (const Dim& dim : input.dims.value_or(std::vector<Dim>())) {
@@ -109,14 +109,16 @@ void refuse_open_formulas(const Body& body, std::string_view dims, Kind kind) {
 
 }  // namespace
 
-std::string_view flag_of(Kind kind) {
-  return kind == Kind::Batch ? "--dynamic_batch_size" : kind == Kind::Dims ? "--dynamic_dims" : "--dynamic_image_size";
+std::string_view flag_of(GearKind kind) {
+  return kind == GearKind::Batch  ? "--dynamic_batch_size"
+         : kind == GearKind::Dims ? "--dynamic_dims"
+                                  : "--dynamic_image_size";
 }
 
 std::optional<om::Gears> gears_in_flags(const InterfaceFlags& flags) {
-  const std::pair<Kind, const std::string&> given[] = {{Kind::Batch, flags.dynamic_batch_size},
-                                                       {Kind::ImageSize, flags.dynamic_image_size},
-                                                       {Kind::Dims, flags.dynamic_dims}};
+  const std::pair<GearKind, const std::string&> given[] = {{GearKind::Batch, flags.dynamic_batch_size},
+                                                           {GearKind::ImageSize, flags.dynamic_image_size},
+                                                           {GearKind::Dims, flags.dynamic_dims}};
   std::optional<om::Gears> gears;
   for (const auto& [kind, text] : given) {
     if (text.empty()) continue;
@@ -133,7 +135,7 @@ InterfaceFlags with_dims_spelled_out(const Body& body, const InterfaceFlags& typ
   flags.dims = without_open_dims(body, typed.dims);
   const std::optional<om::Gears> gears = gears_in_flags(typed);
   if (!gears || count_open(typed.dims) == 0 || count_open(flags.input_shape) == 0) return flags;
-  if (gears->kind == Kind::Dims) {
+  if (gears->kind == GearKind::Dims) {
     flags.dynamic_dims = numbers_for_each_dim(body, typed, *gears, flags.input_shape);
   } else {
     refuse_open_formulas(body, typed.dims, gears->kind);

@@ -23,7 +23,7 @@ size_t source_count(const Call& call) { return call.op == "Concat" ? call.inputs
 // CastLike reads only the dtype of its second input.
 size_t read_count(const Call& call) { return call.op == "CastLike" ? 1 : call.inputs.size(); }
 
-Folded cast(const Call& call, const Types& outputs) {
+Folded cast_large(const Call& call, const Types& outputs) {
   const std::optional<Blob> data = converted(*call.input(0).data, call.dtype(0), outputs[0].dtype);
   return data ? Folded{*data} : Folded{};
 }
@@ -31,7 +31,7 @@ Folded cast(const Call& call, const Types& outputs) {
 // Null unless the node only rearranges or casts constants.
 Fold fold_for(const Call& call) {
   static const OpTable<bool> moves{{"Concat Gather Slice Split Transpose", true}};
-  const Fold fold = call.op == "Cast" || call.op == "CastLike" ? cast
+  const Fold fold = call.op == "Cast" || call.op == "CastLike" ? cast_large
                     : moves[call.op]                           ? find_moving_fold(call.op)
                                                                : nullptr;
   for (size_t i = 0; fold != nullptr && i < read_count(call); ++i) {

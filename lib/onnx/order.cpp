@@ -13,7 +13,7 @@ namespace omc::onnx_import {
 namespace {
 
 using Producers = std::unordered_map<std::string_view, size_t>;  // for each tensor, the position of its node
-using Names = std::vector<std::string_view>;
+using NameList = std::vector<std::string_view>;
 
 template <typename Visit>
 void for_each_body(const std::vector<Attribute>& attrs, const Visit& visit) {
@@ -23,10 +23,10 @@ void for_each_body(const std::vector<Attribute>& attrs, const Visit& visit) {
 }
 
 // Its inputs, and what its branches take from the graphs around them.
-void add_names_read(const Node& node, Names& names) {
+void add_names_read(const Node& node, NameList& names) {
   names.insert(names.end(), node.inputs.begin(), node.inputs.end());
   for_each_body(node.attrs, [&](const Body& body) {
-    Names read;
+    NameList read;
     std::unordered_set<std::string_view> own;
     for (const ValueInfo& input : body.inputs) own.insert(input.name);
     for (const StoredTensor& tensor : body.initializers) own.insert(tensor.name);
@@ -60,7 +60,7 @@ Producers producers_of(const Body& body) {
 class Walk {
  public:
   explicit Walk(const Body& body) : body_(body), producers_(producers_of(body)), sources_(body.nodes.size()) {
-    Names names;
+    NameList names;
     for (size_t i = 0; i < body.nodes.size(); ++i) {
       names.clear();
       add_names_read(body.nodes[i], names);
@@ -68,7 +68,7 @@ class Walk {
     }
   }
 
-  std::vector<uint32_t> nodes_giving(const Names& names) const {
+  std::vector<uint32_t> nodes_giving(const NameList& names) const {
     std::vector<uint32_t> nodes;
     for (const std::string_view name : names) {
       const auto found = producers_.find(name);
@@ -169,7 +169,7 @@ class InlinedSize {
 
 std::vector<const Node*> needed_nodes(const Body& body, const std::vector<ValueInfo>& outputs) {
   const Walk walk(body);
-  Names names;
+  NameList names;
   for (const ValueInfo& output : outputs) names.push_back(output.name);
   std::vector<uint32_t> needed = walk.from(walk.nodes_giving(names));
   std::sort(needed.begin(), needed.end());

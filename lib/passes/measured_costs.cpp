@@ -17,19 +17,19 @@ namespace {
 
 // A call, with the cost that it would have without a profile. That decides its part of a time that was measured for
 // several calls together.
-struct Call {
+struct CostedCall {
   graph::KernelCall* call;
   timing::Estimate so_far;
 };
 
-std::vector<double*> costs_in(std::vector<Call>& calls) {
+std::vector<double*> costs_in(std::vector<CostedCall>& calls) {
   std::vector<double*> costs(calls.size());
-  std::ranges::transform(calls, costs.begin(), [](Call& one) { return &one.so_far.cost_us; });
+  std::ranges::transform(calls, costs.begin(), [](CostedCall& one) { return &one.so_far.cost_us; });
   return costs;
 }
 
-// Call it once the profile has changed those costs.
-void keep_costs(const std::vector<Call>& calls) {
+// CostedCall it once the profile has changed those costs.
+void keep_costs(const std::vector<CostedCall>& calls) {
   for (const auto& [call, measured] : calls) {
     call->cost_us = measured.cost_us;
     call->cost_estimated = false;
@@ -71,16 +71,16 @@ class GraphApplier {
   }
 
  private:
-  Call with_cost_so_far(graph::KernelCall& call, const timing::Work& work) const {
+  CostedCall with_cost_so_far(graph::KernelCall& call, const timing::Work& work) const {
     graph::KernelCall completed = call;
     graph::fill_cores(completed, graph_);
     if (!completed.cost_us) graph::set_estimate(completed, work, soc_);
     return {&call, {*completed.cost_us, completed.memory_traffic}};
   }
 
-  std::vector<Call> calls_of(graph::Node& node) const {
+  std::vector<CostedCall> calls_of(graph::Node& node) const {
     if (node.launches.empty()) return {with_cost_so_far(node.call, counter_.of_node(node))};
-    std::vector<Call> calls;
+    std::vector<CostedCall> calls;
     for (const timing::Work& work : counter_.of_launches(node)) {
       calls.push_back(with_cost_so_far(node.launches[calls.size()].call, work));
     }
@@ -88,7 +88,7 @@ class GraphApplier {
   }
 
   void set_node(graph::Node& node, std::string_view name, bool estimated) {
-    std::vector<Call> calls = calls_of(node);
+    std::vector<CostedCall> calls = calls_of(node);
     std::vector<std::string_view> launches;
     launches.reserve(node.launches.size());
     for (const graph::DeclaredLaunch& launch : node.launches) launches.push_back(launch.name);
@@ -109,7 +109,7 @@ class GraphApplier {
 
   // On a device a SuperKernel is one launch, so its profile has rows for the whole and none for the members.
   bool set_fused(std::string_view name, std::string_view whole_scope, std::span<graph::Node* const> members) {
-    std::vector<Call> calls;
+    std::vector<CostedCall> calls;
     for (graph::Node* member : members) calls.push_back(calls_of(*member).front());
     if (!applier_.set_super_kernel(name, whole_scope, costs_in(calls))) return false;
     keep_costs(calls);

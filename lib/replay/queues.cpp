@@ -10,9 +10,9 @@ namespace {
 using analysis::Role;
 using om::TaskType;
 
-class Loader {
+class QueueLoader {
  public:
-  Loader(const om::Model& model, const analysis::Dataflow& flow) : model_(model), flow_(flow) {}
+  QueueLoader(const om::Model& model, const analysis::Dataflow& flow) : model_(model), flow_(flow) {}
 
   Queues run() && {
     std::map<om::StreamId, std::vector<TaskId>> streams;
@@ -91,6 +91,6 @@ class Loader {
 
 }  // namespace
 
-Queues load_queues(const om::Model& model, const analysis::Dataflow& flow) { return Loader(model, flow).run(); }
+Queues load_queues(const om::Model& model, const analysis::Dataflow& flow) { return QueueLoader(model, flow).run(); }
 
 }  // namespace omc::replay

@@ -48,11 +48,11 @@ uint64_t elements_in(uint64_t bytes, const TensorType* type) {
 }
 
 // For each address, how many buffers start there so far.
-using Versions = std::unordered_map<uint64_t, uint32_t>;
+using VersionCounts = std::unordered_map<uint64_t, uint32_t>;
 
 class DepsWriter {
  public:
-  DepsWriter(const NumberedGraph& launch, JsonFile& json, Versions& versions)
+  DepsWriter(const NumberedGraph& launch, JsonFile& json, VersionCounts& versions)
       : launch_(launch), json_(json), own_(model_.ops.size()) {
     tensors_.reserve(flow_.buffers.size());
     for (const BufferId id : flow_.buffers.ids()) {
@@ -206,7 +206,7 @@ Blob write_deps(std::span<const NumberedGraph> launches, OutputFile& file) {
   JsonFile json(file);
   const auto section = [&](std::string_view key, void (DepsWriter::*write)()) {
     json.key(key).begin_array();
-    Versions versions;
+    VersionCounts versions;
     for (const NumberedGraph& launch : launches) std::invoke(write, DepsWriter(launch, json, versions));
     json.end();
   };

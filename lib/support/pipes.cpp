@@ -20,7 +20,7 @@ namespace {
 
 // The writer of a named pipe may start a moment after omc. If none comes, omc must not wait for ever.
 constexpr int kWriterMilliseconds = 3000;
-constexpr size_t kChunkBytes = 1 << 20;
+constexpr size_t kPipeChunkBytes = 1 << 20;
 
 struct Copy {
   std::mutex lock;
@@ -48,7 +48,7 @@ int drained(int pipe, const Path& path) {
   poll(&readable, 1, kWriterMilliseconds);
   fcntl(pipe, F_SETFL, O_RDONLY);  // from now on a read waits, for as long as there is a writer
   const int copy = checked(memfd_create("omc-pipe", MFD_CLOEXEC), path);
-  std::string chunk(kChunkBytes, '\0');
+  std::string chunk(kPipeChunkBytes, '\0');
   uint64_t size = 0;
   while (const ssize_t got = checked(read(pipe, chunk.data(), chunk.size()), path)) {
     if ((size += static_cast<uint64_t>(got)) > limits::kTextFileBytes) {

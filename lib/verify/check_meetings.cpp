@@ -142,7 +142,7 @@ Finding cycle_finding(Ranks ranks, const std::vector<Meeting>& meetings, const s
   return finding;
 }
 
-using Pool = int16_t timing::Cores::*;
+using CoreField = int16_t timing::Cores::*;
 
 // Collectives that hold cores of one pool while they wait, and the most that could be asked of the pool meanwhile: by
 // one collective of each group, and by a kernel that cannot go on with a part of its cores.
@@ -151,7 +151,7 @@ struct PoolUse {
   int wanted = 0;
 };
 
-PoolUse use_of(const Analysis& analysis, const std::map<Channel, std::vector<ActorId>>& channels, Pool pool) {
+PoolUse use_of(const Analysis& analysis, const std::map<Channel, std::vector<ActorId>>& channels, CoreField pool) {
   const Soc& soc = soc_of(analysis.model);
   const timing::Machine machine(soc);
   const auto held_by = [&](TaskId task) -> int {
@@ -195,7 +195,7 @@ void check_held_cores(const Analysis& analysis, size_t rank, Findings& findings)
   const std::map<Channel, std::vector<ActorId>> channels = find_collectives(analysis.model, analysis.flow);
   if (channels.size() < 2) return;
   const timing::Cores pools = timing::Machine(soc_of(analysis.model)).pools;
-  for (const Pool pool : {&timing::Cores::cube, &timing::Cores::vector, &timing::Cores::cpu}) {
+  for (const CoreField pool : {&timing::Cores::cube, &timing::Cores::vector, &timing::Cores::cpu}) {
     const PoolUse use = use_of(analysis, channels, pool);
     const auto unordered = std::adjacent_find(use.holders.begin(), use.holders.end(),
                                               [&](ActorId a, ActorId b) { return !precedes(analysis, a, b); });
