@@ -8,15 +8,24 @@ project('omc', 'cpp',
 # instruction set reach the output.
 add_project_arguments('-Wno-missing-field-initializers', '-ffp-contract=off', language: 'cpp')
 
-if get_option('b_sanitize') != 'none'
-  add_project_arguments('-fno-sanitize-recover=all', '-g1', '-D_GLIBCXX_ASSERTIONS', language: 'cpp')
+sanitized = get_option('b_sanitize') != 'none'
+if sanitized
+  # At a fixed address, the executable is spared half a million relocations each time that a test starts it.
+  add_project_arguments('-fno-sanitize-recover=all', '-g1', '-D_GLIBCXX_ASSERTIONS', '-fno-pie', language: 'cpp')
 endif
 
+# The sources of a folder are compiled together, as one file that includes them all. They share most of their headers
+# and templates, so this halves the build. Meson's own `unity` option writes absolute paths, with which ccache cannot
+# serve another clone. A plain build with -Doptimization=0 compiles each source alone, which is quicker after an edit.
+by_folder = sanitized or get_option('optimization') != '0'
+unity = files('lib/unity.cpp.in')
+
 cpp = meson.get_compiler('cpp')
+fs = import('fs')
 
 # One build serves the sanitized tests and the fuzzer, which needs to see what code an input reaches. The list's path is
 # relative to a build folder at the top, so that ccache serves every clone.
-can_fuzz = get_option('b_sanitize') != 'none' and cpp.get_id() == 'clang'
+can_fuzz = sanitized and cpp.get_id() == 'clang'
 if can_fuzz
   add_project_arguments('-fsanitize-coverage=inline-8bit-counters,pc-table',
     '-fsanitize-coverage-ignorelist=../tests/fuzz/uncovered.txt', '-fsanitize-ignorelist=../tests/fuzz/uncovered.txt',
@@ -45,14 +54,17 @@ subdir('app')
 
 # A fifth off the time of a large compile. The sanitizers bring an allocator of their own.
 allocator = []
-if get_option('b_sanitize') == 'none'
-  allocator = declare_dependency(sources: ['app/allocator.cpp', 'app/out_of_memory.cpp'], dependencies: cpp.find_library('mimalloc'))
+if not sanitized
+  allocator = declare_dependency(
+    sources: ['app/allocator.cpp', 'app/out_of_memory.cpp'],
+    dependencies: cpp.find_library('mimalloc'))
 endif
 
 omc = executable('omc', app_sources,
-  cpp_pch: 'lib/pch/standard.h',
+  cpp_pch: by_folder ? [] : 'lib/pch/standard.h',
   cpp_args: '-DOMC_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [allocator, omc_lib, dependency('CLI11')],
+  override_options: sanitized ? ['optimization=1'] : [],  # the tests parse thousands of command lines
   install: true)
 
 python = [import('python').find_installation(), '-B']

@@ -15,3 +15,11 @@ app_sources = files(
   'verify.cpp',
   'view.cpp',
 )
+
+if by_folder
+  text = ''
+  foreach source : app_sources
+    text += '#include "app/@0@"\n'.format(fs.name(source))
+  endforeach
+  app_sources = configure_file(input: unity, output: 'app_unity.cpp', configuration: {'INCLUDES': text})
+endif

@@ -1,6 +1,13 @@
+# These folders take minutes to run unless they are optimised, so even a build for debugging does that.
+hot_folders = ['timing', 'schedule', 'memory']
+if sanitized
+  # The tests spend most of their time in these. Optimising the others would take longer than it saves.
+  hot_folders += ['support', 'target', 'args', 'tensor', 'om', 'analysis', 'verify']
+endif
+hot_sources = []
+other_sources = schema_sources
+
 # One folder per job. Each may include only those before it; tests/e2e/test_sources.py checks that.
-lib_sources = []
-search_sources = []
 foreach folder : [
   'support', 'target', 'timing', 'args', 'superkernel', 'tensor',
   'om', 'program', 'graph', 'plugin', 'analysis', 'verify', 'explain',
@@ -8,15 +15,33 @@ foreach folder : [
   'lower', 'plan_cache', 'passes', 'schedule', 'memory', 'emit',
   'report', 'view', 'replay', 'driver', 'refit',
 ]
+  lib_sources = []
   subdir(folder)
+  if by_folder
+    text = ''
+    foreach source : lib_sources
+      text += '#include "@0@"\n'.format(folder / fs.name(source))
+    endforeach
+    lib_sources = configure_file(input: unity, output: folder + '_unity.cpp', configuration: {'INCLUDES': text})
+  endif
+  if folder in hot_folders
+    hot_sources += lib_sources
+  else
+    other_sources += lib_sources
+  endif
 endforeach
 
 lib_include = include_directories('.')
-settings = {'cpp_pch': 'pch/standard.h', 'include_directories': lib_include, 'dependencies': libraries}
-# The searches take minutes unless they are optimised, so even a build for debugging or for the sanitizers does that.
-searches = static_library('omc_searches', search_sources, kwargs: settings,
+settings = {
+  'cpp_pch': by_folder ? [] : 'pch/standard.h',
+  'include_directories': lib_include,
+  'dependencies': libraries,
+  'pic': not by_folder,
+}
+hot = static_library('omc_hot', hot_sources, schema_headers, kwargs: settings,
   override_options: get_option('optimization') == '0' ? ['optimization=1'] : [])
 omc_lib = declare_dependency(
-  link_with: [static_library('omc', lib_sources, kwargs: settings), searches],
+  link_with: [static_library('omc', other_sources, kwargs: settings), hot],
   include_directories: lib_include,
+  link_args: sanitized ? '-no-pie' : [],
   dependencies: libraries)

@@ -1,4 +1,4 @@
-test_sources = files(
+test_sources = [
   'analysis/chains_test.cpp',
   'analysis/compiled.cpp',
   'analysis/ordering_test.cpp',
@@ -29,12 +29,20 @@ test_sources = files(
   'verify/branching.cpp',
   'verify/paths_test.cpp',
   'verify/verify_test.cpp',
-)
+]
+
+if by_folder
+  text = ''
+  foreach source : test_sources
+    text += '#include "@0@"\n'.format(source)
+  endforeach
+  test_sources = configure_file(input: unity, output: 'tests_unity.cpp', configuration: {'INCLUDES': text})
+endif
 
 # Optimising test code costs more build time than it saves in running.
 catch_main = static_library('catch_main', 'main.cpp', override_options: ['optimization=0'], build_by_default: false)
 unit_tests = executable('unit_tests', test_sources,
-  cpp_pch: 'pch/catch.h',
+  cpp_pch: by_folder ? [] : 'pch/catch.h',
   link_with: catch_main,
   dependencies: [omc_lib, dependency('catch2')],
   link_depends: plugin_libraries,

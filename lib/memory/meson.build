@@ -1,4 +1,4 @@
-search_sources += files(
+lib_sources += files(
   'blocks.cpp',
   'bounded_order.cpp',
   'early_release.cpp',

@@ -1,4 +1,3 @@
-lib_sources += schema_sources
 lib_sources += files(
   'aipp.cpp',
   'args_table.cpp',

@@ -1,4 +1,4 @@
-search_sources += files(
+lib_sources += files(
   'anneal.cpp',
   'assign.cpp',
   'event_ids.cpp',

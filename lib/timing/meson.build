@@ -1,4 +1,4 @@
-search_sources += files(
+lib_sources += files(
   'machine.cpp',
   'roofline.cpp',
   'simulate.cpp',

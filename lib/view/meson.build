@@ -1,5 +1,4 @@
 # The page is one file, so its style and scripts go into it here. fs.read() makes editing them rebuild.
-fs = import('fs')
 page_script = ''
 foreach name : [
   'text', 'model', 'interval', 'state', 'surface', 'axis', 'arrows', 'lanes', 'memory', 'live', 'widgets', 'summary',
