@@ -51,13 +51,13 @@ TEST_CASE("a task plan's tasks, streams and edges are checked") {
 TEST_CASE("launches survive a task plan") {
   const std::vector<std::string> keys{"spare", "side"};
   const std::vector<graph::DeclaredLaunch> launches{
-      {.call = {.kernel = "a", .block_dim = 2, .args = "{ws0*}{#7}"}, .attached_stream = "side"},
-      {.call = {.kernel = "b", .block_dim = 3, .args = "{o_instance0*}"}, .after = {0}}};
+      {.call = {.kernel = "a", .block_dim = 2, .args = std::string("{ws0*}{#7}")}, .attached_stream = "side"},
+      {.call = {.kernel = "b", .block_dim = 3, .args = std::string("{o_instance0*}")}, .after = {0}}};
   const TaskPlan plan = parse_task_plan(serialise(task_plan_of(launches, keys)));
   CHECK(plan.streams == std::vector<uint32_t>{2, 0});
   CHECK(plan.attached_streams == std::vector<uint32_t>{1, 2});
   const std::vector<graph::DeclaredLaunch> restored = launches_of(plan, keys);
-  CHECK(restored.at(0).call.args == "{ws0*}{#7}");
+  CHECK(restored.at(0).call.args.value_or("") == "{ws0*}{#7}");
   CHECK(task_plan_of(restored, keys) == plan);
   CHECK_THAT(test::error_of([&] { launches_of(plan, {"spare"}); }), Contains("has no key"));
 }

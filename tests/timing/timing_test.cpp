@@ -6,6 +6,10 @@
 namespace omc::timing {
 namespace {
 
+Step step(uint32_t stream, Time duration, Cores cores = {}, uint32_t awaits = kNoStep) {
+  return {.stream = stream, .awaits = awaits, .duration = duration, .cores = cores};
+}
+
 TEST_CASE("a kernel's demand is capped by its pool") {
   const Machine split(soc_named("Ascend910B1"));
   CHECK(split.demand(Core::Aic, 100) == Cores{.cube = 24});
@@ -17,7 +21,7 @@ TEST_CASE("a kernel's demand is capped by its pool") {
 }
 
 TEST_CASE("a small kernel overtakes one that does not fit") {
-  const std::vector<Step> steps{{0, 10, {.cube = 3}}, {1, 5, {.cube = 2}}, {2, 4, {.cube = 1}}};
+  const std::vector<Step> steps{step(0, 10, {.cube = 3}), step(1, 5, {.cube = 2}), step(2, 4, {.cube = 1})};
   const Timeline timeline = simulate(steps, {.cube = 4});
   CHECK(timeline.spans[2].start == 0);
   CHECK(timeline.spans[1].start == 10);
@@ -26,8 +30,8 @@ TEST_CASE("a small kernel overtakes one that does not fit") {
 }
 
 TEST_CASE("a wait starts when its record has ended, and a deadlock leaves steps unrun") {
-  const std::vector<Step> steps{{0, 10, {.cube = 1}}, {0, 1},        {1, 1, {}, 1},
-                                {1, 7, {.cube = 1}},  {2, 1, {}, 5}, {2, 1}};
+  const std::vector<Step> steps{step(0, 10, {.cube = 1}), step(0, 1),        step(1, 1, {}, 1),
+                                step(1, 7, {.cube = 1}),  step(2, 1, {}, 5), step(2, 1)};
   const Timeline timeline = simulate(steps, {.cube = 4});
   CHECK(timeline.spans[3].start == 12);
   CHECK(timeline.end == 19);
@@ -39,8 +43,8 @@ TEST_CASE("a kernel waits for bandwidth as it does for cores") {
   const Cores cube = machine.with_bandwidth({.cube = 1}, 1'421'000, 1.25);
   CHECK(cube.bandwidth == 80);
   CHECK(machine.with_bandwidth({}, 1'421'000, 0).bandwidth == kWholeBandwidth);
-  const std::vector<Step> steps{
-      {0, 10, cube}, {1, 5, {.vector = 1, .bandwidth = 30}}, {2, 4, {.vector = 1, .bandwidth = 20}}};
+  const std::vector<Step> steps{step(0, 10, cube), step(1, 5, {.vector = 1, .bandwidth = 30}),
+                                step(2, 4, {.vector = 1, .bandwidth = 20})};
   const Timeline timeline = simulate(steps, machine.pools);
   CHECK(timeline.spans[2].start == 0);
   CHECK(timeline.spans[1].start == 10);

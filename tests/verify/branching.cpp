@@ -123,7 +123,8 @@ class Builder {
   Scope enter_subgraph(OpId parent) {
     graph_ = static_cast<uint32_t>(model_.graphs.size());
     const std::string& name = model_.graphs.emplace_back(GraphInfo{fmt::format("graph_{}", graph_)}).name;
-    model_.ops[parent].rest += "\x9A\x02" + std::string(1, static_cast<char>(name.size())) + name;  // subgraph_name
+    RareText& rest = model_.ops[parent].rest;
+    rest = rest.get() + "\x9A\x02" + std::string(1, static_cast<char>(name.size())) + name;  // subgraph_name
     Scope scope;
     for (int64_t port = 0; std::cmp_less(port, model_.ops[parent].inputs.size()); ++port) {
       const Input given = model_.ops[parent].inputs[port];
@@ -240,7 +241,7 @@ void Branching::move(om::OpId op, uint64_t offset) {
       const om::Op& data = whole.ops[source];
       const auto parent = std::find_if(whole.ops.begin(), whole.ops.end(), [&](const om::Op& other) {
         const std::string& name = whole.graphs[data.graph].name;
-        return other.rest.find(static_cast<char>(name.size()) + name) != std::string::npos;
+        return other.rest.get().find(static_cast<char>(name.size()) + name) != std::string::npos;
       });
       source = parent->inputs[*find_attr<int64_t>(data.attrs, om::attr::kParentIndex)].source;
     }
