@@ -1,10 +1,12 @@
 #include "support/heap.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <atomic>
 #include <memory>
+#include <system_error>
 #include <thread>
 
 namespace omc {
@@ -25,6 +27,8 @@ std::atomic<size_t> heap_asked_for = 0;
 }  // namespace
 
 std::span<char> reserve_heap() {
+  // Under a limit on addresses, the range could take what threads and plugins need.
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY) return {};
   void* start = mmap(nullptr, kRangeBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (start == MAP_FAILED) return {};
   madvise(start, kRangeBytes, MADV_HUGEPAGE);
@@ -33,12 +37,14 @@ std::span<char> reserve_heap() {
   return heap = {static_cast<char*>(start), size};
 }
 
-void expect_heap_use(size_t bytes) {
+void expect_heap_use(size_t bytes) try {
   bytes = std::min(bytes, heap.size());
   if (bytes < heap_asked_for + kLeastWorthAThread) return;
   std::thread([bytes] {
     while (heap_asked_for < bytes) madvise(heap.data() + heap_asked_for.fetch_add(kLargePage), kLargePage, kPopulate);
   }).detach();
+} catch (const std::system_error&) {
+  // There is no thread to spare, so each page comes with its first write.
 }
 
 }  // namespace omc

@@ -8,7 +8,7 @@
 namespace omc {
 
 // Reserves one range of addresses with large pages, for an allocator that fills it from the bottom and reuses what is
-// freed there. Addresses that are never used cost nothing. Empty if the system refuses.
+// freed there. Addresses that are never used cost nothing. Empty if the system refuses, or under `ulimit -v`.
 std::span<char> reserve_heap();
 
 // Says that the process will soon hold at least so many bytes. Another core then asks the system for that part of the

@@ -79,6 +79,13 @@ class NothingLost(OmcTest):
             self.assertEqual(done.stderr.count("out of memory"), done.returncode == 2)
         self.assertLessEqual({0, 2}, statuses)
 
+    @unittest.skipIf(b"__asan_init" in OMC.read_bytes(), "AddressSanitizer cannot start under such a limit")
+    def test_a_limit_just_above_the_heap_leaves_room_for_threads(self):
+        for mebibytes in range(8 << 10, (8 << 10) + 128, 4):
+            def limit():
+                resource.setrlimit(resource.RLIMIT_AS, (mebibytes << 20,) * 2)
+            self.omc("verify", "model.om", preexec_fn=limit)
+
     def test_a_full_standard_output(self):
         with open("/dev/full", "w") as full:
             self.assert_refused(self.start("other.json", stdout=full), "No space left")
