@@ -23,11 +23,6 @@ unity = files('lib/unity.cpp.in')
 cpp = meson.get_compiler('cpp')
 fs = import('fs')
 
-if by_folder and cpp.get_id() == 'gcc'
-  # GCC inlines less in a large unit, and where a function has several callers. That would make omc 5% slower.
-  add_project_arguments('--param=inline-unit-growth=200', '--param=max-inline-insns-single=120', language: 'cpp')
-endif
-
 # One build serves the sanitized tests and the fuzzer, which needs to see what code an input reaches. The list's path is
 # relative to a build folder at the top, so that ccache serves every clone.
 can_fuzz = sanitized and cpp.get_id() == 'clang'

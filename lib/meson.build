@@ -4,6 +4,13 @@ if sanitized
   # The tests spend most of their time in these. Optimising the others would take longer than it saves.
   hot_folders += ['support', 'target', 'args', 'tensor', 'om', 'analysis', 'verify']
 endif
+hot_flags = []
+if by_folder and cpp.get_id() == 'gcc'
+  # GCC inlines less in a large unit, which would make omc 5% slower. More inlining takes longer to build, so only the
+  # folders that a large compile runs through get it.
+  hot_folders += ['support', 'args', 'tensor', 'om', 'graph', 'analysis', 'verify', 'description', 'lower', 'emit']
+  hot_flags = ['--param=inline-unit-growth=200', '--param=max-inline-insns-single=120']
+endif
 hot_sources = []
 other_sources = schema_sources
 
@@ -38,7 +45,7 @@ settings = {
   'dependencies': libraries,
   'pic': not by_folder,
 }
-hot = static_library('omc_hot', hot_sources, schema_headers, kwargs: settings,
+hot = static_library('omc_hot', hot_sources, schema_headers, kwargs: settings, cpp_args: hot_flags,
   override_options: get_option('optimization') == '0' ? ['optimization=1'] : [])
 omc_lib = declare_dependency(
   link_with: [static_library('omc', other_sources, kwargs: settings), hot],
