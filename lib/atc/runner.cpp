@@ -23,11 +23,7 @@ constexpr std::string_view kCacheFormat = "omc atc cache 1";
 constexpr uint64_t kLogBytesShown = 8 << 10;
 
 Options with_program_found(Options options) {
-  try {
-    options.program = find_program(options.program);
-  } catch (const Error& error) {
-    throw error.within("--atc");
-  }
+  options.program = within("--atc", [&] { return find_program(options.program); });
   return options;
 }
 

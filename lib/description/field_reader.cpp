@@ -53,14 +53,10 @@ Path FieldReader::file(json::Value value) {
 void FieldReader::report(json::Value value, const Subject& subject, const Error& error) {
   // Each message costs a pass over the file to find its line, so reading stops. The Error passes every attempt().
   if (problems_.flooded()) {
-    try {
-      problems_.diagnostics().throw_errors();
-    } catch (const Error& earlier) {
-      std::vector<std::string> messages = earlier.messages();
-      messages.push_back(problems_.file() + ": there are more errors; mend these first");
-      throw Error(std::move(messages));
-    }
-    throw error;
+    std::vector<std::string> messages = problems_.diagnostics().take_errors();
+    if (messages.empty()) throw error;
+    messages.push_back(problems_.file() + ": there are more errors; mend these first");
+    throw Error(std::move(messages));
   }
   const std::string& file = problems_.file();
   for (const std::string_view message : error.messages()) {

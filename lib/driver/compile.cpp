@@ -85,12 +85,8 @@ PlanOptions plan_options(const program::Draft& draft, const CompileOptions& opti
 Built lower_and_plan(graph::Graph graph, const CompileOptions& options, Diagnostics& diagnostics) {
   if (options.cann_version) graph.cann_version = options.cann_version;
   const Soc& soc = soc_named(graph.soc_version);
-  program::Draft draft;
-  try {
-    draft = timed("lower", [&] { return lower::lower(graph, soc, diagnostics); });
-  } catch (const Error& error) {
-    throw error.within(options.model.native());
-  }
+  const auto lowered = [&] { return lower::lower(graph, soc, diagnostics); };
+  program::Draft draft = within(options.model.native(), [&] { return timed("lower", lowered); });
   Built built{.files_read = graph.files_read, .parts = graph.parts};
   if (graph.opaque) {
     built.file = {.header = graph.opaque->file.header, .partitions = graph.opaque->file.partitions};

@@ -153,7 +153,7 @@ class Loader {
     diagnostics_.throw_errors();
     const Path path = *described.opaque_file;
     const om::File file = read_model(path);
-    try {
+    return within(printable(path.native()), [&] {
       const std::string& chip = file.models.front().soc_version;
       if (!chip.empty() && &closest_soc(chip) != soc_)
         fail("it is for the {}, not the {}", printable(chip), soc_->name);
@@ -167,9 +167,7 @@ class Loader {
       if (!options_.for_export && !loose.obstacle.empty())
         fail("the description was edited, but the ops cannot leave this file: {}", loose.obstacle);
       return passes::with_opaque_parts(std::move(described), loose.graph, problems_);
-    } catch (const Error& error) {
-      throw error.within(printable(path.native()));
-    }
+    });
   }
 
   Graph from_onnx() {
@@ -186,7 +184,8 @@ class Loader {
   Graph from_compiled() {
     om::File file = read_model(path_);
     const std::string chip = file.models.front().soc_version;
-    try {
+    const char* verb = is_cut() ? "cut" : options_.for_export ? "export" : "re-plan";
+    return within(fmt::format("cannot {} {}", verb, printable(path_.native())), [&] {
       if (chip.empty() && !options_.soc_version.empty()) {
         diagnostics_.warn("the file names no chip, so omc cannot check that its kernels are for the {}", soc_->name);
       } else if (other_chip_asked(chip)) {
@@ -200,10 +199,7 @@ class Loader {
       flags.out_nodes.clear();
       passes::check_interface_flags(graph, flags, problems_);
       return graph;
-    } catch (const Error& error) {
-      const char* verb = is_cut() ? "cut" : options_.for_export ? "export" : "re-plan";
-      throw error.within(fmt::format("cannot {} {}", verb, printable(path_.native())));
-    }
+    });
   }
 
   void warn_of_idle_core_limit() const {

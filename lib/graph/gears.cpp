@@ -88,26 +88,22 @@ void declare_gears(Graph& graph, om::Gears gears) {
     Tensor& input = graph.tensors[inputs[at]];
     input.type.shape = gears.inputs[at].dims;
     open += count_open_dims(input.type.shape);
-    try {
+    within("input " + quote(input.name), [&] {
       if (input.name == om::kGearInput) fail("that is the name of the input which picks the gear; rename it");
       if (gears.kind == Kind::Batch) check_batch_input(input.type);
       if (gears.kind == Kind::ImageSize) check_image_input(input.type);
-    } catch (const Error& error) {
-      throw error.within("input " + quote(input.name));
-    }
+    });
   }
   check_values(gears, open);
   for (size_t gear = 0; gear < gears.values.size(); ++gear) {
     const std::vector<Shape> shapes = om::shapes_in_gear(gears, gear);
     for (size_t at = 0; at < inputs.size(); ++at) {
       Tensor& input = graph.tensors[inputs[at]];
-      try {
+      within(fmt::format("{}: input {}", om::gear_name(gears, gear), quote(input.name)), [&] {
         const TensorType type{input.type.dtype, shapes[at], input.type.format};
         type.bytes();
         take_if_larger(input.type, type);
-      } catch (const Error& error) {
-        throw error.within(fmt::format("{}: input {}", om::gear_name(gears, gear), quote(input.name)));
-      }
+      });
     }
   }
   const TensorType numbers{DType::Int32, {std::ssize(gears.values[0])}};

@@ -27,6 +27,15 @@ class Problems {
   void mark_incomplete(NodeId id);
   bool is_incomplete(NodeId id) const { return id.index() < incomplete_.size() && incomplete_[id]; }
 
+  // Runs `action` unless the node is incomplete. Its Error is reported in the node, which is incomplete from then on.
+  template <typename Action>
+  void attempt(NodeId id, const Node& node, const Action& action) try {
+    if (!is_incomplete(id)) action();
+  } catch (const Error& error) {
+    for (const std::string& message : error.messages()) in_node(id, node, message);
+    mark_incomplete(id);
+  }
+
   // More have been found than anyone will read.
   bool flooded() const;
   size_t count() const { return count_; }

@@ -88,11 +88,8 @@ superkernel::SourceScan MemberPlanner::scan_of(const Fusion& fusion, const graph
   if (kernel == graph_.kernels.end() || !kernel->second.source) return {};
   const auto [entry, is_new] = sources_.try_emplace(*kernel->second.source);
   Source& source = entry->second;
-  try {
-    if (is_new) source.scan = superkernel::scan_file(entry->first);
-  } catch (const Error& error) {
-    diagnostics_.add(error.within(member_label(fusion, member)));
-  }
+  if (is_new)
+    diagnostics_.attempt(member_label(fusion, member), [&] { source.scan = superkernel::scan_file(entry->first); });
   if (fusion.options.early_start == superkernel::EarlyStart::On && !std::exchange(source.warned, true)) {
     superkernel::warn_of_missed_calls(source.scan, member_label(fusion, member), diagnostics_);
   }

@@ -143,13 +143,11 @@ void SuperKernelWriter::add(FusionId id) {
   for (size_t at = 0; at < members.size(); ++at) {
     describe_member(context_, fusion.members[at], members[at], std::move(plan.infos[at]));
   }
-  try {
+  context_.diagnostics.attempt("scope " + quote(fusion.scope), [&] {
     // After an error the fingerprint may be that of half a SuperKernel, and would mislead.
     if (!context_.diagnostics.has_errors())
       context_.ops[op].kernel = om::share(link_checked(context_, name, fingerprints, launch.info.core));
-  } catch (const Error& error) {
-    context_.diagnostics.add(error.within("scope " + quote(fusion.scope)));
-  }
+  });
   std::vector<om::SuperKernelInfo>& notes = context_.draft.model.super_kernels;
   context_.ops[op].super_kernel = notes.size();
   notes.push_back({fusion.scope, fingerprints.current, fusion.options.canonical,

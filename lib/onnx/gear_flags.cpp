@@ -74,7 +74,7 @@ std::string numbers_for_each_dim(const Body& body, const InterfaceFlags& typed, 
   const std::vector<std::string_view> open_sizes = sizes_in(input_shape);
   std::vector<std::string> rows;
   for (const std::span<const int64_t> numbers : gears.values) {
-    try {
+    within("--dynamic_dims: " + om::gear_name(gears, rows.size()), [&] {
       if (numbers.size() != wanted) {
         fail("it has {}; expected {}, one for each -1 in {}--dims", count_of(numbers.size(), "number"), wanted,
              in_shapes > 0 ? "--input_shape and then in " : "");
@@ -88,9 +88,7 @@ std::string numbers_for_each_dim(const Body& body, const InterfaceFlags& typed, 
         if (is_open(open_sizes[at])) row.emplace_back(sizes[at]);
       }
       rows.push_back(join(row, ","));
-    } catch (const Error& error) {
-      throw error.within("--dynamic_dims: " + om::gear_name(gears, rows.size()));
-    }
+    });
   }
   return join(rows, ";");
 }

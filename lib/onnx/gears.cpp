@@ -107,26 +107,20 @@ Graph import_gears(const Body& body, const InterfaceFlags& typed, const Import& 
   Graph whole;
   for (const graph::Tensor& input : open.inputs) whole.inputs.push_back(whole.tensors.add(input));
   for (const size_t at : open.order) gears.inputs.push_back({open.inputs[at].name, open.inputs[at].type.shape});
-  try {
-    graph::declare_gears(whole, std::move(gears));
-  } catch (const Error& error) {
-    throw error.within(flag);
-  }
+  within(flag, [&] { graph::declare_gears(whole, std::move(gears)); });
   std::deque<Builder> parts;
   const size_t count = whole.gears->values.size();
   std::set<std::string> warnings;  // each is given for the first gear that has it
   for (size_t gear = 0; gear < count; ++gear) {
     const std::string name = om::gear_name(*whole.gears, gear);
     Diagnostics found;
-    try {
+    within(name, [&] {
       graph::Problems in_gear("", found);
       const Builder& part = parts.emplace_back(import(flags_for_gear(flags, *whole.gears, gear, open.given), in_gear));
       found.throw_errors();
       if (part.node_count() * count > limits::kNodes)
         fail("{} gears of {} nodes are beyond the limit of {} nodes", count, part.node_count(), limits::kNodes);
-    } catch (const Error& error) {
-      throw error.within(name);
-    }
+    });
     for (const std::string& warning : found.warnings()) {
       if (warnings.insert(warning).second) problems.diagnostics().warn("{}: {}{}", problems.file(), name, warning);
     }

@@ -120,12 +120,7 @@ std::vector<std::string> faults_of(const graph::Graph& graph, NodeId id, std::st
   Diagnostics found;
   graph::Problems problems(place, found);
   graph::check_node(graph, id, problems);
-  try {
-    found.throw_errors();
-    return {};
-  } catch (const Error& error) {
-    return error.messages();
-  }
+  return found.take_errors();
 }
 
 }  // namespace

@@ -57,17 +57,6 @@ void take_declaration(const plugin::Declaration& declared, Node& node) {
   }
 }
 
-template <typename Action>
-void attempt(const graph::Graph& graph, NodeId id, graph::Problems& problems, const Action& action) {
-  if (problems.is_incomplete(id) || !all_typed(graph, graph.nodes[id].inputs)) return;
-  try {
-    action();
-  } catch (const Error& error) {
-    for (const std::string& message : error.messages()) problems.in_node(id, graph.nodes[id], message);
-    problems.mark_incomplete(id);
-  }
-}
-
 // For a node whose shapes no plugin infers. If its outputs have no types, the check of the graph would refuse it too,
 // but could not say that a plugin comes close.
 void refuse_near_miss(const graph::Graph& graph, const Node& node, const plan_cache::Provider& provider,
@@ -89,14 +78,13 @@ plugin::Plugins load_plugins(const std::vector<Path>& paths, Diagnostics& diagno
     return plugin::Plugins(paths);
   } catch (const Error& error) {
     diagnostics.add(error);
-    diagnostics.throw_errors();
-    throw;
+    throw Error(diagnostics.take_errors());
   }
 }
 
 // Lowering would find the same faults, but it does not know where launches came from.
 void check_declaration(const Node& node, const plugin::Declaration& declaration, const Path& plugin, const Soc& soc) {
-  try {
+  within(fmt::format("plugin {}: DeclareLaunchArgs gave launches that cannot run", quote(plugin.native())), [&] {
     lower::check_plugin_launches({.inputs = node.inputs,
                                   .outputs = node.outputs,
                                   .alias = declaration.alias,
@@ -105,10 +93,7 @@ void check_declaration(const Node& node, const plugin::Declaration& declaration,
                                   .launches_from_plugin = true,
                                   .attached_streams = declaration.attached_streams},
                                  soc);
-  } catch (const Error& error) {
-    throw error.within(
-        fmt::format("plugin {}: DeclareLaunchArgs gave launches that cannot run", quote(plugin.native())));
-  }
+  });
 }
 
 }  // namespace
@@ -178,7 +163,8 @@ void CustomOps::infer_types(graph::Graph& graph, const std::vector<NodeId>& orde
   const std::vector<std::string_view> inferring = inferring_ops();
   for (const NodeId id : order) {
     const Node& node = graph.nodes[id];
-    attempt(graph, id, problems, [&] {
+    problems.attempt(id, node, [&] {
+      if (!all_typed(graph, node.inputs)) return;
       if (brings_own_kernel(graph, node) && all_typed(graph, node.outputs)) return;
       const plan_cache::Provider& provider = find_op(node.op).provider;
       if (!provider.infers) return refuse_near_miss(graph, node, provider, inferring);
@@ -222,12 +208,14 @@ void CustomOps::declare_launches(graph::Graph& graph, graph::Problems& problems)
   // Chosen first, since a plugin's binary may be named like its op, and must not count as a later node's own.
   std::vector<NodeId> open;
   for (const NodeId id : graph.nodes.ids()) {
-    if (!brings_own_kernel(graph, graph.nodes[id]) && all_typed(graph, graph.nodes[id].outputs)) open.push_back(id);
+    const Node& node = graph.nodes[id];
+    if (!brings_own_kernel(graph, node) && all_typed(graph, node.inputs) && all_typed(graph, node.outputs))
+      open.push_back(id);
   }
   const Queries queries(graph);
   for (const NodeId id : open) {
     Node& node = graph.nodes[id];
-    attempt(graph, id, problems, [&] {
+    problems.attempt(id, node, [&] {
       if (find_op(node.op).provider.declares) take_declaration(declare(node, queries.of(node), graph), node);
     });
   }

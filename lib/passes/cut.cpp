@@ -165,16 +165,14 @@ graph::Graph cut_to(graph::Graph graph, std::string_view out_nodes) {
     for (const std::string_view field : split(typed, ':')) fields.emplace_back(trim(field));
     const std::string entry = join(fields, ":");
     if (entry.empty()) continue;
-    try {
+    faults.attempt("--out_nodes: " + quote(entry), [&] {
       const TensorId found = outputs.emplace_back(Finder(graph).find(entry));
       // The caller will look for a new output of another compiler's op under the name that it asked for.
       const bool is_new = std::find(graph.outputs.begin(), graph.outputs.end(), found) == graph.outputs.end();
       const auto has_name = [&](const graph::Tensor& other) { return other.name == entry; };
       if (is_new && graph.opaque_file && std::none_of(graph.tensors.begin(), graph.tensors.end(), has_name))
         graph.tensors[found].name = entry;
-    } catch (const Error& error) {
-      faults.add(error.within("--out_nodes: " + quote(entry)));
-    }
+    });
   }
   faults.throw_errors();
   if (outputs.empty()) fail("--out_nodes names nothing");

@@ -84,7 +84,7 @@ const Models::Part& Models::part_at(const Path& path) {
   if (source_kind(path) != SourceKind::Compiled) fail("{} is not an .om; compile it first", quote(path.native()));
   om::File file = om::read_om(path);
   Part part{std::make_shared<om::Model>(file.models.front()), lift::ports_of(file.models.front())};
-  try {
+  within("cannot link " + printable(path.native()), [&] {
     if (part.model->gears) fail("it has gears, and only a model with static shapes can be a part of another");
     lift::Loose loose = lift::lift_loose(std::move(file), closest_soc(part.model->soc_version));
     if (!loose.obstacle.empty()) fail("{}", loose.obstacle);
@@ -93,22 +93,15 @@ const Models::Part& Models::part_at(const Path& path) {
     const std::vector<graph::NodeId> order = graph::dependency_order(loose.graph, problems);
     none.throw_errors();
     part.graph = graph::renumbered(std::move(loose.graph), order);
-  } catch (const Error& error) {
-    throw error.within("cannot link " + printable(path.native()));
-  }
+  });
   return parts_.emplace(path, std::move(part)).first->second;
 }
 
 const Models::Part* Models::part_of(const graph::Graph& graph, graph::NodeId id, graph::Problems& problems) {
   const graph::Node& node = graph.nodes[id];
-  if (!node.model || problems.is_incomplete(id)) return nullptr;
-  try {
-    return &part_at(*node.model);
-  } catch (const Error& error) {
-    for (const std::string& message : error.messages()) problems.in_node(id, node, message);
-    problems.mark_incomplete(id);
-    return nullptr;
-  }
+  const Part* part = nullptr;
+  if (node.model) problems.attempt(id, node, [&] { part = &part_at(*node.model); });
+  return part;
 }
 
 std::vector<Path> Models::weight_files() const {
@@ -151,11 +144,7 @@ graph::Graph Models::with_output_types(graph::Graph graph, graph::Problems& prob
 graph::Graph Models::inlined(graph::Graph graph, Diagnostics& diagnostics) {
   LinkedSize size;
   for (const graph::Node& node : graph.nodes) {
-    try {
-      if (node.model) size.add(node, part_at(*node.model).graph);
-    } catch (const Error& error) {
-      throw error.within("node " + quote(node.name));
-    }
+    if (node.model) within("node " + quote(node.name), [&] { size.add(node, part_at(*node.model).graph); });
   }
   Inliner inliner(graph);
   for (graph::Node& node : inliner.take_nodes()) {

@@ -195,13 +195,7 @@ graph::Graph with_opaque_parts(graph::Graph described, const graph::Graph& lifte
   Attacher attacher(described, lifted);
   for (const NodeId id : described.nodes.ids()) {
     const Node& node = described.nodes[id];
-    if ((node.opaque_op.empty() && !node.copy) || problems.is_incomplete(id)) continue;
-    try {
-      attacher.attach(id);
-    } catch (const Error& error) {
-      problems.in_node(id, node, error.what());
-      problems.mark_incomplete(id);
-    }
+    if (!node.opaque_op.empty() || node.copy) problems.attempt(id, node, [&] { attacher.attach(id); });
   }
   attacher.check_ties(problems);
   return described;

@@ -56,15 +56,13 @@ class Inference : public OperatorContext {
       fail("it set output {}, but the node has {}", position, count_of(outputs.size(), "output"));
     }
     if (tensor.dims == nullptr && tensor.rank != 0) fail("output {}: `dims` is null", position);
-    try {
+    within(fmt::format("output {}", position), [&] {
       TensorType type{dtype_named(text_of(tensor.dtype)), {tensor.dims, tensor.dims + tensor.rank}};
       if (tensor.format != nullptr) type.format = tensor.format;
       check_format(type.format);
       type.elements();
       outputs[position] = std::move(type);
-    } catch (const Error& error) {
-      throw error.within(fmt::format("output {}", position));
-    }
+    });
   }
 
   std::vector<TensorType> outputs;
@@ -147,14 +145,12 @@ const void* OperatorContext::input_data(uint32_t position) {
 
 Details OperatorContext::run(const Path& plugin, std::string_view name, Callback callback) {
   const std::string culprit = fmt::format("plugin {}: {} of {}", quote(plugin.native()), name, quote(query_.op));
-  try {
+  within(culprit + " failed", [&] {
     // Whoever catches an Error adds the node's name, but nothing catches a Crash.
     run_guarded(fmt::format("node {}: {}", quote(query_.name), culprit), Role::Operator,
                 [&] { call([&](const OmcApi* api) { return callback.function(api, this, callback.user); }); });
     finish();
-  } catch (const Error& error) {
-    throw error.within(culprit + " failed");
-  }
+  });
   return read_;
 }
 

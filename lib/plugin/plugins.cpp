@@ -84,11 +84,8 @@ Plugins::Plugins(const std::vector<Path>& paths) {
   };
   for (const Path& path : paths) {
     const std::string name = "plugin " + quote(path.native());
-    try {
-      run_guarded(name + ": while it is loaded, it", Role::Operator, [&] { load(path); });
-    } catch (const Error& error) {
-      diagnostics.add(error.within(name));
-    }
+    diagnostics.attempt(name,
+                        [&] { run_guarded(name + ": while it is loaded, it", Role::Operator, [&] { load(path); }); });
   }
   diagnostics.throw_errors();
 }

@@ -96,12 +96,10 @@ class Matcher {
       }
     }
     if (!faults.has_errors() && placed_.empty()) faults.error("it gives none of the constants");
-    try {
-      faults.throw_errors();
-    } catch (const Error& error) {
+    if (faults.has_errors()) {
       constexpr size_t kMostShown = 5;
       fail("{} did not make this file, or atc has changed its weights in a way that omc does not know:\n{}",
-           network.shown(), join(shortened(error.messages(), kMostShown), "\n"));
+           network.shown(), join(shortened(faults.take_errors(), kMostShown), "\n"));
     }
   }
 

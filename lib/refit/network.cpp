@@ -27,11 +27,7 @@ bool is_any_of(const Node& node, std::initializer_list<std::string_view> standar
 bool computes(const Node& node) { return !is_identity(node) && tensor_of(node) == nullptr; }
 
 Network::Network(const Path& path) : shown_(quote(path.native())) {
-  try {
-    model_ = onnx_import::parse_model(path);
-  } catch (const Error& error) {
-    throw error.within(printable(path.native()));
-  }
+  within(printable(path.native()), [&] { model_ = onnx_import::parse_model(path); });
   for (const onnx_import::ValueInfo& input : model_.graph.inputs) sources_[input.name] = {input.name};
   for (const StoredTensor& tensor : model_.graph.initializers) sources_[tensor.name] = {tensor.name, &tensor};
   for (const Node& node : model_.graph.nodes) {

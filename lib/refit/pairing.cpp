@@ -189,11 +189,8 @@ Partners pair_nodes(const Network& before, const Network& after) {
   for (const Network* network : {&before, &after}) {
     for (const Node& node : network->model().graph.nodes) network->inputs_of(node);
   }
-  try {
-    return Pairing(before, after).run();
-  } catch (const Error& error) {
-    throw error.within(fmt::format("the graph of {} has changed, so atc must compile it", after.shown()));
-  }
+  return within(fmt::format("the graph of {} has changed, so atc must compile it", after.shown()),
+                [&] { return Pairing(before, after).run(); });
 }
 
 }  // namespace omc::refit

@@ -128,7 +128,7 @@ std::string refit(const Options& options, Outputs& outputs) {
   const std::vector<Use> uses = find_uses(before, after);
   const std::vector<Treatment> treatments = possible_treatments(before, uses);
   OutputFile& output = outputs.open(options.output);
-  try {
+  return within(printable(options.model.native()), [&] {
     const size_t weights = require_refittable(file);
     const om::Model& model = file.models.front();
     const Blob& old = file.partitions[weights].data;
@@ -141,9 +141,7 @@ std::string refit(const Options& options, Outputs& outputs) {
       write_with_splits(file, weights, edits, output);
     }
     return fmt::format("Wrote {}\n{}", printable(options.output.native()), summary_of(uses, readers, matches, edits));
-  } catch (const Error& error) {
-    throw error.within(printable(options.model.native()));
-  }
+  });
 }
 
 }  // namespace omc::refit

@@ -141,11 +141,7 @@ std::vector<Binding> bind_ports(const Callables& callables, const BindingFlags& 
   Diagnostics problems;
   const auto each = [&](std::string_view flag, const std::vector<std::string>& values, auto take) {
     for (const std::string& value : values) {
-      try {
-        (binder.*take)(value);
-      } catch (const Error& error) {
-        problems.add(error.within(fmt::format("--{}={}", flag, printable(value))));
-      }
+      problems.attempt(fmt::format("--{}={}", flag, printable(value)), [&] { (binder.*take)(value); });
     }
   };
   each("connect", flags.connects, &Binder::connect);

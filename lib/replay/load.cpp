@@ -48,7 +48,7 @@ class Loader {
     om::File file = om::read_om(path);
     om::Model& model = file.models.front();
     warn_if_assumed(model.soc_version, diagnostics_);
-    try {
+    within(printable(path.native()), [&] {
       const std::optional<uint32_t> gear = gear_of(position, model);
       if (profile_) profile::apply(*profile_, model, diagnostics_);
       const bool has_paths = analysis::has_paths(model);
@@ -63,9 +63,7 @@ class Loader {
       }
       loaded_.stepped.push_back(std::make_unique<Callable>(std::move(model), file.mobile));
       loaded_.stepped.back()->file = position;
-    } catch (const Error& error) {
-      throw error.within(printable(path.native()));
-    }
+    });
   }
 
   // The last flag that is about the file counts.

@@ -199,11 +199,7 @@ Array parse_npy(std::string_view bytes) {
 
 Array read_npy(const Path& path) {
   const std::string bytes = read_file(path, limits::kNpyBytes);
-  try {
-    return parse_npy(bytes);
-  } catch (const Error& error) {
-    throw error.within(quote(path.native()));
-  }
+  return within(quote(path.native()), [&] { return parse_npy(bytes); });
 }
 
 TensorType npy_type(const TensorType& type) {

@@ -41,11 +41,7 @@ class Session {
     }
     warn_of_idle_plugins(all_, plugins, diagnostics);
     for (const auto& callable : callables_) {
-      try {
-        hosts_.emplace_back(*callable, plugins);
-      } catch (const Error& error) {
-        throw error.within(fmt::format("callable {}", hosts_.size()));
-      }
+      within(fmt::format("callable {}", hosts_.size()), [&] { hosts_.emplace_back(*callable, plugins); });
     }
   }
 

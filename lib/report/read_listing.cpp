@@ -211,11 +211,7 @@ bool is_tasks_json(const Path& path) {
 Listing read_listing(const Path& path) {
   if (is_tasks_json(path)) return read_tasks_json(path);
   const om::File file = om::read_om(path);
-  try {
-    return list_file(file, verify::survey_of(file));
-  } catch (const Error& error) {
-    throw error.within(printable(path.native()));
-  }
+  return within(printable(path.native()), [&] { return list_file(file, verify::survey_of(file)); });
 }
 
 }  // namespace omc::report

@@ -119,11 +119,8 @@ SourceScan scan_file(const Path& path) {
   const std::string text = read_file(path, limits::kTextFileBytes);
   // Comments may be in any encoding that has ASCII in it, as they may for the compiler.
   if (is_wide_text(text)) require_utf8(text, printable(path.native()));
-  try {
-    return scan_source(text, path.extension() == ".i" || path.extension() == ".ii");
-  } catch (const Error& error) {
-    throw error.within(printable(path.string()));
-  }
+  return within(printable(path.string()),
+                [&] { return scan_source(text, path.extension() == ".i" || path.extension() == ".ii"); });
 }
 
 void warn_of_missed_calls(const SourceScan& scan, std::string_view place, Diagnostics& diagnostics) {

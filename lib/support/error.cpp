@@ -26,11 +26,14 @@ void Diagnostics::add_error(std::string message) {
   if (++error_count_ <= kMostErrorsShown) errors_.push_back(std::move(message));
 }
 
-void Diagnostics::throw_errors() {
-  if (!has_errors()) return;
+std::vector<std::string> Diagnostics::take_errors() {
   if (error_count_ > errors_.size()) errors_.push_back(fmt::format("and {} more", error_count_ - errors_.size()));
   error_count_ = 0;
-  throw Error(std::exchange(errors_, {}));
+  return std::exchange(errors_, {});
+}
+
+void Diagnostics::throw_errors() {
+  if (has_errors()) throw Error(take_errors());
 }
 
 }  // namespace omc

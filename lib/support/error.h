@@ -28,6 +28,15 @@ template <typename... Args>
   throw Error(fmt::format(format, std::forward<Args>(args)...));
 }
 
+// Returns what `job` does, and puts "`place`: " before each message of its Error. Putting a place into words takes
+// time, so a loop over all nodes or tasks catches the Error itself.
+template <typename Job>
+auto within(std::string_view place, const Job& job) try {
+  return job();
+} catch (const Error& error) {
+  throw error.within(place);
+}
+
 // Collects warnings, and errors that do not depend on one another, so that one run shows them all.
 class Diagnostics {
  public:
@@ -40,9 +49,18 @@ class Diagnostics {
     warnings_.push_back(fmt::format(format, std::forward<Args>(args)...));
   }
   void add(const Error& error);
+  // Like within(), but collects the Error, so that the caller goes on.
+  template <typename Job>
+  void attempt(std::string_view place, const Job& job) try {
+    job();
+  } catch (const Error& error) {
+    add(error.within(place));
+  }
 
   bool has_errors() const { return error_count_ > 0; }
-  // Throws the errors collected so far, if any, as one Error.
+  // Returns the errors collected so far, and forgets them.
+  std::vector<std::string> take_errors();
+  // Throws those, if there are any, as one Error.
   void throw_errors();
   const std::vector<std::string>& warnings() const { return warnings_; }
 
