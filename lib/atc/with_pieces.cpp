@@ -106,16 +106,6 @@ std::vector<Job> jobs_for(const Graph& graph, const std::vector<Piece>& pieces, 
 }
 
 // atc's files hold the constants of their pieces.
-void drop_unread_constants(Graph& graph) {
-  IdVector<TensorId, bool> read(graph.tensors.size());
-  for (const TensorId output : graph.outputs) read[output] = true;
-  for (const Node& node : graph.nodes) {
-    for (const TensorId input : node.inputs) {
-      if (input) read[input] = true;
-    }
-  }
-  std::erase_if(graph.constants, [&](const graph::Constant& constant) { return !read[constant.tensor]; });
-}
 
 // Nodes from an ONNX model have no `after` edges, so their ids may change freely.
 Graph with_replaced(Graph graph, const std::vector<Piece>& pieces, std::vector<Node> replacements,
@@ -137,11 +127,10 @@ Graph with_replaced(Graph graph, const std::vector<Piece>& pieces, std::vector<N
     nodes.emplace_back(std::move(replacements[at])).name = names.take(wanted_names[at]);
   }
   graph.nodes = std::move(nodes);
-  drop_unread_constants(graph);
-  graph::Problems problems(graph.name, diagnostics);
-  const std::vector<graph::NodeId> order = graph::dependency_order(graph, problems);
-  diagnostics.throw_errors();
-  return graph::renumbered(std::move(graph), order);
+  const IdVector<TensorId, bool> is_read = graph::read_tensors(graph);
+  std::erase_if(graph.constants, [&](const graph::Constant& constant) { return !is_read[constant.tensor]; });
+  const std::string name = graph.name;
+  return graph::sorted(std::move(graph), name, diagnostics);
 }
 
 }  // namespace

@@ -48,9 +48,7 @@ std::shared_ptr<const RE2> compiled(std::string_view text) {
 std::vector<std::string> read_ops(Value value) {
   if (value.kind() != json::Kind::Array) return {std::string(read_name(value))};
   if (value.elements().size() == 0) value.fail_expecting("at least one op type");
-  std::vector<std::string> ops;
-  for (const Value item : value.elements()) ops.emplace_back(read_name(item));
-  return ops;
+  return read_list(value, [](Value item) { return std::string(read_name(item)); });
 }
 
 bool removes(Value value) { return value.kind() == json::Kind::Null || without_lost_backslash(value).empty(); }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "description/elements.h"
+#include "description/field_reader.h"
 #include "graph/names.h"
 #include "support/text.h"
 #include "tensor/float_codes.h"
@@ -13,10 +14,6 @@ namespace {
 
 using json::Kind;
 using json::Value;
-
-int64_t read_int(Value value) { return value.as_int(); }
-bool read_bool(Value value) { return value.as_bool(); }
-std::string read_string(Value value) { return std::string(value.as_string()); }
 
 float read_float(Value value) {
   const std::optional<uint64_t> code = encode_float(DType::Float32, read_real(value));
@@ -30,20 +27,12 @@ std::string read_hex(Value value) {
   return *bytes;
 }
 
-template <typename T>
-std::vector<T> read_list(Value list, T (*read)(Value)) {
-  std::vector<T> items;
-  items.reserve(list.elements().size());
-  for (const Value item : list.elements()) items.push_back(read(item));
-  return items;
-}
-
-std::vector<int64_t> read_ints(Value list) { return read_list(list, read_int); }
+std::vector<int64_t> read_ints(Value list) { return read_list(list, &Value::as_int); }
 
 AttrValue read_plain_list(Value list) {
   if (list.elements().size() == 0) return std::vector<int64_t>();
   const Kind first = (*list.elements().begin()).kind();
-  if (first == Kind::Bool) return read_list(list, read_bool);
+  if (first == Kind::Bool) return read_list(list, &Value::as_bool);
   if (first == Kind::String) return read_list(list, read_string);
   if (first == Kind::Array) return read_list(list, read_ints);
   for (const Value item : list.elements()) {
@@ -57,7 +46,7 @@ AttrValue read_typed(Value object) {
     const Value value = *object.members().begin();
     if (value.key() == "float") return read_float(value);
     if (value.key() == "floats") return read_list(value, read_float);
-    if (value.key() == "bools") return read_list(value, read_bool);
+    if (value.key() == "bools") return read_list(value, &Value::as_bool);
     if (value.key() == "int_lists") return read_list(value, read_ints);
     if (value.key() == "hex_string") return read_hex(value);
     if (value.key() == "hex_strings") return read_list(value, read_hex);

@@ -264,14 +264,4 @@ graph::Graph read_description(Value root, const Path& folder, graph::Problems& p
   return DescriptionReader(root, folder, problems).read();
 }
 
-graph::Graph parse_description(std::string text, const std::string& name, const Path& folder,
-                               Diagnostics& diagnostics) {
-  const json::Document document(std::move(text), name);
-  graph::Problems problems(name, diagnostics);
-  graph::Graph graph = read_description(document.root(), folder, problems);
-  diagnostics.throw_errors();
-  if (graph.name.empty()) graph.name = Path(name).stem();
-  return graph;
-}
-
 }  // namespace omc::description

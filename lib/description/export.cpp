@@ -44,14 +44,13 @@ class Exporter {
     if (graph_.gears) {
       write_geared_inputs(out_, graph_);
     } else {
-      out_.key("inputs");
-      write_tensors(graph_.inputs);
+      write_tensors("inputs", graph_.inputs);
     }
     if (!graph_.constants.empty()) write_constants();
     if (!graph_.kernels.empty()) write_kernels();
     if (!graph_.super_kernels.empty()) write_scopes();
     if (graph_.gears) {
-      write_gears(graph_.nodes[nesting_.choice_of(graph::BranchId(0))]);
+      write_branches(graph_.nodes[nesting_.choice_of(graph::BranchId(0))]);
     } else {
       out_.key("nodes").begin_array();
       for (const Node& node : graph_.nodes) {
@@ -59,8 +58,7 @@ class Exporter {
       }
       out_.end();
     }
-    out_.key("outputs");
-    write_names(graph_.outputs);
+    write_names("outputs", graph_.outputs);
     return out_.end().take();
   }
 
@@ -84,8 +82,8 @@ class Exporter {
     write_type_fields(out_, graph_.tensors[id].type);
   }
 
-  void write_tensors(const std::vector<TensorId>& ids) {
-    out_.begin_array();
+  void write_tensors(std::string_view key, const std::vector<TensorId>& ids) {
+    out_.key(key).begin_array();
     for (const TensorId id : ids) {
       begin_tensor(id);
       out_.end();
@@ -93,8 +91,8 @@ class Exporter {
     out_.end();
   }
 
-  void write_names(std::span<const TensorId> ids) {
-    out_.begin_array(Layout::Inline);
+  void write_names(std::string_view key, std::span<const TensorId> ids) {
+    out_.key(key).begin_array(Layout::Inline);
     for (const TensorId id : ids) out_.value(id ? local(id) : "");
     out_.end();
   }
@@ -209,44 +207,33 @@ class Exporter {
     out_.end();
   }
 
-  // Each node keeps a line of its own.
-  void write_branch(const Node& choice, size_t position) {
-    out_.key("nodes").begin_array(Layout::Lines);
-    for (const graph::NodeId id : nesting_.nodes_in(choice.branches[position])) {
-      if (!graph::is_gear_view(graph_, graph_.nodes[id])) write_node(graph_.nodes[id]);
-    }
-    out_.end().key("outputs");
-    write_names(graph::results_of(choice, position));
-  }
-
-  void write_gears(const Node& choice) {
-    out_.key("gears").begin_array();
-    for (size_t gear = 0; gear < choice.branches.size(); ++gear) {
-      prefix_ = graph::gear_prefix(gear);
-      out_.begin_object(Layout::Lines).field("dims", graph_.gears->values[gear]);
-      write_branch(choice, gear);
-      out_.end();
-    }
-    prefix_.clear();
-    out_.end();
-  }
-
+  // The branches of a choice, or the gears. Each node keeps a line of its own.
   void write_branches(const Node& choice) {
-    out_.key("branches").begin_array(Layout::Lines);
-    for (size_t position = 0; position < choice.branches.size(); ++position) {
+    const bool are_gears = graph_.gears && !choice.branch;
+    out_.key(are_gears ? "gears" : "branches").begin_array(Layout::Lines);
+    for (size_t at = 0; at < choice.branches.size(); ++at) {
       out_.begin_object(Layout::Lines);
-      write_branch(choice, position);
+      if (are_gears) {
+        prefix_ = graph::gear_prefix(at);
+        out_.field("dims", graph_.gears->values[at]);
+      }
+      out_.key("nodes").begin_array(Layout::Lines);
+      for (const graph::NodeId id : nesting_.nodes_in(choice.branches[at])) {
+        if (!graph::is_gear_view(graph_, graph_.nodes[id])) write_node(graph_.nodes[id]);
+      }
+      out_.end();
+      write_names("outputs", graph::results_of(choice, at));
       out_.end();
     }
+    if (are_gears) prefix_.clear();
     out_.end();
   }
 
   void write_node(const Node& node) {
     out_.begin_object(node.chooses() ? Layout::Lines : Layout::Inline);
-    out_.field("name", local(node.name)).field("op", node.op).key("inputs");
-    write_names(std::span(node.inputs).first(node.chooses() ? 1 : node.inputs.size()));
-    out_.key("outputs");
-    write_tensors(node.outputs);
+    out_.field("name", local(node.name)).field("op", node.op);
+    write_names("inputs", std::span(node.inputs).first(node.chooses() ? 1 : node.inputs.size()));
+    write_tensors("outputs", node.outputs);
     if (node.model) out_.field("model", store_model(*node.model, "models"));
     if (node.opaque) out_.field("opaque", node.opaque->op.name);
     if (node.copy) out_.field("copy", true);

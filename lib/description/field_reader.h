@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -81,6 +82,17 @@ class FieldReader {
   graph::Problems& problems_;
   std::vector<Path> files_read_;
 };
+
+// What `read` gives for each element.
+template <typename Read>
+auto read_list(json::Value list, Read read) {
+  std::vector<std::invoke_result_t<Read, json::Value>> items;
+  items.reserve(list.elements().size());
+  for (const json::Value item : list.elements()) items.push_back(std::invoke(read, item));
+  return items;
+}
+
+inline std::string read_string(json::Value value) { return std::string(value.as_string()); }
 
 // A string that can be a name in an .om.
 std::string_view read_name(json::Value value);

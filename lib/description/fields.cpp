@@ -159,28 +159,17 @@ Attrs read_attrs(FieldReader& reader, Value object, const Subject& subject) {
 }
 
 std::vector<uint64_t> read_workspaces(Value list) {
-  std::vector<uint64_t> sizes;
-  for (const Value size : list.elements()) sizes.push_back(size.as_unsigned(limits::kTensorBytes));
-  return sizes;
-}
-
-std::vector<std::string> read_strings(Value list) {
-  std::vector<std::string> strings;
-  for (const Value item : list.elements()) strings.emplace_back(item.as_string());
-  return strings;
+  return read_list(list, [](Value size) { return size.as_unsigned(limits::kTensorBytes); });
 }
 
 std::vector<graph::PortPair> read_pairs(Value list) {
-  std::vector<graph::PortPair> pairs;
-  for (const Value pair : list.elements()) {
+  return read_list(list, [&](Value pair) {
     if (pair.kind() != json::Kind::Array || pair.elements().size() != 2) {
       list.fail("expected a list of [output, input] pairs, such as [[0, 1]]");
     }
-    std::vector<uint32_t> ports;
-    for (const Value port : pair.elements()) ports.push_back(static_cast<uint32_t>(port.as_unsigned(UINT32_MAX)));
-    pairs.push_back({ports[0], ports[1]});
-  }
-  return pairs;
+    const auto ports = read_list(pair, [](Value port) { return static_cast<uint32_t>(port.as_unsigned(UINT32_MAX)); });
+    return graph::PortPair{ports[0], ports[1]};
+  });
 }
 
 bool is_remark(Value member) { return member.key() == "comment" && member.kind() == json::Kind::String; }

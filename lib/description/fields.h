@@ -35,7 +35,6 @@ void write_fills(json::Writer& writer, const std::vector<Fill>& fills);
 // Sorted by name.
 Attrs read_attrs(FieldReader& reader, json::Value object, const Subject& subject);
 std::vector<uint64_t> read_workspaces(json::Value list);
-std::vector<std::string> read_strings(json::Value list);
 // `alias` or `in_place`.
 std::vector<graph::PortPair> read_pairs(json::Value list);
 // The `path` of a SuperKernel scope.

@@ -78,8 +78,7 @@ graph::SupportedTensor read_supported_tensor(Value object) {
   const std::optional<Value> format = find_given(object, "format");
   if (format && !says(object, "format_match_mode", "FormatAgnostic")) tensor.format = format->as_string();
   if (const auto dims = find_given(object, "shape")) {
-    Shape shape;
-    for (const Value dim : dims->elements()) shape.push_back(dim.as_int());
+    Shape shape = read_list(*dims, &Value::as_int);
     const Shape any_rank{-2};
     if (shape != any_rank) tensor.shape = std::move(shape);
   }
@@ -89,9 +88,8 @@ graph::SupportedTensor read_supported_tensor(Value object) {
 graph::SupportedSide read_side(Value root, std::string_view list_key, std::string_view mode_key) {
   graph::SupportedSide side{.has_placeholders = says(root, mode_key, "gen_placeholder")};
   const std::optional<Value> support = find_given(root, "supportInfo");
-  if (const auto list = support ? find_given(*support, list_key) : std::nullopt) {
-    for (const Value object : list->elements()) side.tensors.push_back(read_supported_tensor(object));
-  }
+  if (const auto list = support ? find_given(*support, list_key) : std::nullopt)
+    side.tensors = read_list(*list, read_supported_tensor);
   return side;
 }
 
@@ -131,9 +129,7 @@ class MetaReader {
     metadata_.inputs = read_side(root_, "inputs", "optionalInputMode");
     metadata_.outputs = read_side(root_, "outputs", "optionalOutputMode");
     metadata_.overflow_slot = find_given(root_, "globalworkspace_spec_workspace").has_value();
-    if (const auto list = find_given(root_, "parameters")) {
-      for (const Value value : list->elements()) metadata_.parameters.push_back(read_parameter(value));
-    }
+    if (const auto list = find_given(root_, "parameters")) metadata_.parameters = read_list(*list, read_parameter);
     if (const auto fusable = find_given(root_, "supportSuperKernel")) metadata_.supports_super_kernel = is_on(fusable);
   }
 
@@ -169,7 +165,7 @@ class MetaReader {
   }
 
   void read_entries(Value list) {
-    for (const Value object : list.elements()) metadata_.entries.push_back(read_keyed_entry(object));
+    metadata_.entries = read_list(list, read_keyed_entry);
     if (!metadata_.entries.empty()) entry_.kernel.first_entry = metadata_.entries.front().name;
   }
 

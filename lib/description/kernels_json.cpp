@@ -23,7 +23,7 @@ void KernelTable::read(FieldReader& reader, Value kernels, graph::Graph& graph) 
 }
 
 void KernelTable::give_defaults(graph::Node& node, Value object) const {
-  if (entries_.empty() || node.view || node.model || node.copy || node.chooses()) return;
+  if (entries_.empty() || !node.has_own_kernels()) return;
   for (size_t at = 0; at < node.launches.size(); ++at)
     give_defaults(graph::kernel_of(node, at), node.launches[at].call);
   if (!node.launches.empty()) return;

@@ -79,9 +79,9 @@ bool read_node(FieldReader& reader, Value object, const Subject& subject, Names&
        {"early_start", [&](Value value) { node.early_start = read_early_start(reader, value, subject); }},
        {"fusable", [&](Value value) { node.fusable = value.as_bool(); }},
        {"launches", [&](Value value) { node.launches = read_launches(reader, value, subject); }},
-       {"sources", [&](Value value) { node.sources = read_strings(value); }},
+       {"sources", [&](Value value) { node.sources = read_list(value, read_string); }},
        {"module_path", [&](Value value) { node.module_path = value.as_string(); }},
-       {"attached_streams", [&](Value value) { node.attached_streams = read_strings(value); }}});
+       {"attached_streams", [&](Value value) { node.attached_streams = read_list(value, read_string); }}});
   // If a launch names a group too, the check refuses the node's.
   if (!graph::has_collective_launch(node)) graph::hand_group_to_launches(node);
   return sound;

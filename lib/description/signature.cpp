@@ -47,9 +47,8 @@ std::string signature_text(const Signature& signature, std::string_view soc_vers
 }
 
 bool is_linked(const graph::Graph& graph, const graph::Node& node) {
-  const auto kernel = graph.kernels.find(graph::kernel_of(node));
   return node.opaque || node.model || node.copy || node.chooses() || node.call.builtin ||
-         (kernel != graph.kernels.end() && kernel->second.binary);
+         graph.kernel(graph::kernel_of(node)).binary;
 }
 
 }  // namespace omc::description

@@ -260,12 +260,7 @@ class Loader {
     return annotator_.with_annotated_parts(models_.inlined(std::move(graph), diagnostics_), own_nodes);
   }
 
-  Graph sorted(Graph graph) const {
-    graph::Problems problems(path_.native(), diagnostics_);
-    const std::vector<graph::NodeId> order = graph::dependency_order(graph, problems);
-    diagnostics_.throw_errors();
-    return graph::renumbered(std::move(graph), order);
-  }
+  Graph sorted(Graph graph) const { return graph::sorted(std::move(graph), path_.native(), diagnostics_); }
 
   void check_again(const Graph& graph) const {
     Diagnostics errors;  // the warnings have been given

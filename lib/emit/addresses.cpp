@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "emit/choices.h"
 #include "om/args_table.h"
 #include "om/prefetch.h"
 #include "om/switches.h"

@@ -31,10 +31,6 @@ void append_tensors(Arguments& descs, AddrType type, const std::vector<TensorId>
 
 }  // namespace
 
-size_t count_connected_inputs(const Node& node) {
-  return node.inputs.size() - std::count(node.inputs.begin(), node.inputs.end(), TensorId());
-}
-
 // No token that omc accepts depends on a rank.
 args::Signature ports_of(const Node& node) {
   const args::Port connected{args::PortKind::Required, {-1}};
@@ -56,7 +52,7 @@ Arguments parse_arguments(const Node& node, const args::Signature& ports, std::s
     } else if (static_cast<size_t>(desc.ir_idx) < node.workspaces.size()) {
       descs.push_back(desc);
     } else {
-      fail("args has {}, but the node has {}", args::print({&desc, 1}), count_of(node.workspaces.size(), "workspace"));
+      fail("args has {}, but the node has {}", args::to_string(desc), count_of(node.workspaces.size(), "workspace"));
     }
   }
   return descs;

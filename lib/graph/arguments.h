@@ -11,7 +11,6 @@ namespace omc::graph {
 
 using Arguments = std::vector<args::ArgDesc>;
 
-size_t count_connected_inputs(const Node& node);
 // A port for each of the node's inputs and outputs.
 args::Signature ports_of(const Node& node);
 

@@ -26,6 +26,16 @@ const char* first_field_set(const KernelCall& call, bool with_estimates) {
   return call.core ? "core" : call.block_dim ? "block_dim" : call.cost_us ? "cost_us" : nullptr;
 }
 
+// The same for all fields that only a node with a task can have.
+const char* first_task_field(const Node& node, bool with_estimates) {
+  if (!node.launches.empty()) return "launches";
+  if (!node.attached_streams.empty()) return "attached_streams";
+  if (!node.workspaces.empty()) return "workspaces";
+  if (!node.fills.empty()) return "fills";
+  if (!node.in_place.empty()) return "in_place";
+  return node.alias.empty() ? first_field_set(node.call, with_estimates) : "alias";
+}
+
 class NodeChecker {
  public:
   NodeChecker(const Graph& graph, NodeId id, Problems& problems)
@@ -113,20 +123,12 @@ class NodeChecker {
     } else {
       check_fit("view", node_.outputs[0], node_.inputs[0], node_.view_offset);
     }
-    const char* field = !node_.launches.empty()           ? "launches"
-                        : !node_.attached_streams.empty() ? "attached_streams"
-                        : !node_.workspaces.empty()       ? "workspaces"
-                        : !node_.fills.empty()            ? "fills"
-                        : !node_.in_place.empty()         ? "in_place"
-                        : !node_.alias.empty()            ? "alias"
-                                                          : first_field_set(node_.call, false);
-    if (field != nullptr) error("a view has no task, so it cannot have '{}'", field);
+    if (const char* field = first_task_field(node_, false)) error("a view has no task, so it cannot have '{}'", field);
   }
 
   bool has_kernel_fields() const {
-    return node_.view || !node_.attrs.empty() || !node_.launches.empty() || !node_.attached_streams.empty() ||
-           !node_.workspaces.empty() || !node_.fills.empty() || !node_.in_place.empty() || !node_.alias.empty() ||
-           !node_.super_kernel.empty() || first_field_set(node_.call, true) != nullptr;
+    return node_.view || !node_.attrs.empty() || !node_.super_kernel.empty() ||
+           first_task_field(node_, true) != nullptr;
   }
 
   void check_choice() {

@@ -6,9 +6,7 @@
 #include <utility>
 
 #include "graph/branches.h"
-#include "graph/check.h"
 #include "graph/metadata.h"
-#include "graph/sort.h"
 #include "graph/work.h"
 #include "support/sort_unique.h"
 
@@ -53,10 +51,7 @@ std::string kernel_of(const Node& node, size_t launch) {
 
 void fill_cores(KernelCall& call, const Graph& graph) {
   if (!call.core && call.builtin) call.core = Core::AiCpu;
-  if (!call.core) {
-    const auto kernel = graph.kernels.find(call.kernel);
-    call.core = kernel != graph.kernels.end() && kernel->second.magic == kMagicCube ? Core::Aic : Core::Aiv;
-  }
+  if (!call.core) call.core = graph.kernel(call.kernel).magic == kMagicCube ? Core::Aic : Core::Aiv;
   if (!call.block_dim) call.block_dim = 1;
 }
 
@@ -70,7 +65,7 @@ Graph with_defaults(Graph graph, const Soc& soc) {
   for (Node& node : graph.nodes) {
     tidy_attrs(node.attrs);
     sort_unique(node.after);
-    if (node.view || node.copy || node.model || node.chooses()) {
+    if (!node.has_own_kernels()) {
       node.call = {};
     } else if (node.launches.empty()) {
       node.call.kernel = kernel_of(node);
@@ -85,14 +80,6 @@ Graph with_defaults(Graph graph, const Soc& soc) {
   }
   lift_orders_out_of_branches(graph);
   return graph;
-}
-
-Graph complete(Graph graph, const Soc& soc, Diagnostics& diagnostics) {
-  Problems problems(graph.name, diagnostics);
-  check(graph, problems);
-  const std::vector<NodeId> order = dependency_order(graph, problems);
-  diagnostics.throw_errors();
-  return with_defaults(renumbered(std::move(graph), order), soc);
 }
 
 }  // namespace omc::graph

@@ -25,7 +25,4 @@ void fill_cores(KernelCall& call, const Graph& graph);
 // what kernels' metadata says; an Error is thrown where a node cannot be made to agree with that.
 Graph with_defaults(Graph graph, const Soc& soc);
 
-// Checks a graph, sorts it and fills in its defaults. Throws Error.
-Graph complete(Graph graph, const Soc& soc, Diagnostics& diagnostics);
-
 }  // namespace omc::graph

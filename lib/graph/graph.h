@@ -78,12 +78,7 @@ struct DeclaredLaunch {
   std::vector<uint32_t> read_only_workspaces;
 };
 
-// Positions count absent inputs.
-struct PortPair {
-  uint32_t output = 0;
-  uint32_t input = 0;
-  bool operator==(const PortPair&) const = default;
-};
+using om::PortPair;
 
 // Who defines what a node's op and attributes mean. Costs are estimated from that.
 enum class Dialect : uint8_t {
@@ -137,6 +132,7 @@ struct Node {
   RareList<BranchId> branches;
 
   bool chooses() const { return !branches.empty(); }
+  bool has_own_kernels() const { return !view && !copy && !model && !chooses(); }
 };
 
 struct Metadata;
@@ -171,6 +167,13 @@ struct Part {
   bool is_cut = false;  // some of them have been dropped
 };
 
+template <typename Entry>
+const Entry& entry_or_empty(const std::map<std::string, Entry, std::less<>>& entries, std::string_view key) {
+  static const Entry empty;
+  const auto found = entries.find(key);
+  return found != entries.end() ? found->second : empty;
+}
+
 struct Graph {
   std::string name;
   std::string soc_version;           // empty: any
@@ -193,6 +196,10 @@ struct Graph {
   std::vector<Part> parts;          // the result is held against these before it is written
   std::string stated_chip;          // how those files spell the chip, which omc may know by another name
   Attrs model_attrs;                // what their ops need among the attributes of the model
+
+  // A kernel or a scope needs no entry, and then has an empty one here.
+  const Kernel& kernel(std::string_view key) const { return entry_or_empty(kernels, key); }
+  const ScopeSettings& scope(std::string_view key) const { return entry_or_empty(super_kernels, key); }
 };
 
 }  // namespace omc::graph

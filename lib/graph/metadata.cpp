@@ -219,11 +219,6 @@ class Use {
 
 }  // namespace
 
-const Metadata* metadata_of(const Graph& graph, std::string_view kernel) {
-  const auto found = graph.kernels.find(kernel);
-  return found != graph.kernels.end() ? found->second.metadata.get() : nullptr;
-}
-
 void apply_metadata(Graph& graph, const Soc& soc) {
   const auto has_metadata = [](const auto& kernel) { return kernel.second.metadata != nullptr; };
   if (std::none_of(graph.kernels.begin(), graph.kernels.end(), has_metadata)) return;
@@ -231,14 +226,15 @@ void apply_metadata(Graph& graph, const Soc& soc) {
   std::set<std::string> refused;
   std::vector<Fill> fills;  // of the current node
   const auto apply = [&](Node& node, std::optional<size_t> launch, const std::string& name) {
-    const Metadata* metadata = metadata_of(graph, name);
+    const Kernel& kernel = graph.kernel(name);
+    const Metadata* metadata = kernel.metadata.get();
     if (metadata == nullptr || refused.contains(name)) return;
     try {
       if (!metadata->refusals.empty()) {
         refused.insert(name);
         throw Error(metadata->refusals);
       }
-      for (Fill& fill : Use(graph, soc, node, launch, graph.kernels.at(name)).apply()) fills.push_back(std::move(fill));
+      for (Fill& fill : Use(graph, soc, node, launch, kernel).apply()) fills.push_back(std::move(fill));
     } catch (const Error& error) {
       const std::string within = launch ? launch_label(node.launches[*launch].name, *launch) + ": " : "";
       faults.add(error.within(fmt::format("node {}: {}kernel {}", quote(node.name), within, quote(name))));

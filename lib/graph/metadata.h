@@ -65,7 +65,4 @@ void apply_metadata(Graph& graph, const Soc& soc);
 // Throws an Error unless the tensors that a call passes are of the types that the metadata lists.
 void check_supported_tensors(const Graph& graph, const Node& node, const KernelCall& call, const Metadata& metadata);
 
-// The metadata of the kernel with this name, or null.
-const Metadata* metadata_of(const Graph& graph, std::string_view kernel);
-
 }  // namespace omc::graph

@@ -1,10 +1,7 @@
-// Kahn's algorithm, always taking the ready node that comes first in the file, so a sorted graph stays as it is.
-// O((nodes + edges) log nodes), and linear for a sorted graph. Of cycles that share nodes only one is reported.
-// The nodes of a branch end up side by side, just before their choice.
+// Of cycles that share nodes only one is reported. The nodes of a branch end up side by side, just before their choice.
 #include "graph/sort.h"
 
 #include <algorithm>
-#include <queue>
 
 #include "graph/branches.h"
 #include "graph/collectives.h"
@@ -133,38 +130,38 @@ Producers producers(const Graph& graph) {
   return producer;
 }
 
+IdVector<TensorId, bool> read_tensors(const Graph& graph) {
+  IdVector<TensorId, bool> is_read(graph.tensors.size());
+  for (const TensorId output : graph.outputs) is_read[output] = true;
+  for (const Node& node : graph.nodes) {
+    for (const TensorId input : node.inputs) {
+      if (input) is_read[input] = true;
+    }
+  }
+  return is_read;
+}
+
 std::vector<NodeId> dependency_order(const Graph& graph, Problems& problems) {
   const Nesting nesting(graph);
   const Edges edges(graph, nesting);
-  IdVector<NodeId, bool> placed(graph.nodes.size());
-  IdVector<NodeId, uint32_t> waiting_for(graph.nodes.size());
-  IdVector<NodeId, std::vector<NodeId>> waiters(graph.nodes.size());
-  std::priority_queue<NodeId, std::vector<NodeId>, std::greater<>> ready;
-  std::vector<NodeId> order;
-  for (const NodeId id : graph.nodes.ids()) {
-    edges.for_each_predecessor(id, [&](NodeId before, const Cause& /*cause*/) {
-      if (placed[before]) return;
-      waiters[before].push_back(id);
-      ++waiting_for[id];
-    });
-    if (waiting_for[id] == 0) ready.push(id);
-    while (!ready.empty()) {
-      const NodeId next = order.emplace_back(ready.top());
-      ready.pop();
-      placed[next] = true;
-      for (const NodeId waiter : waiters[next]) {
-        if (--waiting_for[waiter] == 0) ready.push(waiter);
-      }
-    }
-  }
-  if (order.size() < graph.nodes.size()) report_cycles(graph, edges, waiting_for, problems);
-  return nesting.grouped(std::move(order));
+  Sorted result = sort_nodes(graph, [&](NodeId id, const auto& visit) {
+    edges.for_each_predecessor(id, [&](NodeId before, const Cause& /*cause*/) { visit(before); });
+  });
+  if (result.order.size() < graph.nodes.size()) report_cycles(graph, edges, result.waiting_for, problems);
+  return nesting.grouped(std::move(result.order));
 }
 
 Graph renumbered(Graph graph, const std::vector<NodeId>& order) {
   renumber_nodes(graph, order);
   renumber_tensors(graph);
   return graph;
+}
+
+Graph sorted(Graph graph, std::string_view file, Diagnostics& diagnostics) {
+  Problems problems(file, diagnostics);
+  const std::vector<NodeId> order = dependency_order(graph, problems);
+  diagnostics.throw_errors();
+  return renumbered(std::move(graph), order);
 }
 
 }  // namespace omc::graph

@@ -187,8 +187,8 @@ class Describer {
     node.sources = op.sources;
     node.module_path = op.module_path;
     add_control_edges(op, node);
-    for (const om::PortPair& pair : op.in_place) node.in_place.push_back({pair.output, pair.input});
-    for (const om::PortPair& pair : op.alias) node.alias.push_back({pair.output, pair.input});
+    node.in_place = op.in_place;
+    node.alias = op.alias;
     for (const om::Workspace& workspace : op.workspaces) node.workspaces.push_back(workspace.size);
     for (const om::StreamId stream : op.attached_streams)
       node.attached_streams.push_back(stream_info(model_, stream).name);

@@ -14,8 +14,6 @@ using args::ArgDesc;
 
 constexpr size_t kMostLaunchArguments = 8192;  // the offsets of a launch's slots are 16 bits wide
 
-std::string token_of(const ArgDesc& desc) { return args::print({&desc, 1}); }
-
 bool is_narrow(const ArgDesc& desc) {
   return (desc.addr_type == AddrType::CustomValue || desc.addr_type == AddrType::Placeholder) &&
          desc.ir_idx == args::kWidth32;
@@ -49,11 +47,11 @@ void check_group_contexts(const graph::Node& node, const Arguments& descs) {
     if (!om::is_group_context(desc)) continue;
     if (static_cast<size_t>(desc.ir_idx) >= groups) {
       fail("args has {}, but the node names {}; each is a string in `attrs` whose key starts with 'group'",
-           token_of(desc), count_of(groups, "communication group"));
+           args::to_string(desc), count_of(groups, "communication group"));
     }
     if (node.attached_streams.size() > 1) {
       fail("args has {}, for which HCCL takes at most one attached stream, but `attached_streams` has {}",
-           token_of(desc), node.attached_streams.size());
+           args::to_string(desc), node.attached_streams.size());
     }
   }
 }
@@ -73,7 +71,7 @@ void warn_about(const graph::Node& node, const Arguments& descs, const Soc& soc,
     diagnostics.warn(
         "node {}: the loader gives the 32-bit {} a slot of 8 bytes, also inside a SuperKernel; "
         "the kernel must read it that way",
-        quote(node.name), token_of(*narrow));
+        quote(node.name), args::to_string(*narrow));
   }
 }
 
@@ -84,7 +82,7 @@ Arguments call_arguments(const graph::Node& node, const Soc& soc, Diagnostics& d
   Arguments descs = graph::parse_arguments(node, graph::ports_of(node), *node.call.args);
   for (const ArgDesc& desc : descs) {
     if (const std::string_view objection = objection_to(desc, node.call, soc); !objection.empty()) {
-      fail("args has {}, {}", token_of(desc), objection);
+      fail("args has {}, {}", args::to_string(desc), objection);
     }
   }
   check_group_contexts(node, descs);
@@ -94,13 +92,7 @@ Arguments call_arguments(const graph::Node& node, const Soc& soc, Diagnostics& d
   return descs;
 }
 
-// A launch names tensors by instance and never by port, so one port can stand for all. Parsing walks the ports.
-LaunchArguments::LaunchArguments(const graph::Node& node) : node_(node) {
-  signature_.inputs.push_back({args::PortKind::Dynamic, std::vector<int32_t>(graph::count_connected_inputs(node), -1)});
-  signature_.outputs.push_back({args::PortKind::Dynamic, std::vector<int32_t>(node.outputs.size(), -1)});
-}
-
-Arguments LaunchArguments::of(const graph::KernelCall& call) const {
+Arguments launch_arguments(const graph::Node& node, const args::Signature& ports, const graph::KernelCall& call) {
   const std::string format = call.args.value_or("");
   bool passes_tiling = false;
   for (const ArgDesc& desc : args::parse_literal(format)) {
@@ -111,14 +103,14 @@ Arguments LaunchArguments::of(const graph::KernelCall& call) const {
       fail(
           "args has {}, but a declared launch takes only {{i_instanceK*}}, {{o_instanceK*}}, {{wsK*}}, {{#V}}, {{}}, "
           "{{t}} and {{ffts_addr}}",
-          token_of(desc));
+          args::to_string(desc));
     }
     passes_tiling |= type == AddrType::Tiling;
   }
   if (passes_tiling && call.tiling.empty()) fail("args has {{t}}, but the launch has no `tiling`");
   if (!passes_tiling && !call.tiling.empty())
     fail("it has `tiling`, but its kernel would not get it; put {{t}} in args");
-  Arguments descs = graph::parse_arguments(node_, signature_, format);
+  Arguments descs = graph::parse_arguments(node, ports, format);
   if (descs.empty() || descs.size() > kMostLaunchArguments) {
     fail("args gives {}, but a declared launch takes 1 to {}", count_of(descs.size(), "argument"),
          kMostLaunchArguments);

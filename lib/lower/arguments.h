@@ -14,17 +14,8 @@ using graph::Arguments;
 // The tokens of a node that is one kernel call: its own, or the default ones.
 Arguments call_arguments(const graph::Node& node, const Soc& soc, Diagnostics& diagnostics);
 
-// Reads the declared launches of one node, each at a cost that does not depend on how many tensors the node has.
-class LaunchArguments {
- public:
-  explicit LaunchArguments(const graph::Node& node);
-
-  // One token per slot.
-  Arguments of(const graph::KernelCall& call) const;
-
- private:
-  const graph::Node& node_;
-  args::Signature signature_;
-};
+// The tokens of one of the node's declared launches, one per slot. `ports` has one for all inputs and one for all
+// outputs, so the cost does not depend on how many tensors the node has.
+Arguments launch_arguments(const graph::Node& node, const args::Signature& ports, const graph::KernelCall& call);
 
 }  // namespace omc::lower

@@ -20,7 +20,7 @@ const char* key_of_a_binary(const graph::Node& node) {
 
 void check_call(const graph::Graph& graph, const graph::Node& node) {
   const graph::KernelCall& call = node.call;
-  if (const auto entry = graph.kernels.find(call.kernel); entry != graph.kernels.end() && entry->second.binary) {
+  if (graph.kernel(call.kernel).binary) {
     fail("'builtin' says that the device has the operator, but kernel {} has a 'binary'; drop one", quote(call.kernel));
   }
   if (call.core != Core::AiCpu) fail("a 'builtin' operator runs on aicpu, but its 'core' is {}", name_of(*call.core));

@@ -135,10 +135,7 @@ class ChoiceWriter {
     context_.draft.bindings.push_back({op, program::PortKind::Output, 0, cell_});
     mark_cell(op, "_output_memory_type");
     const auto add_copy = [&](uint64_t offset, uint64_t count) {
-      om::LaunchInfo info = copy_info(count, context_.soc);
-      if (!ops_[op].launches.empty()) info.after = {0};
-      cost_us_ += info.cost_us;
-      ops_[op].launches.push_back(std::move(info));
+      cost_us_ += ops_[op].launches.emplace_back(next_copy_info(ops_[op], count, context_.soc)).cost_us;
       tasks_.push_back({.type = TaskType::MemcpyAsync, .op = op, .copy = om::CopyTask{.src = offset, .count = count}});
     };
     if (reader.bytes < kCellBytes) add_copy(0, kCellBytes);

@@ -65,13 +65,15 @@ LaunchPlan read_launches(const graph::Node& node) {
   std::map<std::string_view, uint32_t> stream_of_key;
   for (const std::string& key : node.attached_streams) stream_of_key.emplace(key, stream_of_key.size() + 1);
 
-  const LaunchArguments arguments(node);
+  // A launch names tensors by instance and never by port, so one port can stand for all. Parsing walks the ports.
+  const auto port_of = [](size_t tensors) { return args::Port{args::PortKind::Dynamic, std::vector(tensors, -1)}; };
+  const args::Signature ports{{port_of(connected.size())}, {port_of(node.outputs.size())}};
   LaunchPlan plan{.order = LaunchOrder(stream_of_key.size() + 1)};
   Diagnostics faults;
   for (uint32_t at = 0; at < node.launches.size(); ++at) {
     const graph::DeclaredLaunch& declared = node.launches[at];
     try {
-      plan.launches.push_back(read_accesses(arguments.of(declared.call), connected));
+      plan.launches.push_back(read_accesses(launch_arguments(node, ports, declared.call), connected));
     } catch (const Error& error) {
       faults.add(error.within(label_of(node, at)));
       plan.launches.emplace_back();

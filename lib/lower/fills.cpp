@@ -69,10 +69,9 @@ LaunchId add_copies(Context& context, graph::NodeId id, om::OpId copy, Target ta
   const uint64_t step = context.ops[copy].inputs[0].desc.size;
   for (uint64_t done = 0; done < target.bytes; done += step) {
     const uint64_t count = std::min(step, target.bytes - done);
-    om::LaunchInfo info = copy_info(count, context.soc);
-    if (done > 0) info.after = {static_cast<uint32_t>(done / step - 1)};
-    const LaunchId added = context.launches.add(
-        {.type = om::TaskType::MemcpyAsync, .op = copy, .copy = om::CopyTask{.count = count}}, std::move(info));
+    const LaunchId added =
+        context.launches.add({.type = om::TaskType::MemcpyAsync, .op = copy, .copy = om::CopyTask{.count = count}},
+                             next_copy_info(context.ops[copy], count, context.soc));
     context.launches.newest().pin = context.launches.pin_of_label(node.stream);
     context.launches.use(target.buffer);
     if (previous) {

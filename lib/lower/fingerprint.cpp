@@ -76,7 +76,7 @@ om::MemberInfo as_first_released(const MemberPlan& plan, size_t member) {
 Arguments as_first_released(const Arguments& arguments, const graph::Graph& graph, const graph::Node& node,
                             const Soc& soc) {
   const bool are_default =
-      arguments == graph::default_arguments(node, soc, graph::metadata_of(graph, node.call.kernel));
+      arguments == graph::default_arguments(node, soc, graph.kernel(node.call.kernel).metadata.get());
   return are_default ? graph::default_arguments(node, soc) : arguments;
 }
 

@@ -25,7 +25,7 @@ constexpr std::string_view kSyncAddress = "{ffts_addr}";
 struct Declared {
   program::Launch& launch;
   om::Task& task;
-  const om::LaunchInfo& info;
+  om::LaunchInfo& info;
   uint32_t position;  // among its node's
 
   std::string label() const { return graph::launch_label(info.name, position); }
@@ -74,7 +74,6 @@ void choose_for_launches(om::Op& op, const std::vector<Declared>& launches, Cann
     if (one.info.core == Core::AiCpu) one.task.kernel->kernel_type = om::KernelType::AiCpu;
     if (one.info.core == Core::Mix && soc.family.ffts_plus && !one.has_sync_address()) {
       one.task.kernel->args_format.insert(0, kSyncAddress);
-      op.launches[one.position].call_digest = om::call_digest(*one.task.kernel);
     }
   }
 }
@@ -132,21 +131,22 @@ void choose_forms(program::Draft& draft, std::optional<Cann> target, const Soc& 
 
   TilingPlacer tilings(model, soc);
   std::map<OpId, std::vector<Declared>> declared;
-  IdVector<OpId, uint32_t> tasks_seen(model.ops.size());
   for (const program::LaunchId launch : draft.tasks.ids()) {
     for (om::Task& task : draft.tasks[launch]) {
       if (task.foreign() || !task.op) continue;
-      const uint32_t at = tasks_seen[task.op]++;
       if (task.type == TaskType::CustomKernel) {
         std::vector<Declared>& all = declared[task.op];
-        all.push_back({draft.program.launches[launch], task, model.ops[task.op].launches.at(at),
-                       static_cast<uint32_t>(all.size())});
+        const auto at = static_cast<uint32_t>(all.size());
+        all.push_back({draft.program.launches[launch], task, model.ops[task.op].launches.at(at), at});
       } else if (task.type == TaskType::SuperKernel && version < om::first_to_take_members(task.kernel->args_format)) {
         make_super_kernel_portable(model, task, tilings, diagnostics);
       }
     }
   }
-  for (const auto& [op, launches] : declared) choose_for_launches(model.ops[op], launches, version, soc, diagnostics);
+  for (const auto& [op, launches] : declared) {
+    choose_for_launches(model.ops[op], launches, version, soc, diagnostics);
+    for (const Declared& one : launches) one.info.call_digest = om::call_digest(*one.task.kernel);
+  }
   diagnostics.throw_errors();
 }
 

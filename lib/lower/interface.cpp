@@ -15,10 +15,9 @@ void add_copy_tasks(Context& context, om::OpId op, TensorId tensor, const Place&
   program::LaunchId previous;
   for (uint64_t done = 0; done < place.bytes; done += kMostBytesPerCopy) {
     const uint64_t count = std::min(kMostBytesPerCopy, place.bytes - done);
-    om::LaunchInfo info = copy_info(count, context.soc);
-    if (previous) info.after = {static_cast<uint32_t>(done / kMostBytesPerCopy - 1)};
-    const program::LaunchId launch = context.launches.add(
-        {.type = om::TaskType::MemcpyAsync, .op = op, .copy = om::CopyTask{.count = count}}, std::move(info));
+    const program::LaunchId launch =
+        context.launches.add({.type = om::TaskType::MemcpyAsync, .op = op, .copy = om::CopyTask{.count = count}},
+                             next_copy_info(context.ops[op], count, context.soc));
     if (previous) context.launches.follow(previous, om::Reason::Declared);
     context.launches.newest().same_stream_as = std::exchange(previous, launch);
     if (node) context.launches.follow_after(node);
@@ -53,10 +52,12 @@ Result add_result_copy(Context& context, const std::string& name, TensorId tenso
 }
 
 // A copy reads and writes each byte at the chip's full bandwidth, and holds no core.
-om::LaunchInfo copy_info(uint64_t bytes, const Soc& soc) {
+om::LaunchInfo next_copy_info(const om::Op& op, uint64_t bytes, const Soc& soc) {
   const uint64_t bytes_per_tenth = uint64_t{soc.gigabytes_per_second} * 100;
   const uint64_t tenths = round_up(2 * bytes, bytes_per_tenth) / bytes_per_tenth;
-  return {.core = Core::None, .cost_us = static_cast<double>(tenths) / 10, .cost_estimated = true};
+  om::LaunchInfo info{.core = Core::None, .cost_us = static_cast<double>(tenths) / 10, .cost_estimated = true};
+  if (!op.launches.empty()) info.after = {static_cast<uint32_t>(op.launches.size() - 1)};
+  return info;
 }
 
 void add_sources(Context& context, const Weights& weights) {

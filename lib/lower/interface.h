@@ -9,8 +9,8 @@ namespace omc::lower {
 // The 910B family's runtime keeps 32 bits of a copy's length.
 constexpr uint64_t kMostBytesPerCopy = uint64_t{2} << 30;
 
-// The notes on a copy task.
-om::LaunchInfo copy_info(uint64_t bytes, const Soc& soc);
+// The notes on the next copy task of an op, which follows the one before it.
+om::LaunchInfo next_copy_info(const om::Op& op, uint64_t bytes, const Soc& soc);
 
 // A value that leaves the graph or a branch: where it lies, and the op that puts it there.
 struct Result {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "om/call_digest.h"
 #include "support/sort_unique.h"
 
 namespace omc::lower {
@@ -28,7 +27,6 @@ LaunchBuilder::LaunchBuilder(const graph::Graph& graph, const Layout& layout, co
 
 LaunchId LaunchBuilder::add(om::Task task, om::LaunchInfo info) {
   if (task.kernel) task.kernel->schedule_mode = info.traits.schedule_mode;
-  if (task.type == om::TaskType::CustomKernel) info.call_digest = om::call_digest(*task.kernel);
   const om::LaunchInfo& noted = draft_.model.ops[task.op].launches.emplace_back(std::move(info));
   std::vector<om::Task> tasks;
   tasks.push_back(std::move(task));

@@ -17,12 +17,11 @@ std::string_view magic_for(Core core, const Soc& soc) {
 
 om::KernelRef Linker::describe(const std::string& kernel, Core core) const {
   om::KernelRef ref{.name = kernel, .symbol = kernel, .magic = std::string(magic_for(core, soc_))};
-  if (const auto entry = graph_.kernels.find(kernel); entry != graph_.kernels.end()) {
-    if (!entry->second.symbol.empty()) ref.symbol = entry->second.symbol;
-    if (!entry->second.magic.empty()) ref.magic = entry->second.magic;
-    if (entry->second.first_entry != ref.symbol) ref.first_entry = entry->second.first_entry;
-    ref.max_tiling = entry->second.max_tiling;
-  }
+  const graph::Kernel& entry = graph_.kernel(kernel);
+  if (!entry.symbol.empty()) ref.symbol = entry.symbol;
+  if (!entry.magic.empty()) ref.magic = entry.magic;
+  if (entry.first_entry != ref.symbol) ref.first_entry = entry.first_entry;
+  ref.max_tiling = entry.max_tiling;
   return ref;
 }
 
@@ -56,8 +55,7 @@ om::KernelRef Linker::link_foreign(const std::string& kernel, Core core) {
 
 om::KernelRef Linker::store(om::KernelRef ref, const std::string& kernel, Core core) {
   if (core == Core::AiCpu) {
-    const auto entry = graph_.kernels.find(kernel);
-    if (unlinked_.insert(kernel).second && entry != graph_.kernels.end() && entry->second.binary) {
+    if (unlinked_.insert(kernel).second && graph_.kernel(kernel).binary) {
       diagnostics_.warn(
           "kernel {} has a binary but stays unlinked where it runs on aicpu: the loader takes AI CPU "
           "kernels from a device library; if the device has this operator, drop the binary and set 'builtin'",
@@ -78,14 +76,14 @@ om::KernelRef Linker::store(om::KernelRef ref, const std::string& kernel, Core c
 }
 
 Linker::Record Linker::record_for(const std::string& kernel) {
-  const auto entry = graph_.kernels.find(kernel);
-  if (entry == graph_.kernels.end() || !entry->second.binary) {
+  const graph::Kernel& entry = graph_.kernel(kernel);
+  if (!entry.binary) {
     unlinked_.insert(kernel);
     return {.kernel = kernel};
   }
-  const Blob& binary = *entry->second.binary;
+  const Blob& binary = *entry.binary;
   if (binary.empty()) fail("the binary of kernel {} is empty", quote(kernel));
-  return {kernel, binary, sha256(binary), entry->second.file};
+  return {kernel, binary, sha256(binary), entry.file};
 }
 
 std::optional<uint32_t> Linker::add_tiling(const graph::Node& node) {

@@ -66,9 +66,8 @@ void add_cache_coherence_macros(const graph::Graph& graph, const Fusion& fusion,
   const superkernel::CacheCoherence coherence(fusion.options);
   for (size_t at = 0; at < fusion.members.size(); ++at) {
     const graph::Node& node = graph.nodes[fusion.members[at]];
-    const auto kernel = graph.kernels.find(node.call.kernel);
-    const bool has_symbol = kernel != graph.kernels.end() && !kernel->second.symbol.empty();
-    if (coherence.needs_macro(node.op, has_symbol ? kernel->second.symbol : node.call.kernel)) {
+    const std::string& symbol = graph.kernel(node.call.kernel).symbol;
+    if (coherence.needs_macro(node.op, symbol.empty() ? node.call.kernel : symbol)) {
       plan.infos[at].macros.emplace_back(superkernel::kCacheCoherenceMacro);
     }
   }
@@ -84,12 +83,11 @@ superkernel::SourceScan MemberPlanner::scan_of(const Fusion& fusion, const graph
   if (member.early_start) {
     return {.set = {.detected = member.early_start->sets}, .wait = {.detected = member.early_start->waits}};
   }
-  const auto kernel = graph_.kernels.find(member.call.kernel);
-  if (kernel == graph_.kernels.end() || !kernel->second.source) return {};
-  const auto [entry, is_new] = sources_.try_emplace(*kernel->second.source);
+  const std::optional<Path>& path = graph_.kernel(member.call.kernel).source;
+  if (!path) return {};
+  const auto [entry, is_new] = sources_.try_emplace(*path);
   Source& source = entry->second;
-  if (is_new)
-    diagnostics_.attempt(member_label(fusion, member), [&] { source.scan = superkernel::scan_file(entry->first); });
+  if (is_new) diagnostics_.attempt(member_label(fusion, member), [&] { source.scan = superkernel::scan_file(*path); });
   if (fusion.options.early_start == superkernel::EarlyStart::On && !std::exchange(source.warned, true)) {
     superkernel::warn_of_missed_calls(source.scan, member_label(fusion, member), diagnostics_);
   }

@@ -18,7 +18,7 @@ bool is_strict(const Scope& scope) {
 
 // Empty unless the node's kernel keeps it from fusing. A user may not know of these causes, so they get a warning.
 std::string why_kernel_cannot_fuse(const graph::Graph& graph, const graph::Node& node) {
-  const graph::Metadata* metadata = graph::metadata_of(graph, node.call.kernel);
+  const graph::Metadata* metadata = graph.kernel(node.call.kernel).metadata.get();
   const auto in_metadata = [&](std::string_view key) { return fmt::format(" ('{}' in {})", key, metadata->file); };
   if (metadata != nullptr && metadata->supports_super_kernel == false) {
     return "has a kernel that was not built to fuse" + in_metadata("supportSuperKernel");
@@ -112,7 +112,7 @@ Membership find_members(const graph::Graph& graph, const Soc& soc, Diagnostics& 
     const std::string unfusable = why_unfusable(graph, node);
     if (unfusable.empty() && !would_hang(node, soc)) {
       membership.scope_of[id] = scope_for(node);
-      const graph::Metadata* metadata = graph::metadata_of(graph, node.call.kernel);
+      const graph::Metadata* metadata = graph.kernel(node.call.kernel).metadata.get();
       if (metadata != nullptr && !metadata->supports_super_kernel.has_value() && doubted.insert(metadata).second) {
         diagnostics.warn(
             "scope {}: node {} is fused, but GE would not fuse it: {} lacks 'supportSuperKernel', so its "

@@ -72,8 +72,8 @@ om::OpId OpBuilder::add_node(graph::NodeId id, om::OpId parent) {
   for (const graph::NodeId earlier : node.after) op.control_inputs.push_back(ops_[earlier]);
   op.outputs.reserve(node.outputs.size());
   for (const graph::TensorId output : node.outputs) sources_[output] = add_output(added, output);
-  for (const graph::PortPair& pair : node.in_place) op.in_place.push_back({pair.output, pair.input});
-  for (const graph::PortPair& pair : node.alias) op.alias.push_back({pair.output, pair.input});
+  op.in_place = node.in_place;
+  op.alias = node.alias;
 
   first_workspace_[id] = draft_.program.buffers.next_id();
   for (const uint64_t size : node.workspaces)

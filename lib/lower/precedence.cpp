@@ -13,7 +13,6 @@
 #include <algorithm>
 #include <functional>
 #include <map>
-#include <queue>
 #include <span>
 #include <tuple>
 
@@ -212,36 +211,18 @@ Precedence::Precedence(const graph::Graph& graph, const Layout& layout, Diagnost
 }
 
 std::vector<NodeId> Precedence::order() const {
-  Sorted sorted = sort();
+  graph::Sorted sorted = sort();
   if (sorted.order.size() < graph_.nodes.size()) fail_with_cycle(sorted.waiting_for);
   return std::move(sorted.order);
 }
 
-Precedence::Sorted Precedence::sort() const {
-  std::vector<NodeId> sorted;
-  sorted.reserve(graph_.nodes.size());
-  if (!reorders_) {
-    for (const NodeId id : graph_.nodes.ids()) sorted.push_back(id);
-    return {std::move(sorted)};
-  }
-  IdVector<NodeId, uint32_t> waiting_for(graph_.nodes.size());
-  IdVector<NodeId, std::vector<NodeId>> successors(graph_.nodes.size());
-  std::priority_queue<NodeId, std::vector<NodeId>, std::greater<>> ready;
-  for (const NodeId id : graph_.nodes.ids()) {
-    for_each_predecessor(id, [&](NodeId earlier) {
-      successors[earlier].push_back(id);
-      ++waiting_for[id];
-    });
-    if (waiting_for[id] == 0) ready.push(id);
-  }
-  while (!ready.empty()) {
-    sorted.push_back(ready.top());
-    ready.pop();
-    for (const NodeId later : successors[sorted.back()]) {
-      if (--waiting_for[later] == 0) ready.push(later);
-    }
-  }
-  return {std::move(sorted), std::move(waiting_for)};
+graph::Sorted Precedence::sort() const {
+  if (reorders_)
+    return graph::sort_nodes(graph_, [&](NodeId id, const auto& visit) { for_each_predecessor(id, visit); });
+  std::vector<NodeId> unchanged;
+  unchanged.reserve(graph_.nodes.size());
+  for (const NodeId id : graph_.nodes.ids()) unchanged.push_back(id);
+  return {std::move(unchanged)};
 }
 
 void Precedence::fail_with_cycle(const IdVector<NodeId, uint32_t>& waiting_for) const {

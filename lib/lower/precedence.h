@@ -4,7 +4,7 @@
 
 #include "graph/branches.h"
 #include "graph/collectives.h"
-#include "graph/graph.h"
+#include "graph/sort.h"
 #include "lower/layout.h"
 #include "support/error.h"
 
@@ -42,12 +42,7 @@ class Precedence {
   std::vector<graph::NodeId> order() const;
 
  private:
-  struct Sorted {
-    std::vector<graph::NodeId> order;  // lacks the nodes on and behind a cycle
-    IdVector<graph::NodeId, uint32_t> waiting_for;
-  };
-
-  Sorted sort() const;
+  graph::Sorted sort() const;
   [[noreturn]] void fail_with_cycle(const IdVector<graph::NodeId, uint32_t>& waiting_for) const;
 
   const graph::Graph& graph_;

@@ -108,10 +108,10 @@ class Former {
   }
 
   void name_after_whole_scope(Fusion& fusion) const {
-    const auto entry = graph_.super_kernels.find(fusion.scope);
-    if (entry == graph_.super_kernels.end() || entry->second.piece_of.empty()) return;
-    fusion.scope = entry->second.piece_of;
-    if (fusion.split_reason.empty()) fusion.split_reason = entry->second.split_reason;
+    const graph::ScopeSettings& settings = graph_.scope(fusion.scope);
+    if (settings.piece_of.empty()) return;
+    fusion.scope = settings.piece_of;
+    if (fusion.split_reason.empty()) fusion.split_reason = settings.split_reason;
   }
 
   // Returns, for each node but the views, one more than the position of its piece.

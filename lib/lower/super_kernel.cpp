@@ -76,10 +76,8 @@ void check_fingerprint(const std::string& name, const std::string& given, const 
 }
 
 om::KernelRef link_checked(Context& context, const std::string& name, const Fingerprints& fingerprints, Core core) {
-  const auto entry = context.graph.kernels.find(name);
-  if (entry != context.graph.kernels.end() && entry->second.binary) {
-    check_fingerprint(name, entry->second.fingerprint, fingerprints, context.diagnostics);
-  }
+  const graph::Kernel& kernel = context.graph.kernel(name);
+  if (kernel.binary) check_fingerprint(name, kernel.fingerprint, fingerprints, context.diagnostics);
   return context.linker.link(name, core);
 }
 
@@ -125,14 +123,13 @@ void SuperKernelWriter::add(FusionId id) {
 
   const graph::Node& first = graph.nodes[fusion.members.front()];
   std::string wanted = graph::super_kernel_name(fusion.scope, first.name, graph.nodes[fusion.members.back()].name);
-  const auto settings = graph.super_kernels.find(first.super_kernel.get());
-  if (settings != graph.super_kernels.end() && !settings->second.fingerprint.empty()) {
+  if (const std::string& linked = graph.scope(first.super_kernel).fingerprint; !linked.empty()) {
     if (!fused_scopes_.insert(first.super_kernel).second) {
       context_.diagnostics.error("the linked SuperKernel {} can no longer run as one: {}", quote(first.super_kernel),
                                  fusion.split_reason);
     }
     wanted = first.super_kernel;
-    fingerprints = {settings->second.fingerprint};
+    fingerprints = {linked};
   }
   const OpId op = context_.ops.add_op(wanted, om::op_type::kSuperKernel);
   const std::string name = *names_.insert(context_.ops[op].name).first;

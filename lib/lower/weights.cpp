@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "graph/sort.h"
 #include "lower/gear_constants.h"
 #include "support/bytes.h"
 #include "support/distinct_blobs.h"
@@ -12,16 +13,10 @@ namespace omc::lower {
 namespace {
 
 std::vector<const graph::Constant*> used_constants(const graph::Graph& graph) {
-  IdVector<graph::TensorId, bool> named(graph.tensors.size());
-  for (const graph::TensorId output : graph.outputs) named[output] = true;
-  for (const graph::Node& node : graph.nodes) {
-    for (const graph::TensorId input : node.inputs) {
-      if (input) named[input] = true;
-    }
-  }
+  const IdVector<graph::TensorId, bool> is_read = graph::read_tensors(graph);
   std::vector<const graph::Constant*> used;
   for (const graph::Constant& constant : graph.constants) {
-    if (named[constant.tensor] && !graph.tensors[constant.tensor].placement) used.push_back(&constant);
+    if (is_read[constant.tensor] && !graph.tensors[constant.tensor].placement) used.push_back(&constant);
   }
   return used;
 }

@@ -89,11 +89,6 @@ struct LaunchInfo {
   RareText collective;          // the group of ranks that the kernel meets; empty if it meets none
 };
 
-struct PortPair {
-  uint32_t output = 0;
-  uint32_t input = 0;  // counts absent inputs
-};
-
 // How the loader finds a binary. An op with declared launches uses only `magic`, since each task has its own.
 struct KernelRef {
   std::string name;            // in the store

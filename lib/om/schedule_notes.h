@@ -37,4 +37,12 @@ struct StreamInfo {
   bool operator==(const StreamInfo&) const = default;
 };
 
+// An output that lies on an input, or may do so.
+struct PortPair {
+  uint32_t output = 0;
+  uint32_t input = 0;  // counts absent inputs
+
+  bool operator==(const PortPair&) const = default;
+};
+
 }  // namespace omc::om

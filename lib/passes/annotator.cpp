@@ -60,8 +60,7 @@ bool runs_kernel(const Node& node) { return !node.view && !node.chooses(); }
 
 // The binary of such a SuperKernel was built for just these members, and nothing would notice a change to them.
 bool is_linked_scope(const graph::Graph& graph, std::string_view scope) {
-  const auto entry = graph.super_kernels.find(scope);
-  return entry != graph.super_kernels.end() && !entry->second.fingerprint.empty();
+  return !graph.scope(scope).fingerprint.empty();
 }
 
 // Why the node cannot take the key, to follow "each"; empty if it can.
@@ -134,22 +133,14 @@ Annotator::Annotator(std::optional<Path> file, Diagnostics& diagnostics)
 
 graph::Graph Annotator::annotated(graph::Graph graph, const graph::Problems& problems) {
   if (!file_) return graph;
-  std::vector<NodeId> nodes;
-  for (const NodeId id : graph.nodes.ids()) {
-    if (!problems.is_incomplete(id)) nodes.push_back(id);
-  }
-  annotate(graph, nodes);
+  annotate(graph, [&](NodeId id) { return problems.is_incomplete(id); });
   graph.files_read.push_back(*file_);
   return graph;
 }
 
 graph::Graph Annotator::with_annotated_parts(graph::Graph graph, const std::set<std::string>& own_nodes) {
-  std::vector<NodeId> nodes;
-  for (const NodeId id : graph.nodes.ids()) {
-    if (!own_nodes.contains(graph.nodes[id].name)) nodes.push_back(id);
-  }
   const std::vector<Effect> before = effects_;
-  annotate(graph, nodes);
+  annotate(graph, [&](NodeId id) { return own_nodes.contains(graph.nodes[id].name); });
   for (size_t at = 0; at < effects_.size(); ++at) {
     if (effects_[at].kernels > before[at].kernels) effects_[at].models = 0;
   }
@@ -169,9 +160,11 @@ void Annotator::note_models(const graph::Graph& graph) {
   }
 }
 
-void Annotator::annotate(graph::Graph& graph, const std::vector<NodeId>& nodes) {
+void Annotator::annotate(graph::Graph& graph, const std::function<bool(NodeId)>& is_left_alone) {
   check_work(graph);
-  for (const NodeId id : nodes) annotate_node(graph, id);
+  for (const NodeId id : graph.nodes.ids()) {
+    if (!is_left_alone(id)) annotate_node(graph, id);
+  }
   set_scopes(graph);
 }
 
@@ -240,9 +233,8 @@ void Annotator::set_scopes(graph::Graph& graph) {
     if (!node.super_kernel.empty() && !is_linked_scope(graph, node.super_kernel)) scopes.insert(node.super_kernel);
   }
   for (const std::string& scope : scopes) {
-    const auto stated = graph.super_kernels.find(scope);
-    const bool is_piece = stated != graph.super_kernels.end() && !stated->second.piece_of.empty();
-    auto entry = annotations_.scopes.find(is_piece ? stated->second.piece_of : scope);
+    const std::string& whole = graph.scope(scope).piece_of;
+    auto entry = annotations_.scopes.find(whole.empty() ? scope : whole);
     if (const auto spelt = spelling_.find(scope); entry == annotations_.scopes.end() && spelt != spelling_.end()) {
       entry = annotations_.scopes.find(spelt->second);
     }

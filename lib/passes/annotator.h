@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -44,7 +45,7 @@ class Annotator {
     Refusals refusals;
   };
 
-  void annotate(graph::Graph& graph, const std::vector<graph::NodeId>& nodes);
+  void annotate(graph::Graph& graph, const std::function<bool(graph::NodeId)>& is_left_alone);
   void check_work(const graph::Graph& graph) const;
   void annotate_node(graph::Graph& graph, graph::NodeId id);
   void report_new_faults(graph::Graph& graph, graph::NodeId id, graph::Node before, size_t rule);

@@ -121,20 +121,16 @@ void drop_unneeded(graph::Graph& graph) {
   check_whole_super_kernels(graph, needed);
   IdVector<NodeId, NodeId> new_id(graph.nodes.size());
   IdVector<NodeId, Node> kept;
-  IdVector<TensorId, bool> is_read(graph.tensors.size());
   std::set<std::string> scopes;
   for (const NodeId id : graph.nodes.ids()) {
     if (!needed[id]) continue;
     Node& node = kept[new_id[id] = kept.add(std::move(graph.nodes[id]))];
     for (NodeId& earlier : node.after) earlier = new_id[earlier];
     std::erase(node.after.edit(), NodeId());
-    for (const TensorId input : node.inputs) {
-      if (input) is_read[input] = true;
-    }
     scopes.insert(node.super_kernel);
   }
   graph.nodes = std::move(kept);
-  for (const TensorId output : graph.outputs) is_read[output] = true;
+  const IdVector<TensorId, bool> is_read = graph::read_tensors(graph);
   std::erase_if(graph.inputs, [&](TensorId input) { return !is_read[input]; });
   std::erase_if(graph.constants, [&](const graph::Constant& constant) { return !is_read[constant.tensor]; });
   std::erase_if(graph.super_kernels, [&](const auto& scope) { return !scopes.contains(scope.first); });

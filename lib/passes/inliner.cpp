@@ -83,7 +83,7 @@ Inliner::Inliner(graph::Graph& whole) : whole_(whole), states_cann_version_(whol
   for (const Node& node : whole.nodes) {
     branch = node.branch;
     std::for_each(node.inputs.begin(), node.inputs.end(), count_user);
-    if (node.model || node.view || node.copy || node.chooses()) continue;
+    if (!node.has_own_kernels()) continue;
     if (node.launches.empty()) whole.kernels.try_emplace(graph::kernel_of(node));
     for (size_t at = 0; at < node.launches.size(); ++at) whole.kernels.try_emplace(graph::kernel_of(node, at));
   }

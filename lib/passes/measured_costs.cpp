@@ -64,7 +64,7 @@ class GraphApplier {
     for (const auto& [scope, members] : scopes) set_scope(scope.first, members);
     const std::map<std::string, std::string> giving_way = graph::names_that_give_way(graph_);
     for (graph::Node& node : graph_.nodes) {
-      if (node.view || node.copy || node.model || node.chooses() || fused_.contains(&node)) continue;
+      if (!node.has_own_kernels() || fused_.contains(&node)) continue;
       set_node(node, name_in(profile_, node, giving_way), estimated);
     }
     applier_.warn(diagnostics);
@@ -119,8 +119,7 @@ class GraphApplier {
 
   void set_scope(std::string_view scope, std::span<graph::Node* const> members) {
     // A piece of a lifted file's split scope is named like its SuperKernel already.
-    const auto entry = graph_.super_kernels.find(scope);
-    if (entry != graph_.super_kernels.end() && !entry->second.piece_of.empty()) {
+    if (!graph_.scope(scope).piece_of.empty()) {
       set_fused(scope, "", members);
     } else if (!set_fused(graph::super_kernel_name(scope, members.front()->name, members.back()->name), scope,
                           members)) {

@@ -89,10 +89,7 @@ const Models::Part& Models::part_at(const Path& path) {
     lift::Loose loose = lift::lift_loose(std::move(file), closest_soc(part.model->soc_version));
     if (!loose.obstacle.empty()) fail("{}", loose.obstacle);
     Diagnostics none;
-    graph::Problems problems(path.native(), none);
-    const std::vector<graph::NodeId> order = graph::dependency_order(loose.graph, problems);
-    none.throw_errors();
-    part.graph = graph::renumbered(std::move(loose.graph), order);
+    part.graph = graph::sorted(std::move(loose.graph), path.native(), none);
   });
   return parts_.emplace(path, std::move(part)).first->second;
 }

@@ -64,9 +64,8 @@ class Outline {
     const graph::KernelCall& call = node.call;
     text += fmt::format(" {} {} {} {}", call.block_dim.value_or(0), call.cost_us.value_or(-1),
                         name_of(call.core.value_or(Core::Aiv)), call.collective);
-    const auto kernel = graph_.kernels.find(call.kernel);
-    if (kernel == graph_.kernels.end() || !kernel->second.binary) return text;
-    const graph::Kernel& code = kernel->second;
+    const graph::Kernel& code = graph_.kernel(call.kernel);
+    if (!code.binary) return text;
     return text +
            fmt::format(" {} {} {}", code.symbol.empty() ? call.kernel : code.symbol, code.magic, sha256(*code.binary));
   }

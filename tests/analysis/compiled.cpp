@@ -2,18 +2,34 @@
 
 #include <algorithm>
 
-#include "description/description.h"
+#include "driver/load.h"
 #include "emit/emit.h"
+#include "graph/check.h"
 #include "graph/complete.h"
+#include "graph/sort.h"
+#include "helpers.h"
 #include "lower/lower.h"
 #include "support/text.h"
 
 namespace omc::test {
 
+graph::Graph described(std::string_view text) {
+  const TempDir folder;
+  Diagnostics diagnostics;
+  return driver::load_graph(folder.write("test.json", text), {}, diagnostics);
+}
+
+graph::Graph completed(graph::Graph graph) {
+  Diagnostics diagnostics;
+  graph::Problems problems("test", diagnostics);
+  graph::check(graph, problems);
+  return graph::with_defaults(graph::sorted(std::move(graph), "test", diagnostics), soc_named(kDefaultSoc));
+}
+
 om::File compiled(graph::Graph graph, const driver::PlanOptions& options) {
   const Soc& soc = soc_named(kDefaultSoc);
   Diagnostics diagnostics;
-  program::Draft draft = lower::lower(graph::complete(std::move(graph), soc, diagnostics), soc, diagnostics);
+  program::Draft draft = lower::lower(completed(std::move(graph)), soc, diagnostics);
   const program::Plan plan = driver::plan(draft.program, soc, options);
   om::File file;
   file.models.push_back(emit::emit(std::move(draft), plan, {.launch_us = 2}));
@@ -39,8 +55,7 @@ om::File compiled(const std::vector<std::string>& nodes, std::string_view more_f
   const std::string text =
       fmt::format(R"({{"omc_graph": 1, "name": "test", {} "inputs": {}, "nodes": [{}], "outputs": ["{}"]}})",
                   more_fields, tensor("x"), join(described, ","), name);
-  Diagnostics diagnostics;
-  return compiled(description::parse_description(text, "test.json", ".", diagnostics),
+  return compiled(test::described(text),
                   {.parallel_streams = 1, .reuse_memory = false, .effort = schedule::Effort::Fast});
 }
 

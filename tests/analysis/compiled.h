@@ -9,6 +9,11 @@
 
 namespace omc::test {
 
+// What `omc compile` loads from a description with this text.
+graph::Graph described(std::string_view text);
+// Checks and sorts a graph that a test has built, and fills in its defaults.
+graph::Graph completed(graph::Graph graph);
+
 // Compiles in memory for the default chip, without verifying.
 om::File compiled(graph::Graph graph, const driver::PlanOptions& options);
 

@@ -1,9 +1,9 @@
 #include <catch2/catch.hpp>
 #include <map>
 
+#include "analysis/compiled.h"
 #include "driver/plan.h"
 #include "emit/emit.h"
-#include "graph/complete.h"
 #include "helpers.h"
 #include "lower/lower.h"
 #include "lower/random_graph.h"
@@ -32,8 +32,7 @@ TEST_CASE("under random caps the result verifies, and fails without any one depe
     CAPTURE(seed);
     Random random(seed);
     Diagnostics diagnostics;
-    const graph::Graph graph =
-        graph::complete(test::random_graph(seed, random.between(2, 40), source), soc, diagnostics);
+    const graph::Graph graph = test::completed(test::random_graph(seed, random.between(2, 40), source));
     program::Draft draft = lower::lower(graph, soc, diagnostics);
     PlanOptions options{.parallel_streams = 1, .effort = schedule::Effort::Fast};
     if (random.percent(50))

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <catch2/catch.hpp>
 
-#include "description/description.h"
-#include "graph/complete.h"
+#include "analysis/compiled.h"
 #include "lower/weights.h"
 
 namespace omc::lower {
@@ -31,9 +30,7 @@ Draft draft_of(const std::vector<std::string>& nodes, std::string_view outputs, 
   const std::string text = fmt::format(
       R"({{"omc_graph": 1, "inputs": [{{"name": "x", "dtype": "uint8", "shape": [{}]}}], "nodes": [{}], "outputs": [{}]}})",
       input_bytes, list, outputs);
-  const graph::Graph graph =
-      graph::complete(description::parse_description(text, "test", ".", diagnostics), soc, diagnostics);
-  return lower(graph, soc, diagnostics);
+  return lower(test::described(text), soc, diagnostics);
 }
 
 const om::Op& op_named(const Draft& draft, std::string_view name) {

@@ -3,9 +3,9 @@
 #include <map>
 #include <set>
 
+#include "analysis/compiled.h"
 #include "driver/plan.h"
 #include "emit/emit.h"
-#include "graph/complete.h"
 #include "helpers.h"
 #include "lift/lift.h"
 #include "lift/proof.h"
@@ -65,8 +65,7 @@ TEST_CASE("random graphs with every feature verify, under any queue limit") {
     driver::PlanOptions options{.parallel_streams = random.between(1, 6), .effort = schedule::Effort::Fast};
     if (random.percent(50)) options.max_tasks_per_stream = random.between(40, 120);
     Diagnostics diagnostics;
-    const graph::Graph graph =
-        graph::complete(test::random_graph(seed, random.between(1, 50), source), soc, diagnostics);
+    const graph::Graph graph = test::completed(test::random_graph(seed, random.between(1, 50), source));
     program::Draft draft = lower(graph, soc, diagnostics);
     REQUIRE(is_well_formed(draft.program));
     seen["in place"] += draft.program.in_place.size();
@@ -92,7 +91,7 @@ TEST_CASE("random graphs with every feature verify, under any queue limit") {
 
 std::string compiled_bytes(const graph::Graph& graph, const Soc& soc, const test::TempDir& folder) {
   Diagnostics diagnostics;
-  program::Draft draft = lower(graph::complete(graph, soc, diagnostics), soc, diagnostics);
+  program::Draft draft = lower(test::completed(graph), soc, diagnostics);
   const program::Plan plan =
       driver::plan(draft.program, soc, {.parallel_streams = 3, .effort = schedule::Effort::Fast});
   om::File file;
