@@ -1,7 +1,8 @@
 """Precompiles the heavy headers for clang-tidy, which would otherwise spend most of its time on reading them again.
 
 One precompiled header for all sources would hide a missing include. So there are several, and a source gets one that
-holds only headers which the source includes anyway.
+holds only headers which the source includes anyway. They then come first, which could hide what another
+header lacks, so each header is also checked alone.
 """
 
 import shlex
@@ -36,7 +37,8 @@ class Prelude(NamedTuple):
 def prelude_of(unit: Unit) -> Prelude:
     words = shlex.split(unit.command)
     flags = words[1:words.index("-MD")]  # the words from there on name the source and the outputs
-    headers = [header for header in HEAVY_HEADERS if any(file.endswith("/" + header) for file in unit.files)]
+    included = unit.files[1:]  # the first is the source itself
+    headers = [header for header in HEAVY_HEADERS if any(file.endswith("/" + header) for file in included)]
     return Prelude(tuple(flags), tuple(headers))
 
 

@@ -1,4 +1,4 @@
-"""Runs clang-tidy on the sources given, from the top folder: run.py BUILD_FOLDER SOURCE...
+"""Runs clang-tidy on each source, and compiles each header alone. From the top folder: run.py BUILD_FOLDER FILE...
 
 A source that passes leaves an empty file in the user's cache folder. Its name is a digest of all that the verdict
 depends on: the tool, its configuration, the compiler's flags, and the content of the source and of each header that it
@@ -15,11 +15,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from precompiled import NO_MODULES, Unit, precompile
+from precompiled import NO_MODULES, Unit, precompile, prelude_of
 
 TIDY = "clang-tidy-16"
 PLUGIN_SOURCE = Path(__file__).with_name("skip_system_headers.cpp")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "omc/clang-tidy"
+DATABASE = "with_headers/compile_commands.json"  # in the build folder
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -33,10 +34,22 @@ def digest_of_file(path: str | Path) -> str:
     return digest_of_text(str(path).removeprefix(os.getcwd()), hashlib.sha256(Path(path).read_bytes()).hexdigest())
 
 
-def units_of(build: Path) -> dict[Path, Unit]:
-    database = build / "compile_commands.json"
-    commands = {Path(entry["directory"], entry["file"]).resolve(): entry["command"]
-                for entry in json.loads(database.read_bytes())}
+def write_database(build: Path, sources: list[Path]) -> list[dict[str, str]]:
+    """The build's commands, and one for each header. That has the flags of a source in the nearest folder above it."""
+    entries: list[dict[str, str]] = json.loads((build / "compile_commands.json").read_bytes())
+    flags = {Path(build, entry["file"]).resolve().parent: entry["command"].split(" -MD ")[0] for entry in entries}
+    for header in (source for source in sources if source.suffix == ".h"):
+        file = os.path.relpath(header, build)
+        command = f"{next(flags[folder] for folder in header.parents if folder in flags)} -MD -x c++-header -c {file}"
+        entries.append({"directory": str(build), "file": file, "command": command})
+    (build / DATABASE).parent.mkdir(exist_ok=True)
+    (build / DATABASE).write_text(json.dumps(entries))
+    return entries
+
+
+def units_of(build: Path, sources: list[Path]) -> dict[Path, Unit]:
+    database = build / DATABASE
+    commands = {Path(build, entry["file"]).resolve(): entry["command"] for entry in write_database(build, sources)}
     # A source that cannot be scanned is left out. It is then checked, and clang-tidy reports why.
     scan = subprocess.run(["clang-scan-deps-16", f"-compilation-database={database}", "-format=experimental-full"],
                           capture_output=True)
@@ -63,15 +76,21 @@ def main() -> int:
     own_files = sorted(Path(__file__).parent.glob("*.*"))
     tool = digest_of_text(*map(digest_of_file, (shutil.which(TIDY) or TIDY, ".clang-tidy", *own_files)))
     plugin = built_plugin(build, tool)
-    units = units_of(build)
+    units = units_of(build, sources)
     verdicts = {source: CACHE / digest_of_text(tool, unit.command, *map(digest_of_file, unit.files))
                 for source, unit in units.items()}
     to_check = [source for source in sources if source not in verdicts or not verdicts[source].exists()]
 
     def passes(source: Path) -> bool:
         flags = ["-fno-caret-diagnostics", *NO_MODULES, *preludes.get(source, [])]
-        done = subprocess.run([TIDY, f"--load={plugin}", "--config-file=.clang-tidy", "-p", build, "--quiet",
-                               *(f"--extra-arg={flag}" for flag in flags), source])
+        if source.suffix == ".h" and source in units:
+            # clang-tidy has seen it in the sources. What is left to know is whether it compiles alone.
+            done = subprocess.run(["clang++-16", f"-fplugin={plugin}", *prelude_of(units[source]).flags, *flags,
+                                   "-fsyntax-only", "-x", "c++-header", source], cwd=build)
+        else:
+            done = subprocess.run([TIDY, f"--load={plugin}", "--config-file=.clang-tidy", "--quiet",
+                                   "-p", (build / DATABASE).parent, *(f"--extra-arg={flag}" for flag in flags),
+                                   source])
         if done.returncode == 0 and source in verdicts:
             verdicts[source].touch()
         return done.returncode == 0
