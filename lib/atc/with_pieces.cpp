@@ -105,8 +105,6 @@ std::vector<Job> jobs_for(const Graph& graph, const std::vector<Piece>& pieces, 
   return jobs;
 }
 
-// atc's files hold the constants of their pieces.
-
 // Nodes from an ONNX model have no `after` edges, so their ids may change freely.
 Graph with_replaced(Graph graph, const std::vector<Piece>& pieces, std::vector<Node> replacements,
                     Diagnostics& diagnostics) {
@@ -127,6 +125,7 @@ Graph with_replaced(Graph graph, const std::vector<Piece>& pieces, std::vector<N
     nodes.emplace_back(std::move(replacements[at])).name = names.take(wanted_names[at]);
   }
   graph.nodes = std::move(nodes);
+  // atc's files hold the constants of their pieces.
   const IdVector<TensorId, bool> is_read = graph::read_tensors(graph);
   std::erase_if(graph.constants, [&](const graph::Constant& constant) { return !is_read[constant.tensor]; });
   const std::string name = graph.name;

@@ -64,7 +64,7 @@ Streams Planner::allocate(const Problem& problem) const {
 }
 
 Streams Planner::allocate_with_memory(const Problem& problem) const {
-  const log::Pass pass("streams and events");
+  const log::Pass pass("streams and events, with memory");
   const Schedule schedule = assign(problem, most_lanes(problem), options.effort);
   std::optional<Streams> first;
   program::MemoryPlan memory;

@@ -3,7 +3,7 @@
 #include "graph/graph.h"
 #include "om/file.h"
 
-// Tells what omc wrote into one of its files from what another tool added later.
+// What omc writes into one of its files, and how to tell that from what another tool added or changed later.
 namespace omc::lift {
 
 // Whether omc made the op from a node. It makes the others for inputs, constants, copies and SuperKernels.

@@ -28,7 +28,7 @@ std::vector<double*> costs_in(std::vector<CostedCall>& calls) {
   return costs;
 }
 
-// CostedCall it once the profile has changed those costs.
+// Call it once the profile has changed those costs.
 void keep_costs(const std::vector<CostedCall>& calls) {
   for (const auto& [call, measured] : calls) {
     call->cost_us = measured.cost_us;

@@ -72,8 +72,8 @@ class Writer {
 
  private:
   static constexpr size_t kLongestHead = 15;  // a tag and a varint
-  static constexpr uint64_t kVarintStep =
-      0x80;  // each byte has seven bits of the value; this bit says that more follow
+  // Each byte of a varint has seven bits of the value. This bit says that more follow.
+  static constexpr uint64_t kVarintStep = 0x80;
 
   // Writes a varint, and returns its end.
   [[gnu::always_inline]] static char* put(char* at, uint64_t value) {
