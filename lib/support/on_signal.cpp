@@ -29,7 +29,7 @@ OnSignal::~OnSignal() {
 
 std::unique_lock<std::recursive_mutex> OnSignal::hold() { return std::unique_lock(actions().lock); }
 
-void OnSignal::run_all() {
+void abandon_outputs() {
   actions().lock.lock();  // for good, so that no other thread starts something new or reports a killed child
   for (const std::function<void()>& action : actions().newest_first) action();
 }

@@ -17,14 +17,12 @@ class OnSignal {
 
   // No action runs while the result lives. Once the actions have begun, this never returns.
   static std::unique_lock<std::recursive_mutex> hold();
-  // For the thread that has received a signal and is about to end the process.
-  static void run_all();
 
  private:
   std::list<std::function<void()>>::iterator place_;
 };
 
-// Runs all those actions, and removes every temporary file and new folder. It is for a process that is about to end
+// Runs all those actions, which remove every temporary file and new folder. It is for a process that is about to end
 // without running destructors: afterwards no thread can open or commit an output.
 void abandon_outputs();
 

@@ -5,12 +5,10 @@
 
 #include <csignal>
 #include <cstring>
-#include <mutex>
 #include <system_error>
 #include <thread>
 
 #include "support/error.h"
-#include "support/on_signal.h"
 #include "support/text.h"
 
 namespace omc {
@@ -18,37 +16,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The temporary files that exist now. Holding the lock keeps a signal from ending the process.
-struct Temporaries {
-  std::recursive_mutex lock;
-  std::set<Path> paths;
-  std::vector<Path> folders;  // those made for outputs that are not committed yet, outermost first
-  uint64_t count = 0;
-};
-
-Temporaries& temporaries() {
-  static auto* const all = new Temporaries;  // never destroyed: the signal thread outlives main
-  return *all;
-}
-
 void await_signal(sigset_t signals) {
   int received = 0;
   sigwait(&signals, &received);
   abandon_outputs();
   pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
   raise(received);
-}
-
-// Takes `folders`, which are in the order in which they were made, off the list, and clears them.
-void forget_folders(std::vector<Path>& folders) {
-  const std::scoped_lock held(temporaries().lock);
-  auto next = folders.begin();
-  std::erase_if(temporaries().folders, [&](const Path& folder) {
-    const bool is_next = next != folders.end() && *next == folder;
-    if (is_next) ++next;
-    return is_next;
-  });
-  folders.clear();
 }
 
 // The file that takes another's place is no more open to others than that was. Only root may give a file away, so the
@@ -63,12 +36,12 @@ void copy_permissions(const Path& from, int to) {
 
 }  // namespace
 
-void abandon_outputs() {
-  OnSignal::run_all();
-  Temporaries& all = temporaries();
-  all.lock.lock();  // for good
-  for (const Path& path : all.paths) unlink(path.c_str());
-  for (auto folder = all.folders.rbegin(); folder != all.folders.rend(); ++folder) rmdir(folder->c_str());
+Provisional::~Provisional() { remove(); }
+
+void Provisional::remove() {
+  const auto held = OnSignal::hold();
+  if (!path.empty()) std::remove(path.c_str());
+  path.clear();
 }
 
 OutputFile::OutputFile(Path destination) : shown_(std::move(destination)) {
@@ -79,24 +52,20 @@ OutputFile::OutputFile(Path destination) : shown_(std::move(destination)) {
          fs::is_directory(status) ? "a folder" : "no regular file");
   }
   destination_ = fs::exists(status) ? fs::canonical(shown_) : shown_;  // write through a link
-  const std::scoped_lock held(temporaries().lock);
+  const auto held = OnSignal::hold();
+  static uint64_t count = 0;
+  Path name;
   while (stream_ == nullptr) {
-    temporary_ = destination_.parent_path() / fmt::format(".omc-{}-{}.tmp", getpid(), temporaries().count++);
-    // The file is listed before it exists, because listing it may run out of memory.
-    const auto listed = temporaries().paths.insert(temporary_).first;
-    stream_ = std::fopen(temporary_.c_str(), "wbxe");
-    if (stream_ != nullptr) break;
-    const int cause = errno;
-    temporaries().paths.erase(listed);
-    if (cause != EEXIST) fail("cannot write {}: {}", quote(shown_.native()), std::strerror(cause));
+    name = destination_.parent_path() / fmt::format(".omc-{}-{}.tmp", getpid(), count++);
+    stream_ = std::fopen(name.c_str(), "wbxe");
+    if (stream_ == nullptr && errno != EEXIST) fail_with_errno();
   }
+  temporary_.path = std::move(name);  // a copy might run out of memory, and leave the file behind
   copy_permissions(destination_, fileno(stream_));
 }
 
 OutputFile::~OutputFile() {
   if (stream_ != nullptr) std::fclose(stream_);
-  const std::scoped_lock held(temporaries().lock);
-  if (temporaries().paths.erase(temporary_) != 0) unlink(temporary_.c_str());
 }
 
 void OutputFile::fail_with_errno() const { fail("cannot write {}: {}", quote(shown_.native()), std::strerror(errno)); }
@@ -111,13 +80,12 @@ void OutputFile::write(const Blob& blob) {
 
 const Path& OutputFile::close() {
   if (stream_ != nullptr && std::fclose(std::exchange(stream_, nullptr)) != 0) fail_with_errno();
-  return temporary_;
+  return temporary_.path;
 }
 
 Outputs::~Outputs() {
   files_.clear();
-  for (auto folder = new_folders_.rbegin(); folder != new_folders_.rend(); ++folder) rmdir(folder->c_str());
-  forget_folders(new_folders_);
+  while (!new_folders_.empty()) new_folders_.pop_back();
 }
 
 void Outputs::make_folder(const Path& folder) {
@@ -125,8 +93,8 @@ void Outputs::make_folder(const Path& folder) {
   for (const Path& part : folder) {
     partial /= part;
     std::error_code problem;
-    const std::scoped_lock held(temporaries().lock);
-    if (fs::create_directory(partial, problem)) new_folders_.push_back(temporaries().folders.emplace_back(partial));
+    const auto held = OnSignal::hold();
+    if (fs::create_directory(partial, problem)) new_folders_.emplace_back().path = partial;
     if (problem) fail("cannot create the folder {}: {}", quote(partial.native()), problem.message());
   }
 }
@@ -153,12 +121,12 @@ void Outputs::add(const Path& destination, std::string_view bytes) {
 
 void Outputs::commit() {
   for (const auto& file : files_) file->close();
-  const std::scoped_lock held(temporaries().lock);
+  const auto held = OnSignal::hold();
   for (const auto& file : files_) {
-    if (std::rename(file->temporary_.c_str(), file->destination_.c_str()) != 0) file->fail_with_errno();
-    temporaries().paths.erase(file->temporary_);
+    if (std::rename(file->temporary_.path.c_str(), file->destination_.c_str()) != 0) file->fail_with_errno();
+    file->temporary_.path.clear();
   }
-  forget_folders(new_folders_);
+  for (Provisional& folder : new_folders_) folder.path.clear();
 }
 
 void write_file(const Path& destination, std::string_view bytes) {

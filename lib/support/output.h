@@ -1,14 +1,30 @@
 #pragma once
 
 #include <cstdio>
+#include <list>
 #include <memory>
 #include <set>
 #include <string_view>
 #include <vector>
 
 #include "support/blob.h"
+#include "support/on_signal.h"
 
 namespace omc {
+
+// A file or an empty folder that is removed again, also if a signal ends the process, unless `path` is cleared first.
+// Change `path` only under OnSignal::hold().
+class Provisional {
+ public:
+  ~Provisional();
+
+  Path path;
+
+ private:
+  void remove();
+
+  OnSignal on_signal_{[this] { remove(); }};
+};
 
 // A file being written under a temporary name beside its destination.
 class OutputFile {
@@ -29,7 +45,7 @@ class OutputFile {
 
   Path shown_;
   Path destination_;
-  Path temporary_;
+  Provisional temporary_;
   std::FILE* stream_ = nullptr;
 };
 
@@ -53,8 +69,8 @@ class Outputs {
   void make_folder(const Path& folder);
 
   std::vector<std::unique_ptr<OutputFile>> files_;
-  std::vector<Path> new_folders_;
-  std::set<Path> inputs_;  // these two are canonical
+  std::list<Provisional> new_folders_;  // in the order in which they were made
+  std::set<Path> inputs_;               // these two are canonical
   std::set<Path> destinations_;
 };
 
