@@ -10,9 +10,7 @@
 namespace omc::analysis {
 namespace {
 
-bool lists(const std::vector<uint32_t>& ports, uint32_t port) {
-  return std::find(ports.begin(), ports.end(), port) != ports.end();
-}
+bool lists(const std::vector<uint32_t>& ports, uint32_t port) { return std::ranges::find(ports, port) != ports.end(); }
 
 }  // namespace
 

@@ -49,10 +49,8 @@ std::map<Channel, std::vector<ActorId>> find_collectives(const om::Model& model,
   }
   // omc lists its ops in the order of the description. For atc's, HCCL counts along the task list.
   if (!model.foreign()) return channels;
-  for (auto& [channel, actors] : channels) {
-    std::stable_sort(actors.begin(), actors.end(),
-                     [&](ActorId a, ActorId b) { return flow.actors[a].task < flow.actors[b].task; });
-  }
+  const auto task_of = [&](ActorId actor) { return flow.task_of(actor); };
+  for (auto& [channel, actors] : channels) std::ranges::stable_sort(actors, {}, task_of);
   return channels;
 }
 

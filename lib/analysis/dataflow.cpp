@@ -39,10 +39,8 @@ Dataflow Tracer::run() && {
   for (const OpId id : model_.ops.ids()) {
     const om::Op& op = model_.ops[id];
     if (op.graph != 0 || op.parent) continue;
-    size_t end = id.index() + 1;
-    while (end < model_.ops.size() && model_.ops[OpId(end)].parent == id) ++end;
-    if (end > id.index() + 1 && !flow_.actors_of(id).empty()) {
-      trace_super_kernel(id, end);
+    if (!model_.inner_ops(id).empty() && !flow_.actors_of(id).empty()) {
+      trace_super_kernel(id);
     } else {
       trace(id);
     }
@@ -136,23 +134,23 @@ void Tracer::trace(OpId id) {
 }
 
 // The members do the reading and writing. The node itself has only its control edges and its own workspaces.
-void Tracer::trace_super_kernel(OpId id, size_t end) {
+void Tracer::trace_super_kernel(OpId id) {
   const om::Op& op = model_.ops[id];
   const std::vector<Value> inputs = resolve_inputs(id);
   add_workspaces(id, start_work(id));
   size_t next_input = 0;
-  for (size_t at = id.index() + 1; at < end; ++at) {
-    const om::Op& inner = model_.ops[OpId(at)];
+  for (const OpId at : model_.inner_ops(id)) {
+    const om::Op& inner = model_.ops[at];
     if (inner.type != om::op_type::kData || inner.outputs.empty() || next_input == inputs.size()) continue;
-    value_of(OpId(at), 0) = inputs[next_input++];
+    value_of(at, 0) = inputs[next_input++];
   }
   std::vector<Value> results;
-  for (size_t at = id.index() + 1; at < end; ++at) {
-    const std::string& type = model_.ops[OpId(at)].type;
+  for (const OpId at : model_.inner_ops(id)) {
+    const std::string& type = model_.ops[at].type;
     if (type == om::op_type::kNetOutput) {
-      results = resolve_inputs(OpId(at));
+      results = resolve_inputs(at);
     } else if (type != om::op_type::kData) {
-      trace(OpId(at));
+      trace(at);
     }
   }
   if (next_input != inputs.size() || results.size() != op.outputs.size()) {

@@ -97,6 +97,7 @@ struct Dataflow {
   }
   // The members of the SuperKernel that the task runs, in order; else empty.
   std::span<const Actor> members_of(TaskId task) const;
+  TaskId task_of(ActorId actor) const { return actors[actor].task; }
   ActorId id_of(const Actor& actor) const { return ActorId(static_cast<size_t>(&actor - actors.data())); }
   // The buffers that hold an op's output: one, or several for a concat by layout, or none if that is unknown.
   std::span<const BufferId> buffers_of(OpId op, uint32_t port) const;

@@ -96,8 +96,7 @@ void Jumps::find_joins(const Lane& lane) {
 }
 
 std::optional<uint32_t> Jumps::lane_of(StreamId stream) const {
-  const auto found =
-      std::partition_point(lanes_.begin(), lanes_.end(), [&](const Lane& lane) { return lane.stream < stream; });
+  const auto found = std::ranges::lower_bound(lanes_, stream, {}, &Lane::stream);
   if (found == lanes_.end() || found->stream != stream) return std::nullopt;
   return static_cast<uint32_t>(found - lanes_.begin());
 }

@@ -23,8 +23,6 @@ Span span_of_uses(const Buffer& buffer, const Timeline& timeline) {
 }  // namespace
 
 IdVector<BufferId, Span> live_spans(const Analysis& analysis, const Timeline& timeline) {
-  const om::Model& model = analysis.model;
-  const uint64_t zero_copy_start = model.memory_size - std::min(model.zero_copy_size, model.memory_size);
   IdVector<BufferId, Span> lives(analysis.flow.buffers.size());
   IdVector<BufferId, BufferId> first_in_place(lives.size());  // of the tensors that overwrite one another in place
   for (const BufferId id : lives.ids()) {
@@ -35,7 +33,7 @@ IdVector<BufferId, Span> live_spans(const Analysis& analysis, const Timeline& ti
     if (!life.ran()) continue;
     const bool returned = !buffer.returned.empty();
     Span& first = lives[first_in_place[id]];
-    if (returned && buffer.bytes.begin >= zero_copy_start && first.ran()) first.start = 0;
+    if (returned && buffer.bytes.begin >= analysis.model.zero_copy_start() && first.ran()) first.start = 0;
     if (returned || buffer.holds_input) life.end = timeline.end;
     // Zeros must stay until the op that adds into them starts.
     if (buffer.cleared_by && lives[buffer.cleared_by].ran()) {

@@ -18,13 +18,11 @@ MemberOrder::MemberOrder(const om::Model& model, const Dataflow& flow) : positio
 }
 
 void MemberOrder::add_super_kernel(const om::Model& model, const Dataflow& flow, TaskId task) {
-  static const om::MemberInfo kNoNotes;
   std::map<std::string_view, ActorId> last_of_label;
   std::map<uint32_t, ActorId> senders;
   for (const Actor& actor : flow.members_of(task)) {
     const ActorId id = flow.id_of(actor);
-    const om::Op& op = model.ops[actor.op];
-    const om::MemberInfo& info = op.member ? model.members[*op.member] : kNoNotes;
+    const om::MemberInfo& info = member_info(model, actor);
     ActorId& last = last_of_label[info.stream];
     Member member{last ? of(last).label : static_cast<uint32_t>(last_of_label.size() - 1), info.overlaps};
     if (last) member.predecessors.push_back(last);

@@ -16,11 +16,6 @@ std::string placed(std::string_view what, const om::Model& model, TaskId task) {
 
 }  // namespace
 
-std::string tensor_name(const om::Op& op, uint32_t port) {
-  const bool named = port < op.outputs.size() && !op.outputs[port].desc.name.empty();
-  return named ? op.outputs[port].desc.name : fmt::format("{}:{}", op.name, port);
-}
-
 std::string name_of(const om::Model& model, const Buffer& buffer) {
   const om::Op& op = model.ops[buffer.op];
   const bool workspace = buffer.kind == BufferKind::Workspace || buffer.kind == BufferKind::Cleared;

@@ -4,14 +4,14 @@
 #include <string_view>
 
 #include "analysis/dataflow.h"
+#include "om/ports.h"
 
 // What things are called in reports and messages.
 namespace omc::analysis {
 
 // Names are as in the file: pass them through quote() or printable() before they reach a terminal.
 
-// The name in the output's descriptor, else "op:port".
-std::string tensor_name(const om::Op& op, uint32_t port);
+using om::tensor_name;
 // A tensor's name, or "op:ws0".
 std::string name_of(const om::Model& model, const Buffer& buffer);
 // The op's name. A declared launch, or one of several tasks of an op, is "op/launch name" or "op/#position".

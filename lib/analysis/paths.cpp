@@ -22,8 +22,7 @@ using om::TaskType;
 constexpr size_t kBranchesNamed = 4;
 
 bool has_subgraphs(const om::Model& model) {
-  return model.graphs.size() > 1 ||
-         std::any_of(model.ops.begin(), model.ops.end(), [](const om::Op& op) { return op.graph != 0; });
+  return model.graphs.size() > 1 || std::ranges::any_of(model.ops, [](const om::Op& op) { return op.graph != 0; });
 }
 
 std::string path_name(const om::Model& model, const TaskPath& path) {
@@ -48,8 +47,7 @@ class Paths::Walk {
     for (const uint32_t lane : jumps_.heads()) starts_.push_back({lane, {}});
     // Following a lane may add more.
     for (size_t next = 0; next < starts_.size(); ++next) follow(starts_[next]);
-    std::sort(path_.steps.begin(), path_.steps.end(),
-              [](TaskPath::Step a, TaskPath::Step b) { return a.task < b.task; });
+    std::ranges::sort(path_.steps, {}, &TaskPath::Step::task);
     path_.name = path_name(model_, path_);
     return std::move(path_);
   }
@@ -203,14 +201,12 @@ std::vector<uint32_t> Paths::branches_taken(const om::Op& merge, const TaskPath&
 }
 
 const TaskPath::Step* TaskPath::find(TaskId task) const {
-  const auto found = std::partition_point(steps.begin(), steps.end(), [&](Step step) { return step.task < task; });
+  const auto found = std::ranges::lower_bound(steps, task, {}, &Step::task);
   return found != steps.end() && found->task == task ? &*found : nullptr;
 }
 
 bool has_paths(const om::Model& model) {
-  return model.gears || has_subgraphs(model) ||
-         std::any_of(model.tasks.begin(), model.tasks.end(),
-                     [](const om::Task& task) { return is_control(task.type); }) ||
+  return model.gears || has_subgraphs(model) || std::ranges::any_of(model.tasks, is_control, &om::Task::type) ||
          std::any_of(model.ops.begin(), model.ops.end(),
                      [](const om::Op& op) { return !op.labels.empty() || !op.started_streams.empty(); });
 }

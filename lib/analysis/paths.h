@@ -20,6 +20,9 @@ using ConditionId = Id<struct ConditionTag>;
 // A position in TaskPath::choices.
 using ChoiceId = Id<struct ChoiceTag>;
 
+// A condition, and an index into the labels of its switches.
+using Branch = std::pair<ConditionId, uint32_t>;
+
 struct Choice {
   // What one stream runs of the branch: from its switch to the last task before the branches meet again.
   struct Stretch {
@@ -32,6 +35,8 @@ struct Choice {
   ChoiceId within;     // the enclosing branch, or none
   std::vector<Stretch> stretches;
   std::string name;  // of the branch
+
+  Branch branch() const { return {condition, index}; }
 };
 
 struct TaskPath {
@@ -48,6 +53,8 @@ struct TaskPath {
 
   // Null if the task does not run.
   const Step* find(TaskId task) const;
+  // The branch that the choice lies within. A default one stands for none.
+  Branch around(const Choice& choice) const { return choice.within ? choices[choice.within].branch() : Branch(); }
 };
 
 // A path as a Model without labels, gotos and merges. Readers name the producers in the branches taken, the graph's

@@ -60,8 +60,7 @@ class Paths::Projector {
       if (!whole_.ops[task.op].parent && ran_.insert(task.op.index()).second) roots.push_back(task.op);
     }
     // atc stores its subgraphs after the root, but numbers their ops in the order in which they run.
-    const auto key = [&](OpId id) { return std::pair(whole_.ops[id].id, id); };
-    std::sort(roots.begin(), roots.end(), [&](OpId a, OpId b) { return key(a) < key(b); });
+    std::ranges::sort(roots, {}, [&](OpId id) { return std::pair(whole_.ops[id].id, id); });
     for (const OpId root : roots) add_with_sources(root);
     add_with_sources(paths_.net_output_);
     renumber_edges();
@@ -103,10 +102,7 @@ class Paths::Projector {
         enter(top.op.control_inputs[at - top.op.inputs.size()]);
       } else {
         add(top.id, std::move(top.op));
-        for (OpId id(top.id.index() + 1); id.index() < whole_.ops.size() && whole_.ops[id].parent == top.id;
-             id = OpId(id.index() + 1)) {
-          add(id, whole_.ops[id]);
-        }
+        for (const OpId id : whole_.inner_ops(top.id)) add(id, whole_.ops[id]);
         stack.pop_back();
       }
     }
@@ -199,8 +195,7 @@ class Paths::Projector {
       const OpId id = whole_.tasks[step->task].op;
       if (!id || !ran_.contains(id.index())) continue;
       const std::vector<om::Output>& outputs = whole_.ops[id].outputs;
-      const auto found = std::find_if(outputs.begin(), outputs.end(),
-                                      [&](const om::Output& output) { return output.offset == input.offset; });
+      const auto found = std::ranges::find(outputs, input.offset, &om::Output::offset);
       if (found == outputs.end()) continue;
       input.source = id;
       input.port = static_cast<uint32_t>(found - outputs.begin());

@@ -12,8 +12,6 @@
 namespace omc::analysis {
 namespace {
 
-using Branch = std::pair<ConditionId, uint32_t>;
-
 // The time that each branch takes by itself, without the branches within it.
 struct BranchTimes {
   void add(const Run& run) {
@@ -33,10 +31,8 @@ struct BranchTimes {
     }
     for (const ChoiceId id : choices.ids()) {
       const Choice& choice = choices[id];
-      own[{choice.condition, choice.index}] = lengths[id];
-      if (!seen.insert(choice.condition).second) continue;
-      const Choice* outer = choice.within ? &choices[choice.within] : nullptr;
-      nesting.emplace_back(choice.condition, outer != nullptr ? Branch(outer->condition, outer->index) : Branch());
+      own[choice.branch()] = lengths[id];
+      if (seen.insert(choice.condition).second) nesting.emplace_back(choice.condition, run.path.around(choice));
     }
   }
 
@@ -58,11 +54,6 @@ struct BranchTimes {
   std::set<ConditionId> seen;
   std::vector<std::pair<ConditionId, Branch>> nesting;  // each condition with the branch around it, outer ones first
 };
-
-bool same_choices(const TaskPath& a, const TaskPath& b) {
-  const auto same = [](const Choice& x, const Choice& y) { return x.condition == y.condition && x.index == y.index; };
-  return std::equal(a.choices.begin(), a.choices.end(), b.choices.begin(), b.choices.end(), same);
-}
 
 void require_gear(const om::Model& model, uint32_t gear) {
   if (!model.gears) fail("--gear: the model has no gears");
@@ -86,7 +77,10 @@ class Surveyor {
     std::for_each(runs_.begin() + first, runs_.end(), [&](const Run& run) { times.add(run); });
     std::map<ConditionId, uint32_t> chosen = std::move(times).slowest(paths_);
     TaskPath slowest = paths_.walk(gear, [&](ConditionId condition) { return chosen[condition]; });
-    if (any_run([&](const Run& run) { return same_choices(run.path, slowest); })) return;
+    const auto is_slowest = [&](const Run& run) {
+      return std::ranges::equal(run.path.choices, slowest.choices, {}, &Choice::branch, &Choice::branch);
+    };
+    if (any_run(is_slowest)) return;
     add(std::move(slowest));
     runs_.back().repeats = true;
   }
@@ -140,8 +134,7 @@ const Run& Survey::slowest() const {
 
 bool has_branches_side_by_side(const TaskPath& path) {
   std::set<ChoiceId> outer;
-  return !std::all_of(path.choices.begin(), path.choices.end(),
-                      [&](const Choice& choice) { return outer.insert(choice.within).second; });
+  return !std::ranges::all_of(path.choices, [&](const Choice& choice) { return outer.insert(choice.within).second; });
 }
 
 }  // namespace omc::analysis

@@ -10,15 +10,13 @@ namespace {
 
 // atc writes these attributes on ops that do not synchronise too, so only their values tell.
 bool is_set(const om::Op& op, std::string_view name) {
-  const bool* flag = find_attr<bool>(op.attrs, name);
-  const auto* number = find_attr<int64_t>(op.attrs, name);
-  return (flag != nullptr && *flag) || (number != nullptr && *number != 0);
+  return op.has_flag(name) || attr_or<int64_t>(op.attrs, name) != 0;
 }
 
 bool has_weak_sign(const om::Op& op, const om::KernelTask& kernel) {
-  const auto* core = find_attr<std::string>(op.attrs, om::attr::kCoreType);
+  const auto core = attr_or<std::string>(op.attrs, om::attr::kCoreType);
   return kernel.schedule_mode != 0 || is_set(op, om::attr::kScheduleMode) ||
-         is_set(op, "_static_to_dynamic_softsync_op") || (core != nullptr && core->find("MIX") != std::string::npos) ||
+         is_set(op, "_static_to_dynamic_softsync_op") || core.find("MIX") != std::string::npos ||
          kernel.args_format.find("ffts_addr") != std::string::npos;
 }
 
@@ -37,8 +35,7 @@ bool waits_for_all_blocks(const om::Model& model, const om::Task& task) {
   if (surely_waits_for_all_blocks(model, task, 0)) return true;
   const om::Op& op = model.ops[task.op];
   if (op.foreign()) return has_weak_sign(op, *task.kernel);
-  return std::any_of(op.launches.begin(), op.launches.end(),
-                     [](const om::LaunchInfo& info) { return info.traits.waits_for_all_blocks(); });
+  return std::ranges::any_of(op.launches, &LaunchTraits::waits_for_all_blocks, &om::LaunchInfo::traits);
 }
 
 bool in_batch_mode(const om::Model& model, const om::Task& task) {

@@ -108,17 +108,16 @@ void place_members(const Analysis& analysis, TaskId task, Timeline& timeline) {
   }
 }
 
-timing::Overheads overheads_of(const om::Model& model, const TimelineOptions& options) {
-  const timing::Overheads given =
-      options.overheads.value_or(model.notes ? model.notes->overheads : timing::Overheads{});
+timing::Overheads overheads_of(const om::Model& model, std::optional<timing::Overheads> overheads) {
+  const timing::Overheads given = overheads.value_or(model.notes ? model.notes->overheads : timing::Overheads{});
   const auto sane = [](double us) { return us > 0 ? std::min(us, limits::kCostUs) : 0; };
   return {sane(given.launch_us_on(soc_of(model))), sane(given.event_us)};
 }
 
 }  // namespace
 
-Timeline model_timeline(const Analysis& analysis, const TimelineOptions& options) {
-  Timeline timeline{timing::Machine(soc_of(analysis.model), overheads_of(analysis.model, options))};
+Timeline model_timeline(const Analysis& analysis, std::optional<timing::Overheads> overheads) {
+  Timeline timeline{timing::Machine(soc_of(analysis.model), overheads_of(analysis.model, overheads))};
   timeline.actors.resize(analysis.flow.actors.size());
   assign_costs(analysis, timeline);
   simulate_tasks(analysis, timeline);

@@ -10,11 +10,6 @@
 
 namespace omc::analysis {
 
-struct TimelineOptions {
-  // Else those that the file stores, else the defaults.
-  std::optional<timing::Overheads> overheads;
-};
-
 struct Span {
   timing::Time start = -1;  // both stay -1 for a task that never runs
   timing::Time end = -1;
@@ -37,7 +32,8 @@ struct Timeline {
   bool estimated = false;  // the cost of some task is
 };
 
-Timeline model_timeline(const Analysis& analysis, const TimelineOptions& options = {});
+// Without `overheads` it takes those that the file stores, else the defaults.
+Timeline model_timeline(const Analysis& analysis, std::optional<timing::Overheads> overheads = {});
 
 struct Bounds {
   // No schedule of these tasks beats the longest chain of dependencies, or the work of the busiest pool of cores.

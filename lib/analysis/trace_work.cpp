@@ -7,11 +7,6 @@ namespace {
 
 using om::Reason;
 
-bool has_flag(const om::Op& op, std::string_view name) {
-  const bool* flag = find_attr<bool>(op.attrs, name);
-  return flag != nullptr && *flag;
-}
-
 std::span<const int64_t> listed_ports(const om::Op& op, std::string_view name) {
   const auto* ports = find_attr<std::vector<int64_t>>(op.attrs, name);
   return ports != nullptr ? std::span(*ports) : std::span<const int64_t>();
@@ -112,7 +107,7 @@ void Tracer::find_replaced(Buffer& buffer, const std::vector<Value>& inputs) {
     if (pair.output != buffer.port || replace(buffer, inputs[pair.input], true)) continue;
     problem(buffer.op, "output {} is an alias of input {}, but lies elsewhere", pair.output, pair.input);
   }
-  const bool by_reference = has_flag(op, "reference");
+  const bool by_reference = op.has_flag("reference");
   for (const om::PortPair pair : op.in_place) {
     if (pair.output == buffer.port) replace(buffer, inputs[pair.input], op.foreign() && by_reference);
   }
@@ -155,7 +150,7 @@ void Tracer::add_workspaces(OpId id, const std::vector<Touches>& touches) {
 BufferId Tracer::clearer_of(const Buffer& buffer) {
   const om::Op& op = model_.ops[buffer.op];
   if (op.control_inputs.empty()) return {};
-  const bool is_atomic = has_flag(op, "is_atomic_node") || !listed_ports(op, kAtomicOutputs).empty();
+  const bool is_atomic = op.has_flag("is_atomic_node") || !listed_ports(op, kAtomicOutputs).empty();
   if (!is_atomic && fill_of(op, buffer) == nullptr) return {};
   for (const OpId source : op.control_inputs) {
     const Slice run = source && source != buffer.op ? cleared_[source] : Slice{};
@@ -184,7 +179,7 @@ void Tracer::check_cleared(OpId id, BufferId first_made) {
     }
   }
   // An atomic op that names no tensor adds into a workspace.
-  if (!ports.empty() || op.workspaces.empty() || !has_flag(op, "is_atomic_node")) return;
+  if (!ports.empty() || op.workspaces.empty() || !op.has_flag("is_atomic_node")) return;
   if (!listed_ports(op, "atomic_input_index").empty()) return;
   for (size_t at = 0; at < op.outputs.size() + op.workspaces.size(); ++at) {
     if (made(at).cleared_by) return;

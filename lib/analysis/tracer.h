@@ -31,7 +31,7 @@ class Tracer {
   std::vector<Value> resolve_inputs(OpId id);
   std::vector<ActorId> resolve_control(OpId id);
   void trace(OpId id);
-  void trace_super_kernel(OpId id, size_t end);
+  void trace_super_kernel(OpId id);
   BufferId add_buffer(Buffer made);
   void set_output(BufferId buffer, uint64_t data, Slice gates);
   void add_given(OpId id, uint32_t port);

@@ -14,8 +14,7 @@ namespace omc::analysis {
 namespace {
 
 bool type_mentions(const om::Op& op, std::initializer_list<std::string_view> words) {
-  return std::any_of(words.begin(), words.end(),
-                     [&](std::string_view word) { return op.type.find(word) != std::string::npos; });
+  return std::ranges::any_of(words, [&](std::string_view word) { return op.type.find(word) != std::string::npos; });
 }
 
 bool type_is(const om::Op& op, std::initializer_list<std::string_view> types) {
@@ -83,10 +82,9 @@ double matrix_operations(const om::Op& op) {
 
 double pooling_operations(const om::Op& op) {
   const double input = elements_of(op.inputs[0].desc);
-  const bool* global = find_attr<bool>(op.attrs, "global_pooling");
   const auto* window = find_attr<Shape>(op.attrs, "ksize");
   if (window == nullptr) window = find_attr<Shape>(op.attrs, "window");
-  if (window == nullptr || (global != nullptr && *global)) return input;
+  if (window == nullptr || op.has_flag("global_pooling")) return input;
   return std::max(input, elements_of(op.outputs[0].desc) * product(*window));
 }
 

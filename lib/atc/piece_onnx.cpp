@@ -18,26 +18,11 @@ namespace omc::atc {
 namespace {
 
 using graph::TensorId;
-using Parts = std::vector<Blob>;
 
 constexpr std::string_view kDataFile = "piece.data";
 constexpr uint64_t kSmallBytes = 1024;  // a smaller constant is never external: it may be a shape, which parsers read
 constexpr int64_t kSplitTakesSizesAsInput = 13;  // from this opset on
 constexpr int64_t kRoiAlignHasMode = 16;
-
-uint64_t size_of(const Parts& parts) {
-  uint64_t size = 0;
-  for (const Blob& part : parts) size += part.size();
-  return size;
-}
-
-// Appends a protobuf field whose content stays where it is. The generated classes would need all weights in memory.
-void append_field(Parts& message, int number, const Parts& content) {
-  std::string head;
-  wire::append_field(head, wire::tag_of(number, wire::kBytes), size_of(content));
-  message.emplace_back(std::move(head));
-  message.insert(message.end(), content.begin(), content.end());
-}
 
 int32_t element_type(const graph::Tensor& tensor) {
   const int32_t type = onnx_import::onnx_type_of(tensor.type.dtype);
@@ -123,8 +108,8 @@ class PieceWriter::Draft {
     }
     // Older versions of atc read no external data, so a piece has them only if it must, or if the user's model has.
     const bool may_be_external = bytes >= limits::kMessageBytes || !writer_.source_.data_files.empty();
-    Parts body{Blob(body_.SerializeAsString())};
-    Parts external;
+    std::vector<Blob> body{Blob(body_.SerializeAsString())};
+    std::vector<Blob> external;
     uint64_t external_size = 0;
     for (const auto& [tensor, data] : constants_) {
       onnx::TensorProto proto;
@@ -136,13 +121,12 @@ class PieceWriter::Draft {
         place_outside(proto, std::exchange(external_size, external_size + data.size()), data.size());
         external.push_back(data);
       }
-      Parts initializer{Blob(proto.SerializeAsString())};
-      if (!is_external) append_field(initializer, onnx::TensorProto::kRawDataFieldNumber, {data});
-      append_field(body, onnx::GraphProto::kInitializerFieldNumber, initializer);
+      const Blob raw_data = is_external ? Blob() : wire::field_around(onnx::TensorProto::kRawDataFieldNumber, data);
+      const Blob initializer = joined({Blob(proto.SerializeAsString()), raw_data});
+      body.push_back(wire::field_around(onnx::GraphProto::kInitializerFieldNumber, initializer));
     }
-    Parts model{Blob(header())};
-    append_field(model, onnx::ModelProto::kGraphFieldNumber, body);
-    NewFiles files{{std::string(kModelFile), std::move(model)}};
+    const Blob graph_field = wire::field_around(onnx::ModelProto::kGraphFieldNumber, joined(std::move(body)));
+    NewFiles files{{std::string(kModelFile), {Blob(header()), graph_field}}};
     if (!external.empty()) files.emplace(kDataFile, std::move(external));
     return files;
   }

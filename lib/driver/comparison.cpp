@@ -53,7 +53,7 @@ std::string compare_plans(const om::Model& before, const om::Model& after, timin
     timing::Time end = 0;
     const analysis::Survey survey(model);
     for (const analysis::Run& run : survey.runs) {
-      end = std::max(end, analysis::model_timeline(run.analysis, {.overheads = overheads}).end);
+      end = std::max(end, analysis::model_timeline(run.analysis, overheads).end);
     }
     return fmt::format("{:.1f}", timing::to_us(end));
   });

@@ -109,8 +109,7 @@ MemoryUse measure_memory(const analysis::Analysis& analysis, const analysis::Tim
   for (const BufferId id : use.lives.ids()) {
     if (use.lives[id].start <= use.peak.time && use.peak.time < use.lives[id].end) use.at_peak.push_back(id);
   }
-  std::stable_sort(use.at_peak.begin(), use.at_peak.end(),
-                   [&](BufferId a, BufferId b) { return flow.buffers[a].bytes.size() > flow.buffers[b].bytes.size(); });
+  std::ranges::stable_sort(use.at_peak, std::greater(), [&](BufferId id) { return flow.buffers[id].bytes.size(); });
   return use;
 }
 

@@ -53,7 +53,7 @@ void join_ports(const om::Model& model, const analysis::Dataflow& flow, om::OpId
     groups.join(held);
     if (!held.empty()) outputs.push_back(held[0]);
   }
-  if (has_flag(op, "continuous_output") || has_flag(op, "_no_padding_continuous_output")) groups.join(outputs);
+  if (op.has_flag("continuous_output") || op.has_flag("_no_padding_continuous_output")) groups.join(outputs);
   if (!has_continuous_inputs(op)) return;
   std::vector<BufferId> inputs;
   for (const om::Input& input : op.inputs) {
@@ -160,7 +160,7 @@ Blocks find_blocks(const analysis::Analysis& analysis, const SideEffects& effect
   if (!effects.layout_needed.empty()) return as_one_block(analysis, effects.layout_needed);
   if (memory == Memory::Keep) return as_one_block(analysis, "omc found no smaller one");
   const om::Model& model = analysis.model;
-  const uint64_t zero_copy_start = model.memory_size - std::min(model.memory_size, model.zero_copy_size);
+  const uint64_t zero_copy_start = model.zero_copy_start();
   Blocks blocks;
   const auto kind = [&](BufferId id) {
     const analysis::Buffer& value = analysis.flow.buffers[id];

@@ -148,9 +148,9 @@ class Describer {
     const om::Task& task = model_.tasks[flow_.actors_of(id).front().task];
     if (!task.kernel || !op.kernel) fail("SuperKernel {} has no kernel", quote(op.name));
     size_t input = 0;
-    for (size_t at = id.index() + 1; at < model_.ops.size() && model_.ops[OpId(at)].parent == id; ++at) {
-      const bool is_input = model_.ops[OpId(at)].kind() == om::OpKind::Input && input < op.inputs.size();
-      if (is_input) tensors_[OpId(at)] = {tensor_of(op.inputs[input++])};
+    for (const OpId inner : model_.inner_ops(id)) {
+      const bool is_input = model_.ops[inner].kind() == om::OpKind::Input && input < op.inputs.size();
+      if (is_input) tensors_[inner] = {tensor_of(op.inputs[input++])};
     }
     member_tasks_ = member_tasks(model_, task);
     scope_ = add_scope(model_, id, super_kernels_, graph_);

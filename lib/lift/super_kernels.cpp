@@ -26,8 +26,8 @@ std::map<int64_t, std::vector<args::ArgDesc>> tokens_by_member(std::string_view 
 std::map<int64_t, om::Task> member_tasks(const om::Model& model, const om::Task& fused) {
   std::map<int64_t, std::vector<args::ArgDesc>> tokens = tokens_by_member(fused.kernel->args_format);
   std::map<int64_t, om::Task> tasks;
-  for (size_t at = fused.op.index() + 1; at < model.ops.size() && model.ops[om::OpId(at)].parent == fused.op; ++at) {
-    const om::Op& op = model.ops[om::OpId(at)];
+  for (const om::OpId id : model.inner_ops(fused.op)) {
+    const om::Op& op = model.ops[id];
     if (!op.member || !op.kernel) continue;
     // A tiling record without data is there for its key alone.
     const bool has_key = op.tiling && (model.tilings[*op.tiling].key != 0 || model.tilings[*op.tiling].data.empty());
@@ -43,9 +43,8 @@ std::string add_scope(const om::Model& model, om::OpId super_kernel, SuperKernel
   const om::SuperKernelInfo& info = model.super_kernels[*op.super_kernel];
   // One that has been linked is no longer named after its scope and its members.
   std::vector<std::string_view> members;
-  for (size_t at = super_kernel.index() + 1; at < model.ops.size() && model.ops[om::OpId(at)].parent == super_kernel;
-       ++at) {
-    if (model.ops[om::OpId(at)].member) members.emplace_back(model.ops[om::OpId(at)].name);
+  for (const om::OpId id : model.inner_ops(super_kernel)) {
+    if (model.ops[id].member) members.emplace_back(model.ops[id].name);
   }
   const bool is_fixed = treatment == SuperKernels::Fixed || members.empty() ||
                         op.name != graph::super_kernel_name(info.scope, members.front(), members.back());

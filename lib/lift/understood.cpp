@@ -244,10 +244,8 @@ std::string objection_to(const om::Model& model, const analysis::Dataflow& flow,
     }
   }
   if (const Boxed<om::CopyTask>& copy = model.tasks[actors[0].task].copy) {
-    const bool plain =
-        op.inputs.size() == 1 && op.outputs.size() == 1 &&
-        copy->src == (op.inputs[0].is_const ? model.weight_addr : model.base_addr) + op.inputs[0].offset &&
-        copy->dst == model.base_addr + op.outputs[0].offset;
+    const bool plain = op.inputs.size() == 1 && op.outputs.size() == 1 && copy->src == model.address_of(op.inputs[0]) &&
+                       copy->dst == model.base_addr + op.outputs[0].offset;
     if (!plain) return "it copies something other than its input to its output";
   }
   if (const auto* starts = find_attr<Numbers>(op.attrs, om::attr::kCleanStarts)) {
@@ -324,13 +322,8 @@ bool is_single_op_model(const om::Model& model) {
   return find_attr<std::string>(model.attrs, "ATTR_MODEL_OP_TYPE") != nullptr;
 }
 
-bool has_flag(const om::Op& op, std::string_view name) {
-  const bool* flag = find_attr<bool>(op.attrs, name);
-  return flag != nullptr && *flag;
-}
-
 bool has_continuous_inputs(const om::Op& op) {
-  return has_flag(op, "continuous_input") || has_flag(op, "_no_padding_continuous_input");
+  return op.has_flag("continuous_input") || op.has_flag("_no_padding_continuous_input");
 }
 
 bool is_event_op(const om::Op& op) { return op.kind() == om::OpKind::Event; }

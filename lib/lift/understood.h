@@ -21,7 +21,6 @@ std::string unknown_model_part(const om::Model& model);
 
 // Whether atc made it with --singleop.
 bool is_single_op_model(const om::Model& model);
-bool has_flag(const om::Op& op, std::string_view name);
 // Whether its inputs must lie end to end.
 bool has_continuous_inputs(const om::Op& op);
 bool is_event_op(const om::Op& op);

@@ -26,8 +26,7 @@ struct Launches {
 // A SuperKernel meets the groups of all its members.
 std::vector<std::string> groups_of(const om::Model& model, const om::Task& task, uint32_t launch) {
   std::vector<std::string> groups = analysis::groups_of_kernel(model, task, task.op, launch);
-  for (om::OpId id(task.op.index() + 1); id.index() < model.ops.size() && model.ops[id].parent == task.op;
-       id = om::OpId(id.index() + 1)) {
+  for (const om::OpId id : model.inner_ops(task.op)) {
     for (std::string& group : analysis::groups_of_kernel(model, task, id, 0)) groups.push_back(std::move(group));
   }
   return groups;

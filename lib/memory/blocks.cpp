@@ -13,8 +13,7 @@ using program::BufferKind;
 // The pairs that are safe under this schedule and worth it, in the order of the task list.
 std::vector<program::InPlace> choose_in_place(const program::Program& program, const schedule::Schedule& schedule) {
   std::vector<program::InPlace> offered = program.in_place;
-  std::stable_sort(offered.begin(), offered.end(),
-                   [&](const auto& a, const auto& b) { return schedule.rank(a.launch) > schedule.rank(b.launch); });
+  std::ranges::stable_sort(offered, std::greater(), [&](const auto& pair) { return schedule.rank(pair.launch); });
   IdVector<BufferId, LaunchId> last_offer(program.buffers.size());
   IdVector<BufferId, bool> overwritten(program.buffers.size());
   IdVector<BufferId, bool> overwrites(program.buffers.size());

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/sort_unique.h"
+
 namespace omc::memory {
 
 Footprint::Footprint(const program::Program& program, size_t job_count) : scratch(job_count) {
@@ -25,8 +27,7 @@ Footprint::Footprint(const program::Program& program, size_t job_count) : scratc
       span = {use.launch, std::min(span.first_step, use.first_step), std::max(span.last_step, use.last_step)};
     }
     if (buffer.kind == program::BufferKind::Retained) jobs.emplace_back(job_count - 1);
-    std::sort(jobs.begin(), jobs.end());
-    jobs.erase(std::unique(jobs.begin(), jobs.end()), jobs.end());
+    sort_unique(jobs);
     if (jobs.size() == 1) {
       changes.push_back({span.launch, span.first_step, size[id]});
       changes.push_back({span.launch, span.last_step + 1, -size[id]});
@@ -57,9 +58,6 @@ std::vector<int64_t> Footprint::live_bytes(const schedule::Order& order) const {
   return during;
 }
 
-int64_t Footprint::peak(const schedule::Order& order) const {
-  const std::vector<int64_t> during = live_bytes(order);
-  return *std::max_element(during.begin(), during.end());
-}
+int64_t Footprint::peak(const schedule::Order& order) const { return std::ranges::max(live_bytes(order)); }
 
 }  // namespace omc::memory

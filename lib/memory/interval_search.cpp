@@ -41,10 +41,8 @@ struct Part {
 bool takes_room(const Interval& block) { return block.size > 0 && block.lower < block.upper; }
 
 void sort_blocks(Part& part, std::span<const Interval> in_sections) {
-  std::sort(part.positions.begin(), part.positions.end(), [&](uint32_t a, uint32_t b) {
-    const Interval& x = in_sections[a];
-    const Interval& y = in_sections[b];
-    return std::tie(x.lower, x.upper, x.size, a) < std::tie(y.lower, y.upper, y.size, b);
+  std::ranges::sort(part.positions, {}, [&](uint32_t at) {
+    return std::tuple(in_sections[at].lower, in_sections[at].upper, in_sections[at].size, at);
   });
   for (const uint32_t position : part.positions) part.blocks.push_back(in_sections[position]);
 }

@@ -28,8 +28,7 @@ std::optional<std::vector<Interval>> as_intervals(const Blocks& blocks, const Co
   for (const BlockId id : blocks.blocks.ids()) {
     const Block& block = blocks.blocks[id];
     const auto ended_earlier = [&](BlockId other) { return blocks.blocks[other].last_tick < block.first_tick; };
-    if (block.pinned_offset || std::any_of(conflicts[id].begin(), conflicts[id].end(), ended_earlier))
-      return std::nullopt;
+    if (block.pinned_offset || std::ranges::any_of(conflicts[id], ended_earlier)) return std::nullopt;
     intervals.push_back({block.first_tick, block.last_tick + 1, block.size});
   }
   return intervals;

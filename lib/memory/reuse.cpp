@@ -86,10 +86,8 @@ std::vector<schedule::MemoryEdge> reuse_edges(const program::Program& program, c
     for (const LaunchId user : blocks.users[id]) uses[user] = id;
     first_users.clear();
     for (const LaunchId user : blocks.users[id]) {
-      const auto needs = problem.dependencies[user];
-      if (std::none_of(needs.begin(), needs.end(), [&](const auto& need) { return uses[need.on] == id; })) {
-        first_users.push_back(user);
-      }
+      const auto is_user = [&](const schedule::Dependency& need) { return uses[need.on] == id; };
+      if (std::ranges::none_of(problem.dependencies[user], is_user)) first_users.push_back(user);
     }
     const uint64_t end = offsets[id] + blocks.blocks[id].size;
     owners.take(offsets[id], end, [&](BlockId previous) {
@@ -98,9 +96,7 @@ std::vector<schedule::MemoryEdge> reuse_edges(const program::Program& program, c
       std::span<const LaunchId> last_users = blocks.users[previous];
       if (last_users.size() > kFewUsers) {
         if (!funnel[previous]) {
-          funnel[previous] = *std::max_element(last_users.begin(), last_users.end(), [&](LaunchId a, LaunchId b) {
-            return blocks.last_tick_of[a] < blocks.last_tick_of[b];
-          });
+          funnel[previous] = std::ranges::max(last_users, {}, [&](LaunchId user) { return blocks.last_tick_of[user]; });
           for (const LaunchId user : last_users) add(user, funnel[previous]);
         }
         last_users = {&funnel[previous], 1};

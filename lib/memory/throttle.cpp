@@ -58,8 +58,7 @@ class Throttle {
   }
 
   bool is_at_or_before_any(LaunchId job, std::span<const LaunchId> others) const {
-    return std::any_of(others.begin(), others.end(),
-                       [&](LaunchId other) { return job == other || schedule_.precedes(job, other); });
+    return std::ranges::any_of(others, [&](LaunchId other) { return job == other || schedule_.precedes(job, other); });
   }
 
   void await(LaunchId job) {

@@ -43,15 +43,13 @@ Attrs aipp_settings(const Op& input) {
     const auto* role = find_attr<std::string>(input.attrs, kRole);
     return role != nullptr ? Attrs{{"aipp_mode", *role}} : Attrs();
   }
-  pb::AttrDef def;
-  parse(def, encoded->encoded, "attribute aipp");
-  Attrs settings = decode_attrs(def.func().attr());
+  Attrs settings = decode_attrs(parsed<pb::AttrDef>(encoded->encoded, "attribute aipp").func().attr());
   std::erase_if(settings, [](const Attr& setting) { return !is_scalar(setting.value); });
   for (Attr& setting : settings) {
     if (setting.name == "aipp_mode") spell_out(setting.value, kModes);
     if (setting.name == "input_format") spell_out(setting.value, kImageFormats);
   }
-  std::stable_sort(settings.begin(), settings.end(), [](const Attr& a, const Attr& b) { return a.name < b.name; });
+  std::ranges::stable_sort(settings, {}, &Attr::name);
   return settings;
 }
 

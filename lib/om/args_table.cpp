@@ -71,7 +71,7 @@ class SlotWriter {
     if (args::is_output(desc_.addr_type)) return slot(SlotKind::Output, at, model_.base_addr + op_.outputs[at].offset);
     const Input& input = op_.inputs[at];
     if (!input.source) return slot(SlotKind::Null);
-    return slot(SlotKind::Input, at, (input.is_const ? model_.weight_addr : model_.base_addr) + input.offset);
+    return slot(SlotKind::Input, at, model_.address_of(input));
   }
 
   void put(const Slot& added) { put(added, table_.slots); }
@@ -192,7 +192,7 @@ class Members {
     const uint64_t usual = parent_.index() + (static_cast<uint64_t>(token.op_id) - model_.ops[parent_].id);
     if (is_member(usual) && model_.ops[OpId(usual)].id == token.op_id) return OpId(usual);
     if (by_id_.empty()) {
-      for (size_t at = parent_.index() + 1; is_member(at); ++at) by_id_.emplace(model_.ops[OpId(at)].id, OpId(at));
+      for (const OpId id : model_.inner_ops(parent_)) by_id_.emplace(model_.ops[id].id, id);
     }
     const auto found = by_id_.find(token.op_id);
     if (found == by_id_.end()) {

@@ -2,6 +2,7 @@
 
 #include "args/token.h"
 #include "om/args_table.h"
+#include "om/ports.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -9,11 +10,6 @@ namespace omc::om {
 namespace {
 
 using args::AddrType;
-
-std::string output_name(const Op& op, uint32_t port) {
-  const bool named = port < op.outputs.size() && !op.outputs[port].desc.name.empty();
-  return named ? op.outputs[port].desc.name : fmt::format("{}:{}", op.name, port);
-}
 
 std::string describe_runtime(const args::ArgDesc& token) {
   switch (token.addr_type) {
@@ -43,10 +39,10 @@ std::string token_of(const Slot& slot) { return args::to_string(slot.token); }
 
 std::string tensor_of(const Model& model, const Slot& slot) {
   const Op& op = model.ops[slot.owner];
-  if (slot.kind == SlotKind::Output) return output_name(op, slot.index);
+  if (slot.kind == SlotKind::Output) return tensor_name(op, slot.index);
   if (slot.kind != SlotKind::Input) return "";
   const Input& input = op.inputs[slot.index];
-  return input.desc.name.empty() ? output_name(model.ops[input.source], input.port) : input.desc.name;
+  return input.desc.name.empty() ? tensor_name(model.ops[input.source], input.port) : input.desc.name;
 }
 
 std::string describe(const Model& model, const Slot& slot) {

@@ -55,13 +55,6 @@ bool is_shown(const Message& message, const Field& field) {
   return field.message_type() == nullptr || fields.GetMessage(message, &field).ByteSizeLong() > 0;
 }
 
-template <typename Def>
-Def parsed(std::string_view bytes, std::string_view what) {
-  Def def;
-  parse(def, bytes, what);
-  return def;
-}
-
 class JsonView {
  public:
   std::string model(std::string_view bytes) && {
@@ -160,17 +153,13 @@ std::string atc_info(const File& file) {
   const std::string bytes = read_message(definition_of(file));
   pb::ModelDef def;
   parse_around(def, pb::ModelDef::kGraphFieldNumber, bytes, "the model");
-  const auto text = [&](std::string_view name) {
-    const pb::AttrDef* found = find_entry(def.attr(), name);
-    return found != nullptr ? printable(found->s()) : "";
-  };
+  const auto text = [&](std::string_view name) { return printable(entry_or_empty(def.attr(), name).s()); };
   const auto number = [&](std::string_view name) {
     const pb::AttrDef* found = find_entry(def.attr(), name);
     return found != nullptr && found->has_i() ? found->i() : -1;
   };
   std::string sizes = "[ERROR] The file has no om_info_list of five entries, so its sizes are not shown.";
-  if (const pb::AttrDef* stated = find_entry(def.attr(), attr::kSizes); stated && stated->list().i_size() == 5) {
-    const auto& size = stated->list().i();
+  if (const auto& size = entry_or_empty(def.attr(), attr::kSizes).list().i(); size.size() == 5) {
     sizes = fmt::format(
         "om       info: modeldef_size[{} B], weight_data_size[{} B], tbe_kernels_size[{} B], "
         "cust_aicpu_kernel_store_size[{} B], task_info_size[{} B], so_store_size[{} B].",

@@ -7,8 +7,7 @@
 namespace omc::om {
 
 void AttrDictionary::take_from(AttrEntries& model_attrs) {
-  const pb::AttrDef* version = find_entry(model_attrs, "om_compress_version");
-  if (version == nullptr || version->i() != 1) return;
+  if (entry_or_empty(model_attrs, "om_compress_version").i() != 1) return;
   in_force_ = true;
   AttrEntries others;
   for (pb::AttrEntry& entry : model_attrs) {
@@ -94,8 +93,7 @@ bool AttrDictionary::expand_nested(pb::AttrDef& def, size_t depth) const {
 }
 
 bool AttrDictionary::expand_graph(std::string& bytes, size_t depth) const {
-  pb::GraphDef graph;
-  parse(graph, bytes, "a graph attribute");
+  auto graph = parsed<pb::GraphDef>(bytes, "a graph attribute");
   bool known = true;
   pb::OpDef op;
   for (std::string& op_bytes : *graph.mutable_op()) {

@@ -47,9 +47,7 @@ struct ValueWriter {
   }
   // A description can give any bytes, so they are parsed first.
   void operator()(const OpaqueAttr& value) const {
-    AttrDef def;
-    parse(def, value.encoded, "an attribute");
-    out.append(def.SerializeAsString());
+    out.append(parsed<AttrDef>(value.encoded, "an attribute").SerializeAsString());
   }
 };
 

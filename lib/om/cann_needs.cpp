@@ -15,8 +15,7 @@ namespace {
 
 // Without a format, the attribute gives an absent input a null slot. Older loaders move the later slots up instead.
 bool relies_on_placeholders(const Op& op, const Task& task) {
-  const bool* wanted = find_attr<bool>(op.attrs, "optional_input_placeholder");
-  return wanted != nullptr && *wanted && task.kernel->args_format.empty() &&
+  return op.has_flag("optional_input_placeholder") && task.kernel->args_format.empty() &&
          std::any_of(op.inputs.begin(), op.inputs.end(), [](const Input& input) { return !input.source; });
 }
 
@@ -63,8 +62,7 @@ void add_weight_needs(const Model& model, std::vector<CannNeed>& needs) {
     const Op& op = model.ops[id];
     const auto* file = op.kind() == OpKind::ExternalConstant ? find_attr<std::string>(op.attrs, "location") : nullptr;
     if (file == nullptr) continue;
-    const auto* stated = find_attr<int64_t>(op.attrs, "offset");
-    const int64_t offset = stated != nullptr ? *stated : 0;
+    const auto offset = attr_or<int64_t>(op.attrs, "offset");
     // Only the last part of a location counts.
     if (offset_in_file.try_emplace(std::filesystem::path(*file).filename(), offset).first->second != offset) {
       needs.push_back({Cann::V90, "external weights that share a file", id, TaskId()});

@@ -15,16 +15,17 @@
 namespace omc::om {
 
 void add_defect(Model& model, std::string defect);
+void add_defect(Model& model, const Op& op, std::string_view what);
 
 // read_ops.cpp. Appends the graphs and their ops. The model's kernels and notes are already there.
 void read_graphs(const std::vector<std::string_view>& graphs, const AttrDictionary& dictionary,
                  const TilingStore& tilings, Model& model);
 
 // write_ops.cpp. A GraphDef.
-Encoded write_graph(const Model& model, uint32_t graph, bool mobile);
+Blob write_graph(const Model& model, uint32_t graph, bool mobile);
 // The same bytes, but they are never all in memory: the ops are encoded once to find their size, and again when the
 // result is read. The model must outlive it.
-Encoded write_graph_on_demand(const Model& model, uint32_t graph);
+Blob write_graph_on_demand(const Model& model, uint32_t graph);
 // An OpDef each, without SuperKernel members.
 std::vector<std::string> write_mobile_ops(const Model& model, const std::vector<OpId>& ops);
 
@@ -73,7 +74,7 @@ void add_control_attrs(const Model& model, const Op& op, AttrWriter& attrs);
 
 // task_codec.cpp. A ModelTaskDef.
 void read_tasks(std::string_view bytes, bool mobile, Model& model);
-Encoded write_tasks(const Model& model, bool mobile);
+Blob write_tasks(const Model& model, bool mobile);
 
 // notes_codec.cpp. The contents of the `_omc_*` attributes.
 void write_op_notes(const Model& model, const Op& op, AttrWriter& attrs);
@@ -107,8 +108,8 @@ struct MobileTarget {
 };
 
 std::vector<MobileTarget> read_mobile_targets(std::string_view task_info);
-std::vector<Blob> write_mobile_target(const Model& model);
-Encoded wrap_mobile_graph(const Model& model, uint64_t task_bytes);
+Blob write_mobile_target(const Model& model);
+Blob wrap_mobile_graph(const Model& model, uint64_t task_bytes);
 std::string unwrap_mobile_graph(std::string_view graph);
 
 }  // namespace omc::om

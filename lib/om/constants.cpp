@@ -12,8 +12,7 @@ namespace {
 
 template <typename Message, typename Text, typename Edit>
 void edit_encoded(Text& bytes, const Edit& edit) {
-  Message message;
-  parse(message, bytes, "an op");
+  auto message = parsed<Message>(bytes, "an op");
   edit(message);
   bytes = message.SerializeAsString();
 }
@@ -69,8 +68,7 @@ void split_constant(Model& model, OpId constant, const std::vector<InputRef>& re
   int64_t last_id = 0;
   for (const Op& op : model.ops) {
     last_id = std::max(last_id, op.id);
-    staying +=
-        std::count_if(op.inputs.begin(), op.inputs.end(), [&](const Input& in) { return in.source == constant; });
+    staying += std::ranges::count(op.inputs, constant, &Input::source);
   }
   for (const InputRef& reader : readers) {
     if (model.ops[reader.op].inputs[reader.input].source == constant) --staying;

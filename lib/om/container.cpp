@@ -140,12 +140,6 @@ uint64_t start_of_partition(const File& file, size_t position) {
   return start;
 }
 
-uint64_t Payload::size() const {
-  uint64_t total = 0;
-  for (const Blob& piece : pieces) total += piece.size();
-  return total;
-}
-
 std::string new_header(std::string_view model_name, bool mobile) {
   std::string header(kHeaderBytes, '\0');
   const auto put = [&](size_t at, std::string_view text) { header.replace(at, text.size(), text); };
@@ -165,7 +159,7 @@ std::string new_header(std::string_view model_name, bool mobile) {
 }
 
 std::string container_head(std::string header, std::vector<Payload> payloads) {
-  std::erase_if(payloads, [](const Payload& payload) { return payload.size() == 0; });
+  std::erase_if(payloads, [](const Payload& payload) { return payload.data.empty(); });
   const bool wide = has_wide_tables(header);
   std::string table;
   const auto append = [&](uint64_t number) {
@@ -175,8 +169,8 @@ std::string container_head(std::string header, std::vector<Payload> payloads) {
   append(payloads.size());
   uint64_t offset = 0;
   for (const Payload& payload : payloads) {
-    for (const uint64_t number : {uint64_t{payload.type}, offset, payload.size()}) append(number);
-    offset += payload.size();
+    for (const uint64_t number : {uint64_t{payload.type}, offset, payload.data.size()}) append(number);
+    offset += payload.data.size();
   }
   const uint64_t length = table.size() + offset;
   if (wide) {

@@ -28,12 +28,10 @@ bool is_bundle(const File& file);
 // Where File::partitions[position] starts in the bytes of a file that has one partition table.
 uint64_t start_of_partition(const File& file, size_t position);
 
-// A partition to write, in pieces.
+// A partition to write.
 struct Payload {
   uint32_t type = 0;
-  std::vector<Blob> pieces;
-
-  uint64_t size() const;
+  Blob data;
 };
 
 std::string new_header(std::string_view model_name, bool mobile);

@@ -30,12 +30,8 @@ std::optional<T> take(Op& op, std::string_view name) {
   const T* found = find_attr<T>(op.attrs, name);
   if (found == nullptr) return std::nullopt;
   std::optional<T> value = *found;
-  if (!op.foreign()) std::erase_if(op.attrs, [&](const Attr& attr) { return attr.name == name; });
+  if (!op.foreign()) erase_attr(op.attrs, name);
   return value;
-}
-
-void defect(Model& model, const Op& op, std::string_view what) {
-  add_defect(model, fmt::format("op {}: {}", quote(op.name), what));
 }
 
 // A number out of range becomes one that is too large for any model, and so is reported wherever it is used.
@@ -54,7 +50,7 @@ void read_labels(Model& model, Op& op) {
       op.started_streams.emplace_back(as_id(stream));
     }
     if (!op.foreign() && !op.started_streams.empty() && !take<std::string>(op, attr::kHoldsStreams)) {
-      defect(model, op, fmt::format("it lacks {}, so its streams start with every run", attr::kHoldsStreams));
+      add_defect(model, op, fmt::format("it lacks {}, so its streams start with every run", attr::kHoldsStreams));
     }
   }
 }
@@ -79,7 +75,7 @@ void read_output_dims(Model& model, Op& sink, Gears& gears) {
     const Numbers row = parse_numbers(text).value_or(Numbers());
     if (row.size() < 2 || row[0] < kEveryGear || std::cmp_greater_equal(row[0], count) ||
         as_id(row[1]) >= largest.size()) {
-      defect(model, sink, fmt::format("{} in its {} names no gear and output", quote(text), kOutputDims));
+      add_defect(model, sink, fmt::format("{} in its {} names no gear and output", quote(text), kOutputDims));
       continue;
     }
     const size_t end = row[0] == kEveryGear ? count : as_id(row[0]) + 1;
@@ -110,7 +106,7 @@ void read_gears(Model& model, Op& op) {
   for (int64_t gear = 0; gear < *count; ++gear) {
     const std::string name = fmt::format("{}{}", kGearValues, gear);
     std::optional<Numbers> values = take<Numbers>(op, name);
-    if (!values) return defect(model, op, fmt::format("its {} is {}, but it lacks {}", kGearCount, *count, name));
+    if (!values) return add_defect(model, op, fmt::format("its {} is {}, but it lacks {}", kGearCount, *count, name));
     gears.values.push_back(std::move(*values));
   }
   gears.kind = static_cast<Gears::Kind>(std::clamp<int64_t>(take<int64_t>(op, kGearKind).value_or(1), 1, 3));

@@ -35,8 +35,7 @@ uint64_t end_of(const WeightPiece& piece, const Model& model) {
 
 // The position of the last piece that starts at or before `offset`, if there is one.
 std::optional<size_t> piece_at(const std::vector<WeightPiece>& pieces, uint64_t offset) {
-  const auto after = std::upper_bound(pieces.begin(), pieces.end(), offset,
-                                      [](uint64_t at, const WeightPiece& piece) { return at < piece.offset; });
+  const auto after = std::ranges::upper_bound(pieces, offset, {}, &WeightPiece::offset);
   return after == pieces.begin() ? std::nullopt : std::optional<size_t>(after - pieces.begin() - 1);
 }
 
@@ -129,7 +128,7 @@ Model folded(Model model, const Path& folder) {
     } else if (!op.foreign() && op.outputs.size() == 1 && find_attr<bool>(op.attrs, kSameConstant) != nullptr) {
       op.type = op_type::kConst;
       op.inputs.clear();
-      std::erase_if(op.attrs, [](const Attr& attr) { return attr.name == kSameConstant; });
+      erase_attr(op.attrs, kSameConstant);
     }
   }
   const uint64_t inside = model.weight_size;

@@ -27,6 +27,9 @@ struct File {
 File read_om(const Path& path);
 File read_om(const Blob& bytes, const Path& weight_folder = "weight");
 
+// Where the lists among the model's attributes contradict its counts and sizes. The reader makes each a defect.
+std::vector<std::string> list_faults(const Model& model);
+
 // Writes the first model, and any partition that omc does not interpret.
 void write_om(const File& file, OutputFile& output);
 

@@ -21,17 +21,11 @@ const OpaqueAttr* find_notes(const Op& op) {
   return op.foreign() ? nullptr : find_attr<OpaqueAttr>(op.attrs, attr::kPortable);
 }
 
-void drop_attr(Op& op, std::string_view name) {
-  std::erase_if(op.attrs, [&](const Attr& attr) { return attr.name == name; });
-}
-
 pb::PortableNotes take_notes(Op& op) {
   pb::PortableNotes notes;
   if (const OpaqueAttr* found = find_notes(op)) {
-    pb::AttrDef def;
-    parse(def, found->encoded, "attribute _omc_portable");
-    parse(notes, def.bt(), "attribute _omc_portable");
-    drop_attr(op, attr::kPortable);
+    parse(notes, parsed<pb::AttrDef>(found->encoded, "attribute _omc_portable").bt(), "attribute _omc_portable");
+    erase_attr(op.attrs, attr::kPortable);
   }
   return notes;
 }
@@ -88,11 +82,10 @@ void fold_super_kernel(const pb::PortableNotes::SuperKernel& notes, OpId id, Mod
   keep_first(op.inputs, notes.inputs());
   keep_first(op.workspaces.edit(), notes.workspaces());
   keep_first(op.attached_streams.edit(), notes.attached_streams());
-  for (const std::string& name : notes.lent_attrs()) drop_attr(op, name);
+  for (const std::string& name : notes.lent_attrs()) erase_attr(op.attrs, name);
   // The reader held the positions in the other notes against the ports that the op had before.
   const auto names_ports = [](const LaunchInfo& launch) { return !launch.read_only_workspaces.empty(); };
-  if (!op.in_place.empty() || !op.alias.empty() || !op.fills.empty() ||
-      std::any_of(op.launches.begin(), op.launches.end(), names_ports)) {
+  if (!op.in_place.empty() || !op.alias.empty() || !op.fills.empty() || std::ranges::any_of(op.launches, names_ports)) {
     fail("the notes of SuperKernel {} name its ports", quote(op.name));
   }
   size_t at = id.index();
@@ -107,9 +100,7 @@ void fold_super_kernel(const pb::PortableNotes::SuperKernel& notes, OpId id, Mod
 void check_edges(const Model& model) {
   const auto is_gone = [&](OpId op) { return op && op.index() >= model.ops.size(); };
   for (const Op& op : model.ops) {
-    const bool reads =
-        std::any_of(op.inputs.begin(), op.inputs.end(), [&](const Input& input) { return is_gone(input.source); });
-    if (reads || std::any_of(op.control_inputs.begin(), op.control_inputs.end(), is_gone)) {
+    if (std::ranges::any_of(op.inputs, is_gone, &Input::source) || std::ranges::any_of(op.control_inputs, is_gone)) {
       fail("op {} has an edge from an op that exists only for that form", quote(op.name));
     }
   }
@@ -155,9 +146,9 @@ struct Mismatch {
 };
 
 template <typename Message>
-std::optional<Mismatch> first_mismatch(Encoded found, Encoded expected, int number) {
-  const std::string found_bytes = std::move(found).join();
-  const std::string expected_bytes = std::move(expected).join();
+std::optional<Mismatch> first_mismatch(const Blob& found, const Blob& expected, int number) {
+  const std::string found_bytes = found.read();
+  const std::string expected_bytes = expected.read();
   Message rest;
   const std::vector<std::string_view> has = parse_around(rest, number, found_bytes, "the model");
   const std::vector<std::string_view> needs = parse_around(rest, number, expected_bytes, "the model");
@@ -172,9 +163,8 @@ void require_same(const Model& found, const Model& expected) {
   for (uint32_t graph = 0; graph < found.graphs.size(); ++graph) {
     if (const auto op = first_mismatch<pb::GraphDef>(
             write_graph(found, graph, false), write_graph(expected, graph, false), pb::GraphDef::kOpFieldNumber)) {
-      pb::OpDef def;
-      parse(def, op->value, "an op");
-      fail("op {} does not agree with the node that it is a part of", quote(def.name()));
+      fail("op {} does not agree with the node that it is a part of",
+           quote(parsed<pb::OpDef>(op->value, "an op").name()));
     }
   }
   if (const auto task = first_mismatch<pb::ModelTaskDef>(write_tasks(found, false), write_tasks(expected, false),

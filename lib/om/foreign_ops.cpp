@@ -40,8 +40,7 @@ void clear_old_neighbours(pb::OpDef& def) {
 
 void write_edges(const Model& model, const Op& op, pb::OpDef& def) {
   // Unconnected inputs at the end may have had a descriptor and no entry.
-  size_t count = std::count_if(def.input().begin(), def.input().end(),
-                               [](const std::string& edge) { return !edge.ends_with(":-1"); });
+  size_t count = std::ranges::count_if(def.input(), [](const std::string& edge) { return !edge.ends_with(":-1"); });
   for (size_t at = count; at < op.inputs.size(); ++at) count = op.inputs[at].source ? at + 1 : count;
   def.clear_input();
   for (size_t at = 0; at < count; ++at) {
@@ -113,8 +112,7 @@ void write_foreign_op(const Model& model, OpId id, const std::optional<std::stri
                       const DerivedAttrs& derived, wire::Writer& out) {
   const Op& op = model.ops[id];
   const bool is_linked = !model.foreign();
-  pb::OpDef def;
-  parse(def, op.rest, "an op");
+  auto def = parsed<pb::OpDef>(op.rest, "an op");
   if (is_linked) clear_old_neighbours(def);
   def.set_name(op.name);
   def.set_type(op.type);

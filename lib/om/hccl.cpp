@@ -31,20 +31,18 @@ bool is_whole(std::string_view record) {
 }  // namespace
 
 HcclCall hccl_call(const Task& task, const Op& op) {
-  pb::HcclRecord def;
-  parse(def, task.rest, "a task");
+  const auto def = parsed<pb::HcclRecord>(task.rest, "a task");
   const std::string_view record = def.private_def();
   HcclCall call{.has_record = is_whole(record)};
   const auto number = [&](size_t offset, std::string_view attribute) {
     if (call.has_record) return number_at<uint32_t>(record, offset);
-    const auto* value = find_attr<int64_t>(op.attrs, attribute);
-    return value != nullptr ? static_cast<uint32_t>(*value) : 0;
+    return static_cast<uint32_t>(attr_or<int64_t>(op.attrs, attribute));
   };
   if (call.has_record) {
     call.group = record.substr(0, std::min(record.find('\0'), kGroupBytes));
     call.has_handle = number_at<uint64_t>(record, kHandleAt) != 0;
-  } else if (const auto* group = find_attr<std::string>(op.attrs, "group")) {
-    call.group = *group;
+  } else {
+    call.group = attr_or<std::string>(op.attrs, "group");
   }
   if (call.group.empty()) call.group = kWorldGroup;
   if (op.type == kHcclSend) call.destination = number(kDestinationAt, "dest_rank");

@@ -31,7 +31,7 @@ inline std::vector<std::string> communication_groups(const Attrs& attrs) {
   for (const Attr& attr : attrs) {
     if (attr.name.starts_with("group") && std::holds_alternative<std::string>(attr.value)) found.push_back(&attr);
   }
-  std::sort(found.begin(), found.end(), [](const Attr* a, const Attr* b) { return a->name < b->name; });
+  std::ranges::sort(found, {}, &Attr::name);
   std::vector<std::string> groups;
   groups.reserve(found.size());
   for (const Attr* attr : found) groups.push_back(std::get<std::string>(attr->value));

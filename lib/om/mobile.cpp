@@ -28,11 +28,8 @@ std::string words(std::initializer_list<uint64_t> numbers) {
   return bytes;
 }
 
-uint64_t total_size(const std::vector<Blob>& pieces) { return Payload{0, pieces}.size(); }
-
-void append_section(std::vector<Blob>& pieces, uint32_t type, const std::vector<Blob>& content) {
-  pieces.emplace_back(words({type, kSectionHeadBytes + total_size(content)}));
-  pieces.insert(pieces.end(), content.begin(), content.end());
+Blob section_of(uint32_t type, const Blob& content) {
+  return joined({Blob(words({type, kSectionHeadBytes + content.size()})), content});
 }
 
 template <typename Use>
@@ -61,19 +58,19 @@ std::vector<StoredKernel> read_kernels(std::string_view bytes) {
   return kernels;
 }
 
-std::vector<Blob> write_kernels(const std::vector<StoredKernel>& kernels) {
+Blob write_kernels(const std::vector<StoredKernel>& kernels) {
   std::vector<Blob> pieces;
   std::vector<Blob> binaries;
   uint64_t offset = 0;
   for (const StoredKernel& kernel : kernels) {
     const uint64_t size = kernel.binary.size();
-    append_section(pieces, kKernelEntry, {Blob(words({0, kMobileKernelMagic, size, offset}) + kernel.name + '\0')});
+    pieces.push_back(section_of(kKernelEntry, Blob(words({0, kMobileKernelMagic, size, offset}) + kernel.name + '\0')));
     binaries.push_back(kernel.binary);
-    binaries.emplace_back(std::string(round_up(size, kKernelAlignment) - size, '\0'));
+    binaries.push_back(Blob::zeros(round_up(size, kKernelAlignment) - size));
     offset += round_up(size, kKernelAlignment);
   }
-  append_section(pieces, kBinaries, binaries);
-  return pieces;
+  pieces.push_back(section_of(kBinaries, joined(std::move(binaries))));
+  return joined(std::move(pieces));
 }
 
 // GE drops what the variant has no place for, and the file then computes something else.
@@ -97,7 +94,7 @@ void check_fits(const Model& model) {
 Op graph_op(const Model& model, uint64_t task_bytes) {
   Op op{.name = "SubGraph_0", .type = "GraphOp", .id = static_cast<int64_t>(model.ops.size())};
   pb::AttrDef inner;
-  inner.set_g(write_graph(model, 0, true).join());
+  inner.set_g(write_graph(model, 0, true).read());
   op.attrs = {{"cl_name", std::string("NPUCL")},
               {"graphop_task_offset", int64_t{0}},
               {"graphop_task_size", static_cast<int64_t>(task_bytes)},
@@ -128,20 +125,18 @@ std::vector<MobileTarget> read_mobile_targets(std::string_view task_info) {
   return targets;
 }
 
-std::vector<Blob> write_mobile_target(const Model& model) {
+Blob write_mobile_target(const Model& model) {
   check_fits(model);
-  std::vector<Blob> pieces;
-  append_section(pieces, kTasks, write_tasks(model, true).pieces());
-  if (!model.kernels.empty()) append_section(pieces, kKernels, write_kernels(model.kernels));
+  std::vector<Blob> sections{section_of(kTasks, write_tasks(model, true))};
+  if (!model.kernels.empty()) sections.push_back(section_of(kKernels, write_kernels(model.kernels)));
   const uint32_t platform = model.soc_version == "Kirin9030" ? 16 : 10;
-  append_section(pieces, kPlatform, {Blob(words({kPlatformMagic, 0, platform, 0}))});
-  const uint32_t later_sections = model.kernels.empty() ? 1 : 2;
-  pieces.emplace(pieces.begin(),
-                 words({kTargetMagic, 0, kTargetHeadBytes + total_size(pieces), later_sections, 0, 0, 0, 0}));
-  return pieces;
+  sections.push_back(section_of(kPlatform, Blob(words({kPlatformMagic, 0, platform, 0}))));
+  const size_t later_sections = sections.size() - 1;
+  const Blob body = joined(std::move(sections));
+  return joined({Blob(words({kTargetMagic, 0, kTargetHeadBytes + body.size(), later_sections, 0, 0, 0, 0})), body});
 }
 
-Encoded wrap_mobile_graph(const Model& model, uint64_t task_bytes) {
+Blob wrap_mobile_graph(const Model& model, uint64_t task_bytes) {
   Model outer{.name = model.name};
   Op call = graph_op(model, task_bytes);
   Op sink{.name = "Node_Output", .type = std::string(op_type::kNetOutput), .id = call.id + 1};
@@ -167,16 +162,13 @@ Encoded wrap_mobile_graph(const Model& model, uint64_t task_bytes) {
   outer.graphs = {{.name = model.name,
                    .attrs = {{"memory_size", static_cast<int64_t>(model.memory_size)},
                              {"weight_size", static_cast<int64_t>(model.weight_size)}}}};
-  Encoded graph = write_graph(outer, 0, true);
-  graph.merge(tail);
-  return graph;
+  return message_of({write_graph(outer, 0, true), Blob(tail.SerializeAsString())});
 }
 
 std::string unwrap_mobile_graph(std::string_view graph) {
   pb::GraphDef outer;
-  pb::OpDef op;
   for (const std::string_view bytes : parse_around(outer, pb::GraphDef::kOpFieldNumber, graph, "a graph")) {
-    parse(op, bytes, "an op");
+    const auto op = parsed<pb::OpDef>(bytes, "an op");
     if (const pb::AttrDef* inner = find_entry(op.attr(), kInnerGraph)) return inner->g();
   }
   fail("no GraphOp holds the compiled graph");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -165,6 +166,7 @@ struct Op {
 
   bool foreign() const { return origin == Origin::Foreign; }
   OpKind kind() const { return kind_of_op(type); }
+  bool has_flag(std::string_view attribute) const { return attr_or<bool>(attrs, attribute); }
 };
 
 struct KernelTask {
@@ -287,6 +289,15 @@ struct Model {
   std::vector<std::string> defects;
 
   bool foreign() const { return origin == Origin::Foreign; }
+  uint64_t zero_copy_start() const { return memory_size - std::min(zero_copy_size, memory_size); }
+  // Where a task finds the input.
+  uint64_t address_of(const Input& input) const { return (input.is_const ? weight_addr : base_addr) + input.offset; }
+  // The ops of a SuperKernel's sub-graph. Any other op has none.
+  IdRange<OpId> inner_ops(OpId parent) const {
+    size_t end = parent.index() + 1;
+    while (end < ops.size() && ops[OpId(end)].parent == parent) ++end;
+    return {parent.index() + 1, end};
+  }
 };
 
 }  // namespace omc::om

@@ -4,6 +4,7 @@
 
 #include "om/attr_names.h"
 #include "om/codec.h"
+#include "om/file.h"
 #include "support/text.h"
 #include "target/soc.h"
 
@@ -74,47 +75,44 @@ bool is_blank(const AttrValue& value) {
          value == AttrValue(std::vector<std::string>());
 }
 
-void check_lists(Model& model) {
-  const auto* notify_types = find_attr<std::vector<int64_t>>(model.attrs, attr::kNotifyTypes);
-  if (notify_types != nullptr && !notify_types->empty() && notify_types->size() != model.notify_num) {
-    add_defect(model, fmt::format("notify_types has {} entries, but notify_num is {}", notify_types->size(),
-                                  model.notify_num));
-  }
-  const auto* parts = find_attr<Rows>(model.attrs, attr::kSubMemory);
-  if (parts == nullptr || parts->empty()) return;
-  uint64_t sum = 0;
-  for (const std::vector<int64_t>& row : *parts) {
-    if (row.size() < 3) return add_defect(model, "a row of sub_memory_info has no size");
-    if (&row != &parts->back()) sum += static_cast<uint64_t>(row[2]);
-  }
-  if (sum + model.zero_copy_size != model.memory_size) {
-    add_defect(model, fmt::format("sub_memory_info covers {} bytes below the zero-copy region, but memory_size is {} "
-                                  "and zero_copy_memory_size is {}",
-                                  sum, model.memory_size, model.zero_copy_size));
-  }
-}
-
 }  // namespace
+
+std::vector<std::string> list_faults(const Model& model) {
+  std::vector<std::string> faults;
+  const size_t notify_types = attr_or<std::vector<int64_t>>(model.attrs, attr::kNotifyTypes).size();
+  if (notify_types != 0 && notify_types != model.notify_num) {
+    faults.push_back(fmt::format("notify_types has {} entries, but notify_num is {}", notify_types, model.notify_num));
+  }
+  const auto parts = attr_or<Rows>(model.attrs, attr::kSubMemory);
+  uint64_t sum = 0;
+  for (size_t at = 0; at + 1 < parts.size(); ++at) sum += parts[at].size() < 3 ? 0 : parts[at][2];
+  if (std::ranges::any_of(parts, [](const auto& row) { return row.size() < 3; })) {
+    faults.emplace_back("a row of sub_memory_info has no size");
+  } else if (!parts.empty() && sum + model.zero_copy_size != model.memory_size) {
+    faults.push_back(
+        fmt::format("sub_memory_info covers {} bytes below the zero-copy region, but memory_size is {} "
+                    "and zero_copy_memory_size is {}",
+                    sum, model.memory_size, model.zero_copy_size));
+  }
+  return faults;
+}
 
 void read_model_attrs(const AttrEntries& entries, bool mobile, Model& model) {
   model.attrs = decode_attrs(entries);
   for_each_count(model, [&]<typename T>(const char* name, T& field) {
-    const pb::AttrDef* found = find_entry(entries, name);
-    const int64_t value = found != nullptr ? found->i() : 0;
+    const int64_t value = entry_or_empty(entries, name).i();
     const bool fits = value >= 0 && std::in_range<T>(value);
     if (!fits) add_defect(model, fmt::format("{} is out of range: {}", name, value));
     field = fits ? static_cast<T>(value) : 0;
   });
-  if (const auto* soc = find_attr<std::string>(model.attrs, attr::kSocVersion)) model.soc_version = *soc;
-  if (const auto* names = find_attr<std::vector<std::string>>(model.attrs, attr::kOutputNames)) {
-    model.output_names = *names;
-  }
-  check_lists(model);
+  model.soc_version = attr_or<std::string>(model.attrs, attr::kSocVersion);
+  model.output_names = attr_or<std::vector<std::string>>(model.attrs, attr::kOutputNames);
+  for (std::string& fault : list_faults(model)) add_defect(model, std::move(fault));
   if (Attr* copy = find(model.attrs, attr::kTaskListCopy)) copy->value = OpaqueAttr{};  // the writer makes it anew
   if (model.foreign()) return;
   if (mobile) model.stream_num = 1;
   for (const Attrs& written : {typed_attrs(model), derived_attrs(model, mobile)}) {
-    for (const Attr& known : written) std::erase_if(model.attrs, [&](const Attr& a) { return a.name == known.name; });
+    for (const Attr& known : written) erase_attr(model.attrs, known.name);
   }
 }
 
@@ -133,7 +131,7 @@ void write_model_attrs(const Model& model, bool mobile, const PartitionSizes& si
   }
   if (Attr* copy = find(attrs, attr::kTaskListCopy)) {
     pb::AttrDef def;
-    def.set_bt(write_tasks(model, mobile).join());
+    def.set_bt(write_tasks(model, mobile).read());
     copy->value = OpaqueAttr{def.SerializeAsString()};
   }
   Attr* stated = find(attrs, attr::kSizes);

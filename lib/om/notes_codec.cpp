@@ -213,8 +213,7 @@ std::string write_model_notes(const Model& model) {
 }
 
 StoredReasons read_model_notes(std::string_view bytes, Model& model) {
-  pb::ModelNotes def;
-  parse(def, bytes, "attribute _omc_model");
+  const auto def = parsed<pb::ModelNotes>(bytes, "attribute _omc_model");
   model.origin = def.foreign() ? Origin::Foreign : Origin::Omc;
   if (def.planned()) model.notes = read_compile_notes(def);
   for (const pb::ModelNotes::SuperKernel& kernel : def.super_kernels()) {

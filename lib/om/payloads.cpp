@@ -7,6 +7,7 @@
 #include "om/gears.h"
 #include "om/weight_files.h"
 #include "support/bytes.h"
+#include "support/joined.h"
 #include "support/limits.h"
 #include "support/text.h"
 
@@ -135,7 +136,7 @@ std::vector<StoredKernel> read_kernel_store(const Blob& store) {
   return kernels;
 }
 
-std::vector<Blob> write_kernel_store(const std::vector<StoredKernel>& kernels) {
+Blob write_kernel_store(const std::vector<StoredKernel>& kernels) {
   std::vector<Blob> pieces;
   for (const StoredKernel& kernel : kernels) {
     std::string head;
@@ -145,7 +146,7 @@ std::vector<Blob> write_kernel_store(const std::vector<StoredKernel>& kernels) {
     pieces.emplace_back(head + kernel.name);
     pieces.push_back(kernel.binary);
   }
-  return pieces;
+  return joined(std::move(pieces));
 }
 
 TilingStore read_tilings(std::string_view bytes) {
@@ -191,10 +192,10 @@ std::string write_tilings(const Model& model) {
   return bytes;
 }
 
-std::vector<Blob> write_weights(const Model& model) {
-  const Blob weights = weights_of(model);
-  if (model.foreign() || weights.size() >= model.weight_size) return {weights};
-  return {weights, Blob::repeated(std::string(1, '\0'), model.weight_size - weights.size())};
+Blob write_weights(const Model& model) {
+  Blob weights = weights_of(model);
+  if (model.foreign() || weights.size() >= model.weight_size) return weights;
+  return joined({weights, Blob::zeros(model.weight_size - weights.size())});
 }
 
 std::string write_inout_info(const Model& model) {
@@ -228,8 +229,7 @@ std::vector<OpId> graph_inputs(const Model& model) {
   for (const OpId id : model.ops.ids()) {
     const Op& op = model.ops[id];
     if (op.type != op_type::kData || op.graph != 0 || op.parent || op.outputs.empty()) continue;
-    const auto* index = find_attr<int64_t>(op.attrs, "index");
-    found.emplace_back(index != nullptr ? *index : static_cast<int64_t>(found.size()), id);
+    found.emplace_back(attr_or<int64_t>(op.attrs, "index", std::ssize(found)), id);
   }
   std::sort(found.begin(), found.end());
   std::vector<OpId> inputs;

@@ -13,7 +13,7 @@ namespace omc::om {
 
 // Reads the names only.
 std::vector<StoredKernel> read_kernel_store(const Blob& store);
-std::vector<Blob> write_kernel_store(const std::vector<StoredKernel>& kernels);
+Blob write_kernel_store(const std::vector<StoredKernel>& kernels);
 
 struct TilingStore {
   std::vector<Tiling> tilings;
@@ -25,7 +25,7 @@ TilingStore read_tilings(std::string_view bytes);
 // Equal results are stored once. The ops that have tiling take the ids 0, 1, ... in order.
 std::string write_tilings(const Model& model);
 
-std::vector<Blob> write_weights(const Model& model);
+Blob write_weights(const Model& model);
 std::string write_inout_info(const Model& model);
 
 // The root graph's Data ops by their `index`, and its NetOutput or none.

@@ -46,6 +46,11 @@ std::unordered_map<std::string_view, size_t> positions_by_name(const Op& op, con
 
 }  // namespace
 
+std::string tensor_name(const Op& op, uint32_t port) {
+  const bool named = port < op.outputs.size() && !op.outputs[port].desc.name.empty();
+  return named ? op.outputs[port].desc.name : fmt::format("{}:{}", op.name, port);
+}
+
 // Ports take the tensors in order: a required port the next one, an optional port the next one if that bears its
 // name, and a dynamic port `b` those named b0, b1 and so on.
 Ports::Ports(const Op& op, bool inputs) {
@@ -58,8 +63,7 @@ Ports::Ports(const Op& op, bool inputs) {
   }
   const Numbers& kinds = numbers_for(op, *names, attrs.ports, attrs.kinds);
   size_ = names->size();
-  if (size_ == tensors && std::all_of(kinds.begin(), kinds.end(), [](int64_t kind) { return kind == kRequired; }))
-    return;
+  if (size_ == tensors && std::ranges::all_of(kinds, [](int64_t kind) { return kind == kRequired; })) return;
 
   const auto positions = positions_by_name(op, attrs);
   uint32_t next = 0;

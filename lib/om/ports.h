@@ -7,6 +7,9 @@
 
 namespace omc::om {
 
+// The name in the output's descriptor, else "op:port". It is as in the file, and so not safe to print.
+std::string tensor_name(const Op& op, uint32_t port);
+
 // A declared input or output, and the run of Op::inputs or Op::outputs that it covers.
 struct PortSpan {
   uint32_t first = 0;

@@ -73,9 +73,8 @@ class ModelReader {
   void read_notes(AttrEntries& attrs, Model& model) {
     model.origin = Origin::Foreign;
     reasons_ = {};
-    const pb::AttrDef* version = find_entry(attrs, attr::kVersion);
     const pb::AttrDef* notes = find_entry(attrs, attr::kModelNotes);
-    if (version == nullptr || notes == nullptr || version->i() != attr::kNotesVersion) return;
+    if (notes == nullptr || entry_or_empty(attrs, attr::kVersion).i() != attr::kNotesVersion) return;
     reasons_ = read_model_notes(notes->bt(), model);
     const auto is_note = [](const pb::AttrEntry& a) {
       return a.key() == attr::kVersion || a.key() == attr::kModelNotes;
@@ -137,6 +136,10 @@ void read_models(const File& container, const Path& weight_folder, std::vector<M
 
 void add_defect(Model& model, std::string defect) {
   if (model.defects.size() < kMostDefects) model.defects.push_back(std::move(defect));
+}
+
+void add_defect(Model& model, const Op& op, std::string_view what) {
+  add_defect(model, fmt::format("op {}: {}", quote(op.name), what));
 }
 
 File read_om(const Blob& bytes, const Path& weight_folder) {

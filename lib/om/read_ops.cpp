@@ -66,9 +66,7 @@ class OpReader {
     std::vector<Edge> edges;
   };
 
-  void defect(const Op& op, std::string_view what) {
-    add_defect(model_, fmt::format("op {}: {}", quote(op.name), what));
-  }
+  void defect(const Op& op, std::string_view what) { add_defect(model_, op, what); }
 
   void read_siblings(const std::vector<std::string_view>& ops, OpId parent) {
     Siblings siblings;
@@ -229,25 +227,18 @@ class OpReader {
     read_attached_streams(def_.attr(), op);
   }
 
-  const std::string& text(std::string_view name) const {
-    const pb::AttrDef* found = find_entry(def_.attr(), name);
-    return (found != nullptr ? *found : pb::AttrDef::default_instance()).s();
-  }
+  const std::string& text(std::string_view name) const { return entry_or_empty(def_.attr(), name).s(); }
 
   void read_kernel(Op& op) const {
     KernelRef kernel{text(attr::kStoreName), text(attr::kSymbol), text(attr::kMagic), text(attr::kBinId)};
     if (kernel.name.empty()) kernel.name = kernel.symbol;
     kernel.keyed = find_entry(def_.attr(), attr::kFirstKeyedEntry) != nullptr;
     if (text(attr::kFirstKeyedEntry) != kernel.symbol) kernel.first_entry = text(attr::kFirstKeyedEntry);
-    if (const pb::AttrDef* most = find_entry(def_.attr(), attr::kMaxTiling)) {
-      kernel.max_tiling = static_cast<uint32_t>(most->i());
-    }
+    kernel.max_tiling = static_cast<uint32_t>(entry_or_empty(def_.attr(), attr::kMaxTiling).i());
     kernel.overflow_slot = find_entry(def_.attr(), attr::kOverflowType) != nullptr;
     if (op.foreign()) {
-      const pb::AttrDef* imply_type = find_entry(def_.attr(), attr::kImplyType);
-      const pb::AttrDef* no_task = find_entry(def_.attr(), "_no_task");
-      if (no_task != nullptr && no_task->b()) return;
-      if (kernel.magic.empty() && (imply_type == nullptr || imply_type->i() != 1)) return;
+      if (entry_or_empty(def_.attr(), "_no_task").b()) return;
+      if (kernel.magic.empty() && entry_or_empty(def_.attr(), attr::kImplyType).i() != 1) return;
       // Older files put the op's name before the attribute, and the oldest store the binary under the op's name.
       const std::string& old_symbol = text(op.name + std::string(attr::kSymbol));
       if (!old_symbol.empty()) kernel.symbol = old_symbol;
@@ -267,9 +258,7 @@ class OpReader {
       if (id >= 0 && found != tilings_.position_of_id.end()) op.tiling = found->second;
     };
     if (tilings_.ids_are_op_ids) return take(op.id);
-    if (const pb::AttrDef* ids = find_entry(def_.attr(), attr::kTilingIds)) {
-      for (const int64_t id : ids->list().i()) take(id);
-    }
+    for (const int64_t id : entry_or_empty(def_.attr(), attr::kTilingIds).list().i()) take(id);
   }
 
   void resolve_edges(const Siblings& siblings) {

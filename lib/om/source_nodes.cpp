@@ -28,8 +28,8 @@ std::optional<SourceOutput> source_output(const Op& op, uint32_t port) {
   // The outputs of a fused op name the node that it ends in.
   const Attrs& attrs = op.outputs.at(port).desc.attrs;
   if (const auto* node = find_attr<std::string>(attrs, "_datadump_origin_name"); node != nullptr && !node->empty()) {
-    const auto* index = find_attr<int64_t>(attrs, "_datadump_origin_output_index");
-    return SourceOutput{undecorated(*node), index != nullptr ? static_cast<uint64_t>(*index) : 0};
+    const auto index = attr_or<int64_t>(attrs, "_datadump_origin_output_index");
+    return SourceOutput{undecorated(*node), static_cast<uint64_t>(index)};
   }
   if (find_attr<std::vector<std::string>>(op.attrs, kOriginalOps) == nullptr) return SourceOutput{op.name, port};
   const std::vector<std::string> nodes = source_nodes(op);

@@ -22,9 +22,8 @@ bool runs_one_subgraph(std::string_view type) {
 
 // Which of its parent's ports a subgraph's port stands for.
 std::optional<size_t> parent_port(const Attrs& attrs, size_t ports) {
-  const auto* index = find_attr<int64_t>(attrs, attr::kParentIndex);
-  if (index == nullptr || *index < 0 || std::cmp_greater_equal(*index, ports)) return std::nullopt;
-  return static_cast<size_t>(*index);
+  const auto index = static_cast<size_t>(attr_or<int64_t>(attrs, attr::kParentIndex, -1));
+  return index < ports ? std::optional(index) : std::nullopt;
 }
 
 class Merger {
@@ -54,8 +53,7 @@ class Merger {
  private:
   std::vector<uint32_t> claim_subgraphs(const Op& op) {
     std::vector<uint32_t> graphs;
-    pb::OpDef def;
-    parse(def, op.rest, "an op");
+    const auto def = parsed<pb::OpDef>(op.rest, "an op");
     for (const std::string& name : def.subgraph_name()) {
       if (name.empty()) continue;
       if (!runs_one_subgraph(op.type)) fail("op {} runs subgraphs as a {}", quote(op.name), printable(op.type));

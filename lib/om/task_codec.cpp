@@ -13,6 +13,8 @@
 namespace omc::om {
 namespace {
 
+constexpr size_t kTaskPieceBytes = 1 << 20;
+
 bool is_notify(TaskType type) { return type == TaskType::NotifyRecord || type == TaskType::NotifyWait; }
 
 bool is_event(TaskType type) {
@@ -170,9 +172,9 @@ class TaskWriter {
  public:
   TaskWriter(const Model& model, bool mobile) : model_(model), mobile_(mobile) {}
 
-  // The result lasts until the next call.
-  std::string_view encode(const Task& task) {
-    if (is_event(task.type) && !task.foreign()) return encode_own_event(task);
+  // The fields of a TaskDef.
+  void write(const Task& task, wire::Writer& out) {
+    if (is_event(task.type) && !task.foreign()) return write_own_event(task, out);
     def_.Clear();
     if (task.foreign()) parse(def_, task.rest, "a task");
     def_.set_type(static_cast<uint32_t>(mobile_ && !task.foreign() ? TaskType::Kernel : task.type));
@@ -188,41 +190,35 @@ class TaskWriter {
     if (task.copy) write_copy(task, *def_.mutable_memcpy_async());
     if (task.op && !task.foreign() && !task.kernel) write_control(task);
     def_.SerializeToString(&encoded_);
-    return encoded_;
+    out.append(encoded_);
   }
 
  private:
   // Most tasks of a model with many streams are these, so they are encoded without the message.
-  std::string_view encode_own_event(const Task& task) {
+  void write_own_event(const Task& task, wire::Writer& out) const {
     const Op* op = task.op ? &model_.ops[task.op] : nullptr;
     const auto type = static_cast<uint32_t>(task.type);
-    event_.clear();
-    event_.number(pb::TaskDef::kTypeFieldNumber, type);
-    event_.number_unless_zero(pb::TaskDef::kStreamIdFieldNumber, task.stream.index());
-    event_.number_unless_zero(pb::TaskDef::kEventIdFieldNumber, task.event.index());
-    if (op != nullptr && op->declares_launches) event_.number(pb::TaskDef::kSqeNumFieldNumber, 1);
-    event_.nested(pb::TaskDef::kEventExFieldNumber, [&] {
-      if (op != nullptr) event_.number_unless_zero(pb::EventExDef::kOpIndexFieldNumber, static_cast<uint32_t>(op->id));
-      event_.number(pb::EventExDef::kEventTypeFieldNumber, type);
+    out.number(pb::TaskDef::kTypeFieldNumber, type);
+    out.number_unless_zero(pb::TaskDef::kStreamIdFieldNumber, task.stream.index());
+    out.number_unless_zero(pb::TaskDef::kEventIdFieldNumber, task.event.index());
+    if (op != nullptr && op->declares_launches) out.number(pb::TaskDef::kSqeNumFieldNumber, 1);
+    out.nested(pb::TaskDef::kEventExFieldNumber, [&] {
+      if (op != nullptr) out.number_unless_zero(pb::EventExDef::kOpIndexFieldNumber, static_cast<uint32_t>(op->id));
+      out.number(pb::EventExDef::kEventTypeFieldNumber, type);
     });
-    return event_.view();
   }
 
   // The loader takes labels and streams from the op. As in atc's files, the task repeats them.
   void write_control(const Task& task) {
     const Op& op = model_.ops[task.op];
-    switch (task.type) {
-      case TaskType::LabelSet: return def_.mutable_label_set()->set_number(op.labels.empty() ? 0 : op.labels[0]);
-      case TaskType::StreamLabelGoto:
-        return def_.mutable_label_goto_ex()->set_number(op.labels.empty() ? 0 : op.labels[0]);
-      case TaskType::StreamLabelSwitchByIndex:
-        return def_.mutable_label_switch_by_index()->set_number(static_cast<uint32_t>(op.labels.size()));
-      case TaskType::StreamActive: {
-        const size_t at = starts_[task.op.index()]++;
-        return def_.mutable_stream_active()->set_number(at < op.started_streams.size() ? op.started_streams[at].index()
-                                                                                       : 0);
-      }
-      default: return;
+    const uint32_t label = op.labels.empty() ? 0 : op.labels[0];
+    if (task.type == TaskType::LabelSet) def_.mutable_label_set()->set_number(label);
+    if (task.type == TaskType::StreamLabelGoto) def_.mutable_label_goto_ex()->set_number(label);
+    if (task.type == TaskType::StreamLabelSwitchByIndex) {
+      def_.mutable_label_switch_by_index()->set_number(static_cast<uint32_t>(op.labels.size()));
+    } else if (task.type == TaskType::StreamActive) {
+      const size_t at = starts_[task.op.index()]++;
+      def_.mutable_stream_active()->set_number(at < op.started_streams.size() ? op.started_streams[at].index() : 0);
     }
   }
 
@@ -292,7 +288,6 @@ class TaskWriter {
   uint32_t stubs_ = 0;
   std::unordered_map<uint32_t, size_t> starts_;  // for a StreamActive op, its tasks so far
   std::string encoded_;
-  wire::Writer event_;
   pb::TaskDef def_;
 };
 
@@ -303,8 +298,7 @@ std::string uninterpreted_fields(const Task& task, bool placed) {
   Task unplaced{.type = task.type, .kernel = task.kernel, .rest = task.rest, .origin = task.origin};
   const std::vector<HeldRange> ranges = placed ? held_ranges(task) : std::vector<HeldRange>();
   for (size_t at = 0; at < ranges.size(); ++at) move_held_range(unplaced, at, 0 - ranges[at].address);
-  pb::TaskDef def;
-  parse(def, unplaced.rest, "a task");
+  auto def = parsed<pb::TaskDef>(unplaced.rest, "a task");
   with_op_index(def, [](auto& payload) { payload.clear_op_index(); });
   with_kernel(def, [&](auto& kernel) {
     kernel.mutable_context()->clear_origin_op_index();
@@ -335,16 +329,19 @@ void read_tasks(std::string_view bytes, bool mobile, Model& model) {
   for (const std::string_view task : tasks) reader.read(task);
 }
 
-Encoded write_tasks(const Model& model, bool mobile) {
-  Encoded encoded;
+Blob write_tasks(const Model& model, bool mobile) {
+  std::vector<Blob> pieces;  // so that a large list grows without moving
+  wire::Writer piece;
   TaskWriter writer(model, mobile);
   for (const TaskId id : model.tasks.ids()) {
     prefetch_op(model, id);
     const Task& task = model.tasks[id];
-    if (!mobile || task.kernel) encoded.add_field(pb::ModelTaskDef::kTaskFieldNumber, writer.encode(task));
+    if (!mobile || task.kernel) piece.nested(pb::ModelTaskDef::kTaskFieldNumber, [&] { writer.write(task, piece); });
+    if (piece.size() < kTaskPieceBytes) continue;
+    pieces.emplace_back(std::string(piece.view()));
+    piece.clear();
   }
-  pb::ModelTaskDef list;
-  parse(list, model.task_list_rest, "the task list");
+  auto list = parsed<pb::ModelTaskDef>(model.task_list_rest, "the task list");
   list.set_memory_size(model.memory_size);
   list.set_weight_size(model.weight_size);
   // atc leaves these out.
@@ -359,8 +356,8 @@ Encoded write_tasks(const Model& model, bool mobile) {
     if (const OpId sink = net_output(model)) interface.push_back(sink);
     for (std::string& op : write_mobile_ops(model, interface)) list.add_op(std::move(op));
   }
-  encoded.merge(list);
-  return encoded;
+  pieces.emplace_back(std::string(piece.view()) + list.SerializeAsString());
+  return message_of(std::move(pieces));
 }
 
 }  // namespace omc::om

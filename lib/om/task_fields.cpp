@@ -17,11 +17,7 @@ std::string& l2_table_in(pb::TaskDef& def, TaskType type) {
                                        : def.mutable_kernel()->mutable_sm_desc());
 }
 
-pb::TaskDef decode(const Task& task) {
-  pb::TaskDef def;
-  parse(def, task.rest, "a task");
-  return def;
-}
+pb::TaskDef decode(const Task& task) { return parsed<pb::TaskDef>(task.rest, "a task"); }
 
 }  // namespace
 

@@ -25,12 +25,13 @@ class FusedOp {
   FusedOp(Model& model, OpId id, AddedOps& added) : model_(model), id_(id), added_(added), op_(model.ops[id]) {
     for (const Input& input : op_.inputs) {
       if (!input.source) continue;
-      (input.is_const ? in_weights_ : in_memory_).try_emplace(input.offset, AddrType::InputInstance, connected_++);
+      (input.is_const ? in_weights_ : in_memory_)
+          .try_emplace(input.offset, ArgDesc{AddrType::InputInstance, connected_++});
     }
     int32_t port = 0;
     for (const Output& output : op_.outputs) {
       // A view of a constant lies in the weights, and its offset means nothing.
-      if (output.desc.data_offset == 0) in_memory_.try_emplace(output.offset, AddrType::OutputInstance, port);
+      if (output.desc.data_offset == 0) in_memory_.try_emplace(output.offset, ArgDesc{AddrType::OutputInstance, port});
       ++port;
     }
   }
@@ -63,12 +64,6 @@ class FusedOp {
   }
 
  private:
-  struct Port {
-    Port(AddrType port_type, int32_t port_index) : type(port_type), index(port_index) {}
-    AddrType type;
-    int32_t index;
-  };
-
   // The loader would give an empty workspace a null pointer, and an empty tensor still has an address.
   ArgDesc memory(uint64_t offset, const TensorDesc& desc) {
     return memory(offset, std::max<uint64_t>(desc.type.known_bytes().value_or(0), 1));
@@ -76,25 +71,25 @@ class FusedOp {
 
   ArgDesc memory(uint64_t offset, uint64_t size) {
     const auto [found, is_new] =
-        in_memory_.try_emplace(offset, AddrType::Workspace, static_cast<int32_t>(op_.workspaces.size()));
-    const Port port = found->second;
+        in_memory_.try_emplace(offset, ArgDesc{AddrType::Workspace, static_cast<int32_t>(op_.workspaces.size())});
+    const ArgDesc port = found->second;
     if (is_new) op_.workspaces.push_back({.offset = offset});
-    if (port.type == AddrType::Workspace) {
-      op_.workspaces[port.index].size = std::max(op_.workspaces[port.index].size, size);
+    if (port.addr_type == AddrType::Workspace) {
+      op_.workspaces[port.ir_idx].size = std::max(op_.workspaces[port.ir_idx].size, size);
     }
-    return {port.type, port.index};
+    return port;
   }
 
   // `desc` is a copy, since adding an op moves the one that it came from.
   ArgDesc constant(uint64_t offset, TensorDesc desc) {
-    const auto [found, is_new] = in_weights_.try_emplace(offset, AddrType::InputInstance, connected_);
+    const auto [found, is_new] = in_weights_.try_emplace(offset, ArgDesc{AddrType::InputInstance, connected_});
     if (is_new) {
       ++connected_;
       desc.data_offset = offset;
       Op source{.name = added_.unique_name(desc.name), .type = std::string(op_type::kConst), .outputs = {{desc}}};
       op_.inputs.push_back({added_.add(std::move(source), id_), 0, std::move(desc), offset, true});
     }
-    return {AddrType::InputInstance, found->second.index};
+    return found->second;
   }
 
   ArgDesc tiling(const Op& member) {
@@ -114,8 +109,7 @@ class FusedOp {
     if (is_new) {
       for (std::string& group : communication_groups(member.attrs)) groups_.push_back(std::move(group));
       for (const StreamId stream : member.attached_streams) {
-        if (std::find(op_.attached_streams.begin(), op_.attached_streams.end(), stream) == op_.attached_streams.end())
-          op_.attached_streams.push_back(stream);
+        if (std::ranges::count(op_.attached_streams, stream) == 0) op_.attached_streams.push_back(stream);
       }
       if (!op_.tiling) op_.tiling = member.tiling;
     }
@@ -129,8 +123,8 @@ class FusedOp {
   AddedOps& added_;
   Op op_;
   int32_t connected_ = 0;
-  std::map<uint64_t, Port> in_memory_;  // by offset
-  std::map<uint64_t, Port> in_weights_;
+  std::map<uint64_t, ArgDesc> in_memory_;  // by offset
+  std::map<uint64_t, ArgDesc> in_weights_;
   std::vector<std::string> groups_;
   std::map<OpId, int32_t> first_group_;  // of each member that has a hidden input
 };
@@ -143,9 +137,7 @@ pb::PortableNotes notes_on(const Model& model, const Task& task) {
   kernel.set_inputs(static_cast<uint32_t>(op.inputs.size()));
   kernel.set_workspaces(static_cast<uint32_t>(op.workspaces.size()));
   kernel.set_attached_streams(static_cast<uint32_t>(op.attached_streams.size()));
-  for (size_t at = task.op.index() + 1; at < model.ops.size() && model.ops[OpId(at)].parent == task.op; ++at) {
-    kernel.add_tiling_offsets(model.ops[OpId(at)].tiling_offset.value_or(0));
-  }
+  for (const OpId id : model.inner_ops(task.op)) kernel.add_tiling_offsets(model.ops[id].tiling_offset.value_or(0));
   return notes;
 }
 

@@ -45,13 +45,12 @@ Blob weight_in_file(const Path& path, uint64_t size) {
 }
 
 Blob weights_of(const Model& model) {
-  const Blob zeros = Blob::repeated(std::string(1, '\0'), UINT64_MAX);
   std::vector<Blob> parts;
   uint64_t end = 0;
   for (const WeightPiece& piece : model.weights) {
     if (piece.data.empty()) continue;
     if (piece.offset < end) throw std::logic_error("weight pieces overlap");
-    parts.push_back(zeros.slice(0, piece.offset - end));
+    parts.push_back(Blob::zeros(piece.offset - end));
     parts.push_back(piece.data);
     end = piece.offset + piece.data.size();
   }

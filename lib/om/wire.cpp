@@ -14,8 +14,6 @@ namespace {
 using google::protobuf::MessageLite;
 using List = pb::ListValue;
 
-constexpr size_t kPieceBytes = 1 << 20;
-
 [[noreturn]] void fail_damaged(std::string_view what) { fail("{} is damaged: it is no valid protobuf message", what); }
 
 void check_size(uint64_t size) {
@@ -78,50 +76,10 @@ std::string read_message(const Blob& partition) {
   return partition.read();
 }
 
-void Encoded::merge(const MessageLite& message) { message.AppendToString(&open_); }
-
-void Encoded::append(Blob fields) {
-  if (!open_.empty()) close_piece();
-  closed_size_ += fields.size();
-  closed_.push_back(std::move(fields));
-}
-
-void Encoded::add_field(int number, std::string_view message) {
-  if (open_.size() + message.size() > kPieceBytes) {
-    close_piece();
-    open_.reserve(kPieceBytes + 16);
-  }
-  add_head(number, message.size());
-  open_ += message;
-}
-
-void Encoded::add_field(int number, Encoded message) {
-  add_head(number, message.size());
-  close_piece();
-  closed_size_ += message.size();
-  for (Blob& piece : std::move(message).pieces()) closed_.push_back(std::move(piece));
-}
-
-std::vector<Blob> Encoded::pieces() && {
-  check_size(size());
-  close_piece();
-  return std::move(closed_);
-}
-
-std::string Encoded::join() && {
-  std::string bytes;
-  for (const Blob& piece : std::move(*this).pieces()) bytes += piece.read();
-  return bytes;
-}
-
-void Encoded::add_head(int number, uint64_t size) {
-  check_size(size);
-  wire::append_field(open_, wire::tag_of(number, wire::kBytes), size);
-}
-
-void Encoded::close_piece() {
-  closed_size_ += open_.size();
-  closed_.emplace_back(std::exchange(open_, {}));
+Blob message_of(std::vector<Blob> pieces) {
+  Blob message = joined(std::move(pieces));
+  check_size(message.size());
+  return message;
 }
 
 // Whatever the plain value would lose, such as an unknown field, shows in its encoded size.
@@ -146,6 +104,11 @@ const pb::AttrDef* find_entry(const AttrEntries& entries, std::string_view name)
     if (entries[at].key() == name) return &entries[at].value();
   }
   return nullptr;
+}
+
+const pb::AttrDef& entry_or_empty(const AttrEntries& entries, std::string_view name) {
+  const pb::AttrDef* found = find_entry(entries, name);
+  return found != nullptr ? *found : pb::AttrDef::default_instance();
 }
 
 }  // namespace omc::om

@@ -15,38 +15,28 @@ using AttrEntries = google::protobuf::RepeatedPtrField<pb::AttrEntry>;
 
 // Replaces the message's content, or throws an Error that says that `what` is damaged.
 void parse(google::protobuf::MessageLite& message, std::string_view bytes, std::string_view what);
+template <typename Message>
+Message parsed(std::string_view bytes, std::string_view what) {
+  Message message;
+  parse(message, bytes, what);
+  return message;
+}
 // Parses all but the repeated bytes field `number`, and returns that field's values uncopied.
 std::vector<std::string_view> parse_around(google::protobuf::MessageLite& message, int number, std::string_view bytes,
                                            std::string_view what);
 // A partition that holds one message.
 std::string read_message(const Blob& partition);
 
-// An encoded message that grows without moving, however large. Concatenated messages parse as their merger.
-class Encoded {
- public:
-  void merge(const google::protobuf::MessageLite& message);
-  // Fields that are already encoded.
-  void append(Blob fields);
-  void add_field(int number, std::string_view message);
-  void add_field(int number, Encoded message);
-
-  uint64_t size() const { return closed_size_ + open_.size(); }
-  std::vector<Blob> pieces() &&;
-  std::string join() &&;
-
- private:
-  void add_head(int number, uint64_t size);
-  void close_piece();
-
-  std::vector<Blob> closed_;
-  uint64_t closed_size_ = 0;
-  std::string open_;
-};
+// One message from pieces that each hold whole fields: messages that follow one another parse as their merger. Throws
+// an Error if it is too large for protobuf.
+Blob message_of(std::vector<Blob> pieces);
 
 AttrValue decode_attr(const pb::AttrDef& def);
 Attrs decode_attrs(const AttrEntries& entries);
 // The last one of that name, as in a map; null if there is none.
 const pb::AttrDef* find_entry(const AttrEntries& entries, std::string_view name);
+// The same, but an absent one reads as 0, false or empty.
+const pb::AttrDef& entry_or_empty(const AttrEntries& entries, std::string_view name);
 
 // Undoes attribute compression, in which keys and string values are positions in tables of the first model.
 class AttrDictionary {

@@ -12,18 +12,15 @@
 namespace omc::om {
 namespace {
 
-std::vector<Blob> write_definition(const Model& model, bool mobile, std::vector<Encoded> graphs,
-                                   const PartitionSizes& sizes) {
-  pb::ModelDef head;
-  parse(head, model.rest, "the model");
+Blob write_definition(const Model& model, bool mobile, const std::vector<Blob>& graphs, const PartitionSizes& sizes) {
+  auto head = parsed<pb::ModelDef>(model.rest, "the model");
   head.set_name(model.name);
   if (model.rest.empty()) {
     head.set_version(kIrVersion);
     head.mutable_custom_version()->assign(platform_version(mobile));
   }
-  Encoded definition;
-  definition.merge(head);
-  for (Encoded& graph : graphs) definition.add_field(pb::ModelDef::kGraphFieldNumber, std::move(graph));
+  std::vector<Blob> pieces{Blob(head.SerializeAsString())};
+  for (const Blob& graph : graphs) pieces.push_back(wire::field_around(pb::ModelDef::kGraphFieldNumber, graph));
 
   wire::Writer tail;
   AttrWriter attrs = AttrWriter::of<pb::ModelDef>(tail);
@@ -32,44 +29,43 @@ std::vector<Blob> write_definition(const Model& model, bool mobile, std::vector<
     attrs.number(attr::kVersion, attr::kNotesVersion);
     attrs.bytes(attr::kModelNotes, write_model_notes(model));
   }
-  definition.append(Blob(std::string(tail.view())));
-  return std::move(definition).pieces();
+  pieces.emplace_back(std::string(tail.view()));
+  return message_of(std::move(pieces));
 }
 
 std::vector<Payload> mobile_payloads(const Model& model) {
   if (model.foreign()) fail("omc cannot rewrite a Kirin file that another compiler made");
-  Payload weights{kWeightsData, write_weights(model)};
-  Payload tasks{kTaskInfo, write_mobile_target(model)};
-  std::vector<Blob> definition = write_definition(model, true, {wrap_mobile_graph(model, tasks.size())},
-                                                  {.weights = weights.size(), .tasks = tasks.size()});
-  return {{kModelDef, std::move(definition)}, std::move(weights), std::move(tasks)};
+  const Blob weights = write_weights(model);
+  const Blob tasks = write_mobile_target(model);
+  const Blob definition = write_definition(model, true, {wrap_mobile_graph(model, tasks.size())},
+                                           {.weights = weights.size(), .tasks = tasks.size()});
+  return {{kModelDef, definition}, {kWeightsData, weights}, {kTaskInfo, tasks}};
 }
 
 // In atc's order. With `on_demand`, the model must outlive the result. An encoded op takes as much memory as its Op,
 // and getting that memory takes longer than encoding the op twice.
 std::vector<Payload> ascend_payloads(const Model& model, bool on_demand) {
-  std::vector<Encoded> graphs;
-  Payload tasks{kTaskInfo};
+  std::vector<Blob> graphs;
+  Blob tasks;
   run_both(
       [&] {
         for (uint32_t at = 0; at < std::max<size_t>(model.graphs.size(), 1); ++at) {
           graphs.push_back(on_demand ? write_graph_on_demand(model, at) : write_graph(model, at, false));
         }
       },
-      [&] { tasks.pieces = write_tasks(model, false).pieces(); });
-  Payload weights{kWeightsData, write_weights(model)};
-  Payload kernels{kTbeKernels, write_kernel_store(model.kernels)};
-  const PartitionSizes sizes{weights.size(), kernels.size(), tasks.size()};
-
+      [&] { tasks = write_tasks(model, false); });
+  const Blob weights = write_weights(model);
+  const Blob kernels = write_kernel_store(model.kernels);
   std::vector<Payload> payloads;
   if (!model.foreign()) {
-    payloads.push_back({kTilingData, {Blob(write_tilings(model))}});
-    payloads.push_back({kModelInoutInfo, {Blob(write_inout_info(model))}});
+    payloads.push_back({kTilingData, Blob(write_tilings(model))});
+    payloads.push_back({kModelInoutInfo, Blob(write_inout_info(model))});
   }
-  payloads.push_back({kModelDef, write_definition(model, false, std::move(graphs), sizes)});
-  payloads.push_back(std::move(weights));
-  payloads.push_back(std::move(kernels));
-  payloads.push_back(std::move(tasks));
+  const PartitionSizes sizes{weights.size(), kernels.size(), tasks.size()};
+  payloads.push_back({kModelDef, write_definition(model, false, graphs, sizes)});
+  payloads.push_back({kWeightsData, weights});
+  payloads.push_back({kTbeKernels, kernels});
+  payloads.push_back({kTaskInfo, tasks});
   return payloads;
 }
 
@@ -78,10 +74,8 @@ std::vector<Payload> with_found_partitions(std::vector<Payload> made, const std:
   std::vector<Payload> payloads;
   for (const Partition& partition : found) {
     if (partition.model != 0) continue;
-    const auto anew =
-        std::find_if(made.begin(), made.end(), [&](const Payload& p) { return p.type == partition.type; });
-    payloads.push_back(
-        {partition.type, anew != made.end() ? std::exchange(anew->pieces, {}) : std::vector{partition.data}});
+    const auto anew = std::ranges::find(made, partition.type, &Payload::type);
+    payloads.push_back({partition.type, anew != made.end() ? std::exchange(anew->data, {}) : partition.data});
   }
   payloads.insert(payloads.end(), made.begin(), made.end());
   return payloads;
@@ -103,9 +97,7 @@ void write_om(const File& file, OutputFile& output) {
   const std::vector<Payload> payloads = payloads_of(file);
   const std::string header = file.header.empty() ? new_header(file.models[0].name, file.mobile) : file.header;
   output.write(container_head(header, payloads));
-  for (const Payload& payload : payloads) {
-    for (const Blob& piece : payload.pieces) output.write(piece);
-  }
+  for (const Payload& payload : payloads) output.write(payload.data);
 }
 
 }  // namespace omc::om

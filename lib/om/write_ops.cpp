@@ -73,8 +73,7 @@ class GraphWriter {
   // The members of a SuperKernel, which follow it, as a GraphDef with only ops and inputs.
   std::optional<std::string> sub_graph(OpId parent) {
     std::optional<pb::GraphDef> graph;
-    for (OpId id(parent.index() + 1); id.index() < model_.ops.size() && model_.ops[id].parent == parent;
-         id = OpId(id.index() + 1)) {
+    for (const OpId id : model_.inner_ops(parent)) {
       if (!graph) graph.emplace();
       graph->add_op(encode(id));
       const Op& op = model_.ops[id];
@@ -92,17 +91,16 @@ class GraphWriter {
 
 }  // namespace
 
-Encoded write_graph(const Model& model, uint32_t graph, bool mobile) {
-  Encoded encoded;
-  GraphWriter(model, mobile).graph(graph, [&](std::string_view piece) { encoded.append(Blob(std::string(piece))); });
-  return encoded;
+Blob write_graph(const Model& model, uint32_t graph, bool mobile) {
+  std::vector<Blob> pieces;
+  GraphWriter(model, mobile).graph(graph, [&](std::string_view piece) { pieces.emplace_back(std::string(piece)); });
+  return message_of(std::move(pieces));
 }
 
-Encoded write_graph_on_demand(const Model& model, uint32_t graph) {
+Blob write_graph_on_demand(const Model& model, uint32_t graph) {
   uint64_t total = 0;
   GraphWriter(model, false).graph(graph, [&](std::string_view piece) { total += piece.size(); });
-  Encoded encoded;
-  encoded.append(Blob::computed(total, [&model, graph](uint64_t skipped, uint64_t wanted, const Blob::Sink& sink) {
+  return Blob::computed(total, [&model, graph](uint64_t skipped, uint64_t wanted, const Blob::Sink& sink) {
     GraphWriter(model, false).graph(graph, [&](std::string_view piece) {
       const uint64_t start = std::min<uint64_t>(skipped, piece.size());
       const std::string_view part = piece.substr(start, wanted);
@@ -110,8 +108,7 @@ Encoded write_graph_on_demand(const Model& model, uint32_t graph) {
       wanted -= part.size();
       if (!part.empty()) sink(part);
     });
-  }));
-  return encoded;
+  });
 }
 
 std::vector<std::string> write_mobile_ops(const Model& model, const std::vector<OpId>& ops) {

@@ -57,7 +57,7 @@ bool may_be_symmetric(const Use& use) {
   return data.slice(width, width) == data.slice(width * static_cast<uint64_t>(dims[0]), width);
 }
 
-bool is_zero(const Blob& data) { return data == Blob::repeated(std::string(1, '\0'), data.size()); }
+bool is_zero(const Blob& data) { return data == Blob::zeros(data.size()); }
 
 // atc may fold such a node into the weights of the layer before it.
 bool scales(const Node& node) { return is_any_of(node, {"Mul", "Div", "BatchNormalization"}); }

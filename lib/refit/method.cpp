@@ -47,10 +47,8 @@ Origin origin_of(const om::TensorDesc& desc, const Use& use) {
 // The layout's name may end in the number of groups, as in "FRACTAL_Z:96". Newer files also have it in an attribute.
 int64_t groups_of(const om::TensorDesc& desc) {
   const std::vector<std::string_view> parts = split(desc.type.format, ':');
-  const auto* number = find_attr<int64_t>(desc.attrs, "format_for_int");
-  const int64_t groups = parts.size() > 1    ? parse_signed(parts[1]).value_or(1)
-                         : number != nullptr ? *number >> 8 & 0xFFFF
-                                             : 1;
+  const auto number = attr_or<int64_t>(desc.attrs, "format_for_int");
+  const int64_t groups = parts.size() > 1 ? parse_signed(parts[1]).value_or(1) : number >> 8 & 0xFFFF;
   return std::max<int64_t>(groups, 1);
 }
 

@@ -35,11 +35,9 @@ size_t require_refittable(const om::File& file) {
   fail("the file has no weights");
 }
 
-Blob zeros(uint64_t count) { return Blob::repeated(std::string(1, '\0'), count); }
-
 // Computes each constant while the one before it is being written.
 void write_weights(const Blob& old, const std::vector<Patch>& patches, uint64_t size, OutputFile& output) {
-  const Blob kept = joined({old, zeros(size - old.size())});
+  const Blob kept = joined({old, Blob::zeros(size - old.size())});
   uint64_t written = 0;
   std::array<std::string, 2> buffers;
   const auto compute = [&](size_t at) {
@@ -71,17 +69,17 @@ void write_with_splits(om::File& file, size_t weights, const Edits& edits, Outpu
   const size_t known_faults = faults(verify::verify(file));
   om::Model& model = file.models.front();
   apply_moves(edits, model);
-  model.weights = {{0, zeros(edits.weight_bytes)}};  // only their size matters here
+  model.weights = {{0, Blob::zeros(edits.weight_bytes)}};  // only their size matters here
   if (const verify::Verdict verdict = verify::verify(file); faults(verdict) > known_faults) {
     fail("with its constants split it does not pass verification: {}", verdict.findings.back().message);
   }
   std::vector<om::Payload> payloads = om::payloads_of(file);
   output.write(om::container_head(file.header, payloads));
   for (const om::Payload& payload : payloads) {
-    if (payload.type == om::kWeightsData && payload.size() == edits.weight_bytes) {
+    if (payload.type == om::kWeightsData && payload.data.size() == edits.weight_bytes) {
       write_weights(file.partitions[weights].data, edits.patches, edits.weight_bytes, output);
     } else {
-      for (const Blob& piece : payload.pieces) output.write(piece);
+      output.write(payload.data);
     }
   }
 }

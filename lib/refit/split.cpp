@@ -68,8 +68,7 @@ Edits plan_edits(const std::vector<Reader>& readers, const std::vector<std::opti
       if (entry->second != offset) edits.moves.push_back({&reader, entry->second});
     }
   }
-  std::sort(edits.patches.begin(), edits.patches.end(),
-            [](const Patch& a, const Patch& b) { return a.offset < b.offset; });
+  std::ranges::sort(edits.patches, {}, &Patch::offset);
   return edits;
 }
 

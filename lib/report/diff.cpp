@@ -165,8 +165,7 @@ Diff diff(Listing& before, const Listing& after, DiffOptions options) {
   for (size_t at = 0; at < std::min(before.submodels.size(), after.submodels.size()); ++at) {
     diff_model(before.submodels[at], after.submodels[at], at + 1, options, result);
   }
-  std::stable_sort(result.differences.begin(), result.differences.end(),
-                   [](const Difference& a, const Difference& b) { return a.change < b.change; });
+  std::ranges::stable_sort(result.differences, {}, &Difference::change);
   return result;
 }
 

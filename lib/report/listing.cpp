@@ -240,11 +240,7 @@ std::vector<ListedTensor> list_inputs(const om::Model& model) {
   for (const om::Op& op : model.ops) {
     if (in_root(op) && analysis::is_graph_input(op) && !op.outputs.empty()) ops.push_back(&op);
   }
-  const auto index_of = [](const om::Op* op) {
-    const auto* index = find_attr<int64_t>(op->attrs, "index");
-    return index ? *index : 0;
-  };
-  std::stable_sort(ops.begin(), ops.end(), [&](const om::Op* a, const om::Op* b) { return index_of(a) < index_of(b); });
+  std::ranges::stable_sort(ops, {}, [](const om::Op* op) { return attr_or<int64_t>(op->attrs, "index"); });
   std::vector<ListedTensor> inputs;
   for (const om::Op* op : ops) {
     const om::Output& output = op->outputs[0];

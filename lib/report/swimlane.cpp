@@ -86,18 +86,15 @@ Swimlane::Swimlane(const analysis::Analysis& shown, const analysis::Timeline& ti
     placements[id] = {to_nanos(span.start), to_nanos(span.start + overhead), to_nanos(span.end)};
     by_start.push_back(id);
   }
-  std::stable_sort(by_start.begin(), by_start.end(), [&](UnitId a, UnitId b) {
-    return std::pair(placements[a].received, placements[a].end) < std::pair(placements[b].received, placements[b].end);
-  });
+  std::ranges::stable_sort(by_start, {},
+                           [&](UnitId id) { return std::pair(placements[id].received, placements[id].end); });
 
   std::vector<TaskId> tasks;
   for (const TaskId task : analysis.model.tasks.ids()) {
     if (analysis.flow.actor_of[task] && timeline.tasks[task].ran()) tasks.push_back(task);
   }
-  std::stable_sort(tasks.begin(), tasks.end(), [&](TaskId a, TaskId b) {
-    return std::pair(timeline.tasks[a].start, timeline.tasks[a].end) <
-           std::pair(timeline.tasks[b].start, timeline.tasks[b].end);
-  });
+  std::ranges::stable_sort(tasks, {},
+                           [&](TaskId id) { return std::pair(timeline.tasks[id].start, timeline.tasks[id].end); });
   for (const Pool pool : {kCube, kVector}) {
     Placer placer(*this, pool);
     for (const TaskId task : tasks) placer.place(task);

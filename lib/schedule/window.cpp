@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "support/sort_unique.h"
+
 namespace omc::schedule {
 namespace {
 
@@ -41,8 +43,7 @@ Order find_sources(const Problem& problem, const Schedule& schedule, std::span<c
       if (schedule.lane(dependency.on)) sources.push_back(dependency.on);
     }
   }
-  std::sort(sources.begin(), sources.end(),
-            [&](LaunchId a, LaunchId b) { return schedule.rank(a) < schedule.rank(b); });
+  std::ranges::sort(sources, {}, [&](LaunchId job) { return schedule.rank(job); });
   sources.erase(std::unique(sources.begin(), sources.end()), sources.end());
   if (sources.size() > kWindowJobs) sources.erase(sources.begin(), sources.end() - kWindowJobs);
   return sources;
@@ -114,8 +115,7 @@ void Window::add_lanes(const Problem& problem, const Frontier& frontier, std::sp
   for (const LaunchId launch : launches) {
     if (const program::PinId pin = problem.jobs[launch].pin) ids.push_back(frontier.schedule.lane_of_pin(pin));
   }
-  std::sort(ids.begin(), ids.end());
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  sort_unique(ids);
   for (const LaneId id : ids) {
     const LaunchId last = frontier.schedule.last_on(id);
     if (!last && id.index() < parallel_lanes) unused_lanes |= bit(id.index());

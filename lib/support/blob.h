@@ -24,6 +24,7 @@ class Blob {
   static Blob whole_file(const Path& path);
   // `pattern`, which is not empty, again and again up to `size` bytes.
   static Blob repeated(std::string pattern, uint64_t size);
+  static Blob zeros(uint64_t size) { return repeated(std::string(1, '\0'), size); }
   // Bytes that are worked out each time they are asked for, and never kept.
   static Blob computed(uint64_t size, Producer produce);
 

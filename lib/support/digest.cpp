@@ -10,36 +10,27 @@
 namespace omc {
 namespace {
 
-class Hasher {
- public:
-  Hasher() { check(context_ ? EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) : 0); }
-  void add(std::string_view bytes) { check(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size())); }
-  std::string finish() {
-    std::array<unsigned char, 32> digest{};
-    check(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr));
-    return to_hex({reinterpret_cast<const char*>(digest.data()), digest.size()});
-  }
-
- private:
-  static void check(int status) {
+// Of all the bytes that `stream` hands to its sink.
+std::string sha256_of_stream(const std::function<void(const Blob::Sink&)>& stream) {
+  const auto check = [](int status) {
     if (status != 1) throw std::runtime_error("OpenSSL cannot compute SHA-256; it may be out of memory");
-  }
-
-  std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
-};
+  };
+  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  check(context ? EVP_DigestInit_ex(context.get(), EVP_sha256(), nullptr) : 0);
+  stream([&](std::string_view bytes) { check(EVP_DigestUpdate(context.get(), bytes.data(), bytes.size())); });
+  std::array<unsigned char, 32> digest{};
+  check(EVP_DigestFinal_ex(context.get(), digest.data(), nullptr));
+  return to_hex({reinterpret_cast<const char*>(digest.data()), digest.size()});
+}
 
 }  // namespace
 
 std::string sha256(std::string_view bytes) {
-  Hasher hasher;
-  hasher.add(bytes);
-  return hasher.finish();
+  return sha256_of_stream([&](const Blob::Sink& sink) { sink(bytes); });
 }
 
 std::string sha256(const Blob& blob) {
-  Hasher hasher;
-  blob.stream([&](std::string_view chunk) { hasher.add(chunk); });
-  return hasher.finish();
+  return sha256_of_stream([&](const Blob::Sink& sink) { blob.stream(sink); });
 }
 
 uint64_t fnv1a(std::string_view bytes) {

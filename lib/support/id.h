@@ -24,7 +24,7 @@ class Id {
   uint32_t index_ = kNone;
 };
 
-// The ids from 0 up to a count, for range-based loops.
+// The ids from 0 or from `first` up to an end, for range-based loops.
 template <typename IdType>
 class IdRange {
  public:
@@ -35,12 +35,15 @@ class IdRange {
     bool operator==(const Iterator&) const = default;
   };
 
-  explicit IdRange(size_t count) : count_(count) {}
-  Iterator begin() const { return {0}; }
-  Iterator end() const { return {count_}; }
+  explicit IdRange(size_t end) : end_(end) {}
+  IdRange(size_t first, size_t end) : first_(first), end_(end) {}
+  Iterator begin() const { return {first_}; }
+  Iterator end() const { return {end_}; }
+  bool empty() const { return first_ == end_; }
 
  private:
-  size_t count_;
+  size_t first_ = 0;
+  size_t end_;
 };
 
 // A vector that only its own id type can index.

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 #include <bitset>
-#include <charconv>
 #include <cmath>
 #include <cstdlib>
 #include <utility>
@@ -57,13 +56,6 @@ std::string_view habit_at(std::string_view text, size_t at) {
   return is_ascii ? "" : "outside a string only ASCII is allowed, so no full-width punctuation and no curly quotes";
 }
 
-// False unless all of the text is a number that fits.
-template <typename Number>
-bool read_number(std::string_view text, Number& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size();
-}
-
 }  // namespace
 
 // The parser names the functions that receive its events.
@@ -95,13 +87,13 @@ class Document::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>,
   bool RawNumber(const char* start, uint32_t size, bool /*copy*/) {
     const std::string_view text(start, size);
     const size_t last = offset_of(start) + size - 1;
-    if (uint64_t whole = 0; read_number(text, whole)) return add(Kind::Unsigned, whole, last);
-    if (int64_t whole = 0; read_number(text, whole)) {
-      return add(whole < 0 ? Kind::Negative : Kind::Unsigned, static_cast<uint64_t>(whole), last);
+    if (const std::optional<uint64_t> whole = parse_unsigned(text)) return add(Kind::Unsigned, *whole, last);
+    if (const std::optional<int64_t> whole = parse_signed(text)) {
+      return add(*whole < 0 ? Kind::Negative : Kind::Unsigned, static_cast<uint64_t>(*whole), last);
     }
-    double number = 0;
-    // Unlike from_chars, strtod rounds a tiny number to zero.
-    if (!read_number(text, number)) number = std::strtod(std::string(text).c_str(), nullptr);
+    // Unlike parse_double, strtod rounds a tiny number to zero.
+    const std::optional<double> exact = parse_double(text);
+    const double number = exact ? *exact : std::strtod(std::string(text).c_str(), nullptr);
     if (std::isinf(number)) refuse(last, kHugeNumber);
     return add(Kind::Float, std::bit_cast<uint64_t>(number), last);
   }

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string>
 
+#include "support/joined.h"
+
 // Protobuf's encoding, for walking a message that is too large to parse whole. A field is a tag and then a value; the
 // low three bits of the tag say how the value is stored, and the others are the field's number.
 namespace omc::wire {
@@ -26,6 +28,13 @@ inline void append_varint(std::string& out, uint64_t value) {
 inline void append_field(std::string& out, uint32_t tag, uint64_t value) {
   append_varint(out, tag);
   append_varint(out, value);
+}
+
+// A field whose content stays where it is. The generated classes would need all of it in memory.
+inline Blob field_around(int number, const Blob& content) {
+  std::string head;
+  append_field(head, tag_of(number, kBytes), content.size());
+  return joined({Blob(std::move(head)), content});
 }
 
 // Copies the field whose tag was just read. False if it runs past the input's limit, which must be set.

@@ -36,4 +36,15 @@ const T* find_attr(const Attrs& attrs, std::string_view name) {
   return nullptr;
 }
 
+// For an attribute that need not be there.
+template <typename T>
+T attr_or(const Attrs& attrs, std::string_view name, T otherwise = {}) {
+  const T* found = find_attr<T>(attrs, name);
+  return found != nullptr ? *found : otherwise;
+}
+
+inline void erase_attr(Attrs& attrs, std::string_view name) {
+  std::erase_if(attrs, [&](const Attr& attr) { return attr.name == name; });
+}
+
 }  // namespace omc

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <string>
-#include <utility>
 
 #include "analysis/timeline.h"
 #include "support/error.h"
@@ -11,13 +10,9 @@
 namespace omc::verify {
 namespace {
 
-void add_finding(Verdict& verdict, std::string message, std::string fix) {
-  verdict.findings.push_back({.check = Check::Budget, .message = std::move(message), .fix = std::move(fix)});
-}
-
 void check_time(const om::File& file, const analysis::Survey& survey, double most_us, Verdict& verdict) {
   const auto completes = [](const analysis::Run& run) { return run.analysis.order.complete(); };
-  if (!beyond_judgement(file, survey).empty() || !std::all_of(survey.runs.begin(), survey.runs.end(), completes)) {
+  if (!beyond_judgement(file, survey).empty() || !std::ranges::all_of(survey.runs, completes)) {
     verdict.unchecked.emplace_back("--max_us: omc cannot model a whole run of this file");
     return;
   }
@@ -26,11 +21,9 @@ void check_time(const om::File& file, const analysis::Survey& survey, double mos
   if (timeline.estimated) verdict.notes.emplace_back("--max_us is held against estimated costs");
   if (const double us = timing::to_us(timeline.end); us > most_us) {
     const std::string& path = slowest.path.name;
-    add_finding(
-        verdict,
-        fmt::format("the modelled time{} is {} us, and --max_us is {}", path.empty() ? "" : " of " + path, us, most_us),
-        "");
-    verdict.findings.back().path = path;
+    const std::string message =
+        fmt::format("the modelled time{} is {} us, and --max_us is {}", path.empty() ? "" : " of " + path, us, most_us);
+    verdict.findings.push_back({.check = Check::Budget, .message = message, .path = path});
   }
 }
 
@@ -42,8 +35,9 @@ void check_budget(const om::File& file, const analysis::Survey& survey, const Bu
     uint64_t used = 0;
     for (const om::Model& model : file.models) used = std::max<uint64_t>(used, model.*figure);
     if (!most || used <= *most) return;
-    add_finding(verdict, fmt::format("{} is {}, and {} is {}", name, shown(used), flag, shown(*most)),
-                fmt::format("compile with {}={}, which gives up time to stay within it", flag, *most));
+    verdict.findings.push_back({Check::Budget,
+                                fmt::format("{} is {}, and {} is {}", name, shown(used), flag, shown(*most)),
+                                fmt::format("compile with {}={}, which gives up time to stay within it", flag, *most)});
   };
   const auto count = [](uint64_t number) { return std::to_string(number); };
   const auto size = [](uint64_t bytes) { return fmt::format("{} ({})", bytes, byte_size(bytes)); };

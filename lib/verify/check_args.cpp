@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "analysis/cache_tasks.h"
 #include "analysis/names.h"
 #include "om/args_table.h"
 #include "om/builtin_cpu.h"
@@ -54,14 +55,12 @@ class ArgsCheck {
       return ByteRange::at(start, std::max(desc.size, data_bytes(desc))).contains(ByteRange::at(address, copy.count));
     };
     const auto is_source = [&](const om::Input& input) {
-      return holds((input.is_const ? model_.weight_addr : model_.base_addr) + input.offset, input.desc, copy.src);
+      return holds(model_.address_of(input), input.desc, copy.src);
     };
     const auto is_target = [&](const om::Output& out) {
       return holds(model_.base_addr + out.offset, out.desc, copy.dst);
     };
-    const bool clears =
-        makes_index &&
-        ByteRange::at(model_.weight_addr, model_.weight_size).contains(ByteRange::at(copy.src, copy.count));
+    const bool clears = makes_index && weight_addresses(model_).contains(ByteRange::at(copy.src, copy.count));
     if (!clears && std::none_of(op.inputs.begin(), op.inputs.end(), is_source)) {
       reject(
           fmt::format("it copies {} bytes from {:#x}, which is not within an input of its op", copy.count, copy.src));
@@ -73,9 +72,7 @@ class ArgsCheck {
 
  private:
   void reject(const std::string& why, const std::string& fix = "") {
-    findings_.add(Check::Args, [&] {
-      return Finding{.message = describe(model_, flow_, id_) + ": " + why, .fix = fix, .tasks = {id_}};
-    });
+    findings_.add_about(Check::Args, model_, flow_, id_, ": " + why, fix);
   }
 
   // atc leaves some slots for the loader to fill: zeros, blanks for the AI CPU, or pointers into its own memory.
@@ -105,8 +102,7 @@ class ArgsCheck {
     std::sort(handed.begin(), handed.end());
     for (const Actor& actor : flow_.members_of(id_)) {
       const om::Op& op = model_.ops[actor.op];
-      if (!op.member) continue;
-      const om::MemberInfo& info = model_.members[*op.member];
+      const om::MemberInfo& info = member_info(model_, actor);
       for (const std::vector<uint32_t>* events : {&info.send_events, &info.receive_events}) {
         for (const uint32_t event : *events) {
           if (std::binary_search(handed.begin(), handed.end(), std::pair(actor.op, event))) continue;

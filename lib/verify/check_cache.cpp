@@ -34,7 +34,7 @@ class InvalidationCheck {
     IdVector<TaskId, std::vector<BufferId>> written_by(model_.tasks.size());
     for (const BufferId id : flow_.buffers.ids()) {
       if (flow_.buffers[id].kind == BufferKind::Input) owners_.claim(data_of(id), id);
-      for (const ActorId writer : flow_.buffers[id].writers) written_by[task_of(writer)].push_back(id);
+      for (const ActorId writer : flow_.buffers[id].writers) written_by[flow_.task_of(writer)].push_back(id);
     }
     for (const TaskId task : order_.run_order()) {
       if (started_by[task] != nullptr) start(*started_by[task]);
@@ -43,8 +43,6 @@ class InvalidationCheck {
   }
 
  private:
-  TaskId task_of(ActorId actor) const { return flow_.actors[actor].task; }
-
   // Padding holds nothing that could be lost.
   ByteRange data_of(BufferId id) const {
     const Buffer& buffer = flow_.buffers[id];
@@ -86,12 +84,12 @@ class InvalidationCheck {
     if (buffer.returned.overlaps(part)) return report_live(invalidation, id, part, {}, "is a graph output");
     spend(buffer.writers.size() + buffer.readers.size());
     for (const ActorId writer : buffer.writers) {
-      if (order_.before(task_of(writer), invalidation.task)) continue;
-      return report_live(invalidation, id, part, task_of(writer), "may still be written");
+      if (order_.before(flow_.task_of(writer), invalidation.task)) continue;
+      return report_live(invalidation, id, part, flow_.task_of(writer), "may still be written");
     }
     for (const Read& read : buffer.readers) {
-      if (!read.bytes.overlaps(part) || order_.before(task_of(read.actor), invalidation.task)) continue;
-      return report_live(invalidation, id, part, task_of(read.actor), "may still be read");
+      if (!read.bytes.overlaps(part) || order_.before(flow_.task_of(read.actor), invalidation.task)) continue;
+      return report_live(invalidation, id, part, flow_.task_of(read.actor), "may still be read");
     }
   }
 
@@ -106,7 +104,7 @@ class InvalidationCheck {
       } else if (!invalidation->barrier || !order_.before(invalidation->barrier, writer)) {
         report_early(*invalidation, id, part, writer);
       } else if (zeros && !flow_.buffers[zeros].writers.empty() &&
-                 order_.rank(task_of(flow_.buffers[zeros].writers.front())) < order_.rank(invalidation->task)) {
+                 order_.rank(flow_.task_of(flow_.buffers[zeros].writers.front())) < order_.rank(invalidation->task)) {
         report_live(*invalidation, zeros, part, writer, "holds the zeros needed");
       }
     });
@@ -169,13 +167,10 @@ void check_ranges(const Analysis& analysis, Findings& findings, Reasons& uncheck
       unchecked.insert("CMO tasks that may name external constants");
       continue;
     }
-    findings.add(Check::Memory, [&] {
-      return Finding{
-          .message = fmt::format("{} names {} at the address {:#x}, outside the model's memory or weights",
-                                 describe(model, analysis.flow, id), count_of(range.length, "byte"), range.address),
-          .fix = "give it a range inside one of the two, or remove it",
-          .tasks = {id}};
-    });
+    findings.add_about(Check::Memory, model, analysis.flow, id,
+                       fmt::format(" names {} at the address {:#x}, outside the model's memory or weights",
+                                   count_of(range.length, "byte"), range.address),
+                       "give it a range inside one of the two, or remove it");
   }
 }
 

@@ -179,13 +179,10 @@ class CoreCheck {
     waiters_.push_back({actor.task, machine_.demand(cost.core, task.kernel->block_dim, cost.ratio), sure});
     const uint32_t most = most_resident_blocks(cost.core, cost.ratio, soc_);
     if (!sure || task.kernel->block_dim <= most) return;
-    findings_.add(Check::Deadlock, [&] {
-      return Finding{
-          .message = fmt::format("{} waits for all its {} blocks, but the {} runs only {} at a time",
-                                 describe(model, analysis_.flow, actor.task), task.kernel->block_dim, soc_.name, most),
-          .fix = "launch it with fewer blocks",
-          .tasks = {actor.task}};
-    });
+    findings_.add_about(Check::Deadlock, model, analysis_.flow, actor.task,
+                        fmt::format(" waits for all its {} blocks, but the {} runs only {} at a time",
+                                    task.kernel->block_dim, soc_.name, most),
+                        "launch it with fewer blocks");
   }
 
   std::optional<Finding> find_in_pools(bool with_doubts) const {

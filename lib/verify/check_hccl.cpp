@@ -32,8 +32,7 @@ class HcclChecker {
     std::erase_if(inputs, [](const om::Input& input) { return !input.source || input.is_const; });
     check_side(actor, inputs, "input");
     check_side(actor, op.outputs, "output");
-    const bool* is_mutable = find_attr<bool>(op.attrs, "_input_mutable");
-    if (is_mutable == nullptr || !*is_mutable) return;
+    if (!op.has_flag("_input_mutable")) return;
     for (const om::Input& input : op.inputs) {
       if (!input.source) continue;
       for (const BufferId id : flow_.buffers_of(input.source, input.port)) check_destroyed(actor, flow_.buffers[id]);
@@ -53,7 +52,7 @@ class HcclChecker {
                            at + 1, padded.end, ports[at + 1].offset));
       }
       const auto next = std::lower_bound(starts_.begin(), starts_.end(), own.end);
-      if (own.end > model_.memory_size - std::min(model_.zero_copy_size, model_.memory_size)) {
+      if (own.end > model_.zero_copy_start()) {
         doubt(actor,
               fmt::format("its {} {} lies in the zero-copy region, and HCCL may miss the caller's buffer", side, at));
       } else if (moves_padding && (padded.end > model_.memory_size || (next != starts_.end() && *next < padded.end))) {
@@ -77,9 +76,7 @@ class HcclChecker {
   }
 
   void report(Check check, const Actor& actor, const std::string& what) {
-    findings_.add(check, [&] {
-      return Finding{.message = describe(model_, flow_, actor.task) + " " + what, .tasks = {actor.task}};
-    });
+    findings_.add_about(check, model_, flow_, actor.task, " " + what);
   }
 
   void doubt(const Actor& actor, std::string_view what) {

@@ -48,8 +48,7 @@ class LabelCheck {
 
   template <typename... Args>
   void reject(const std::vector<TaskId>& tasks, fmt::format_string<Args...> format, Args&&... args) {
-    const std::string message = fmt::format(format, std::forward<Args>(args)...);
-    findings_.add(Check::Loader, [&] { return Finding{.message = message, .tasks = tasks}; });
+    findings_.add_text(Check::Loader, fmt::format(format, std::forward<Args>(args)...), "", tasks);
   }
 
   std::string name(TaskId task) const { return describe(model_, flow_, task); }

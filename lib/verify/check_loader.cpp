@@ -22,8 +22,7 @@ constexpr size_t kKernelsNamed = 5;
 void check_task(const om::Model& model, const Dataflow& flow, TaskId id, Findings& findings) {
   const om::Task& task = model.tasks[id];
   const auto reject = [&](const std::string& why, const std::string& fix) {
-    findings.add(Check::Loader,
-                 [&] { return Finding{.message = describe(model, flow, id) + " " + why, .fix = fix, .tasks = {id}}; });
+    findings.add_about(Check::Loader, model, flow, id, " " + why, fix);
   };
   const auto check_below = [&](std::string_view what, uint32_t value, std::string_view count_name, uint32_t count) {
     if (value < count) return;
@@ -64,22 +63,6 @@ void check_chip(const om::Model& model, Findings& findings) {
   }
 }
 
-void check_memory_rows(const om::Model& model, Findings& findings) {
-  if (model.zero_copy_size > model.memory_size) {
-    findings.add_text(Check::Loader, fmt::format("zero_copy_memory_size is {}, more than the memory_size of {}",
-                                                 model.zero_copy_size, model.memory_size));
-    return;
-  }
-  const auto* rows = find_attr<std::vector<std::vector<int64_t>>>(model.attrs, "sub_memory_info");
-  if (rows == nullptr || rows->empty()) return;
-  uint64_t sum = 0;
-  for (size_t at = 0; at + 1 < rows->size(); ++at)
-    sum += (*rows)[at].size() > 2 ? static_cast<uint64_t>((*rows)[at][2]) : 0;
-  if (sum == model.memory_size - model.zero_copy_size) return;
-  findings.add_text(Check::Loader, fmt::format("sub_memory_info covers {} bytes below the zero-copy region, not {}",
-                                               sum, model.memory_size - model.zero_copy_size));
-}
-
 bool is_known_magic(std::string_view magic) {
   return magic == "RT_DEV_BINARY_MAGIC_ELF" || magic == "RT_DEV_BINARY_MAGIC_ELF_AICUBE" ||
          magic == "RT_DEV_BINARY_MAGIC_ELF_AIVEC";
@@ -94,12 +77,14 @@ bool runs_on_ai_core(const om::Model& model, const om::Task& task) {
 
 void check_ids(const om::Model& model, const Dataflow& flow, Findings& findings) {
   for (const std::string& defect : model.defects) findings.add_text(Check::Loader, printable(defect));
-  const auto* types = find_attr<std::vector<int64_t>>(model.attrs, "notify_types");
-  if (types != nullptr && !types->empty() && types->size() != model.notify_num) {
-    findings.add_text(Check::Loader, fmt::format("notify_types has {} entries, but notify_num is {}", types->size(),
-                                                 model.notify_num));
+  // A model that was compiled just now has not been through the reader.
+  for (const std::string& fault : om::list_faults(model)) {
+    if (std::ranges::count(model.defects, fault) == 0) findings.add_text(Check::Loader, fault);
   }
-  check_memory_rows(model, findings);
+  if (model.zero_copy_size > model.memory_size) {
+    findings.add_text(Check::Loader, fmt::format("zero_copy_memory_size is {}, more than the memory_size of {}",
+                                                 model.zero_copy_size, model.memory_size));
+  }
   check_chip(model, findings);
   for (const TaskId task : model.tasks.ids()) check_task(model, flow, task, findings);
 }
@@ -138,9 +123,7 @@ void check_kernels(const om::Model& model, const Dataflow& flow, VerifyOptions o
     const om::Task& task = model.tasks[id];
     if (!runs_on_ai_core(model, task)) continue;
     const om::Op& op = model.ops[task.op];
-    const auto reject = [&](const std::string& why) {
-      findings.add(Check::Kernels, [&] { return Finding{.message = describe(model, flow, id) + why, .tasks = {id}}; });
-    };
+    const auto reject = [&](const std::string& why) { findings.add_about(Check::Kernels, model, flow, id, why); };
     const bool declared = om::stored_type(model, task) == TaskType::CustomKernel;
     const om::SharedKernel& binary = om::binary_of(model, task);
     const std::string& name = declared ? task.kernel->name : binary ? binary->name : op.name;
@@ -162,10 +145,8 @@ void check_kernels(const om::Model& model, const Dataflow& flow, VerifyOptions o
       fmt::format("{} ({}): the file can be inspected, but not run on a device",
                   om::unlinked_count_text(model, om::count_unlinked(model)), list_names(unlinked, kKernelsNamed));
   if (options.require_kernels) {
-    findings.add(Check::Kernels, [&] {
-      return Finding{.message = text,
-                     .fix = "give each a binary under `kernels` or with --kernel_library, and compile again"};
-    });
+    findings.add_text(Check::Kernels, text,
+                      "give each a binary under `kernels` or with --kernel_library, and compile again");
   } else {
     findings.verdict.notes.push_back(text);
   }

@@ -30,8 +30,8 @@ bool precedes(const Analysis& analysis, ActorId first, ActorId second) {
 }
 
 void sort_by_run(const Analysis& analysis, std::vector<ActorId>& actors) {
-  const auto key = [&](ActorId id) { return std::pair(analysis.order.rank(analysis.flow.actors[id].task), id); };
-  std::sort(actors.begin(), actors.end(), [&](ActorId a, ActorId b) { return key(a) < key(b); });
+  std::ranges::sort(actors, {},
+                    [&](ActorId id) { return std::pair(analysis.order.rank(analysis.flow.task_of(id)), id); });
 }
 
 // `rank` runs `first`, its part of the meeting `earlier`, before `second`.
@@ -61,8 +61,7 @@ class WaitGraph {
     std::vector<const Wait*> taken(waits_.size());
     auto at = static_cast<size_t>(stuck - open.begin());
     for (; taken[at] == nullptr; at = taken[at]->earlier) {
-      taken[at] =
-          &*std::find_if(waits_[at].begin(), waits_[at].end(), [&](const Wait& w) { return open[w.earlier] > 0; });
+      taken[at] = &*std::ranges::find_if(waits_[at], [&](const Wait& w) { return open[w.earlier] > 0; });
     }
     std::vector<Wait> cycle{*taken[at]};
     while (cycle.back().earlier != at) cycle.push_back(*taken[cycle.back().earlier]);
@@ -79,8 +78,8 @@ class WaitGraph {
     for (const ActorId second : actors) {
       spend(by_chain.size());
       for (const auto& [chain, earlier] : by_chain) {
-        const auto end = std::partition_point(earlier.begin(), earlier.end(),
-                                              [&](ActorId first) { return precedes(analysis, first, second); });
+        const auto end =
+            std::ranges::partition_point(earlier, [&](ActorId first) { return precedes(analysis, first, second); });
         if (end == earlier.begin()) continue;
         const ActorId first = *std::prev(end);
         for (const size_t from : meetings_of.at(first)) {
@@ -197,8 +196,8 @@ void check_held_cores(const Analysis& analysis, size_t rank, Findings& findings)
   const timing::Cores pools = timing::Machine(soc_of(analysis.model)).pools;
   for (const CoreField pool : {&timing::Cores::cube, &timing::Cores::vector, &timing::Cores::cpu}) {
     const PoolUse use = use_of(analysis, channels, pool);
-    const auto unordered = std::adjacent_find(use.holders.begin(), use.holders.end(),
-                                              [&](ActorId a, ActorId b) { return !precedes(analysis, a, b); });
+    const auto unordered =
+        std::ranges::adjacent_find(use.holders, [&](ActorId a, ActorId b) { return !precedes(analysis, a, b); });
     if (use.wanted <= pools.*pool || unordered == use.holders.end()) continue;
     findings.verdict.unchecked.push_back(
         fmt::format("rank {}: {} and {} may start in either order, and each holds its cores until the other ranks "

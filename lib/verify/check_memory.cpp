@@ -29,36 +29,33 @@ class RaceCheck {
   void run() {
     // That order is not the one of the buffers in memory.
     constexpr size_t kDistance = 8;
-    const std::vector<BufferId> ids = in_order_of_writing();
-    for (size_t at = 0; at < ids.size(); ++at) {
-      if (at + 2 * kDistance < ids.size()) {
-        prefetch(&flow_.buffers[ids[at + 2 * kDistance]]);
-        prefetch(flow_.buffers[ids[at + kDistance]].writers.data());
-        prefetch(flow_.buffers[ids[at + kDistance]].readers.data());
+    const auto ranked = in_order_of_writing();
+    for (size_t at = 0; at < ranked.size(); ++at) {
+      if (at + 2 * kDistance < ranked.size()) {
+        prefetch(&flow_.buffers[ranked[at + 2 * kDistance].second]);
+        prefetch(flow_.buffers[ranked[at + kDistance].second].writers.data());
+        prefetch(flow_.buffers[ranked[at + kDistance].second].readers.data());
       }
-      claim(ids[at]);
+      claim(ranked[at].second);
     }
   }
 
  private:
-  std::vector<BufferId> in_order_of_writing() const {
+  // Each with the rank of its first writer.
+  std::vector<std::pair<uint32_t, BufferId>> in_order_of_writing() const {
     std::vector<std::pair<uint32_t, BufferId>> ranked;
     ranked.reserve(flow_.buffers.size());
     for (const BufferId id : flow_.buffers.ids()) {
       const Buffer& buffer = flow_.buffers[id];
       if (buffer.bytes.empty() || (buffer.writers.empty() && buffer.kind != BufferKind::Input)) continue;
       uint32_t rank = buffer.writers.empty() ? 0 : Ordering::kNever;
-      for (const ActorId writer : buffer.writers) rank = std::min(rank, analysis_.order.rank(task_of(writer)) + 1);
+      for (const ActorId writer : buffer.writers)
+        rank = std::min(rank, analysis_.order.rank(flow_.task_of(writer)) + 1);
       ranked.emplace_back(rank, id);
     }
     std::sort(ranked.begin(), ranked.end());
-    std::vector<BufferId> ids;
-    ids.reserve(ranked.size());
-    for (const auto& entry : ranked) ids.push_back(entry.second);
-    return ids;
+    return ranked;
   }
-
-  TaskId task_of(ActorId actor) const { return flow_.actors[actor].task; }
 
   void claim(BufferId id) {
     const ByteRange bytes = flow_.buffers[id].bytes;
@@ -129,7 +126,7 @@ class RaceCheck {
   bool race(const Buffer& old, ActorId user, std::string_view use, const Buffer& made, ActorId writer,
             ByteRange shared) {
     findings_.add(Check::Memory, [&] {
-      Finding finding{.tasks = {task_of(user), task_of(writer)},
+      Finding finding{.tasks = {flow_.task_of(user), flow_.task_of(writer)},
                       .tensors = {name_of(model_, old), name_of(model_, made)},
                       .bytes = shared};
       finding.message = fmt::format("{} writes {} to {} while {} {} {} there", describe(model_, flow_, writer),
@@ -137,7 +134,7 @@ class RaceCheck {
                                     user == writer ? "it is" : describe(model_, flow_, user) + " may still be", use,
                                     quote(finding.tensors[0]));
       const bool can_order = user != writer && !analysis_.before(writer, user);
-      finding.fix = (can_order ? ordering_fix(analysis_, task_of(user), task_of(writer)) + "; or " : "") +
+      finding.fix = (can_order ? ordering_fix(analysis_, flow_.task_of(user), flow_.task_of(writer)) + "; or " : "") +
                     "give one of the two other bytes";
       return finding;
     });
@@ -150,7 +147,7 @@ class RaceCheck {
       std::string who = "the caller";
       if (!made.writers.empty()) {
         who = describe(model_, flow_, made.writers.front());
-        finding.tasks = {task_of(made.writers.front())};
+        finding.tasks = {flow_.task_of(made.writers.front())};
       }
       finding.message = fmt::format("{} writes {} to {}, where {} {}", who, quote(finding.tensors[1]),
                                     to_string(shared), quote(finding.tensors[0]), why);
@@ -191,15 +188,14 @@ IdVector<BufferId, bool> interface_buffers(const Dataflow& flow) {
 bool has_zero_copy_tail(const om::Model& model) {
   const auto is_marked = [](const auto& port) { return port.desc.zero_copy; };
   return !model.foreign() || find_attr<std::vector<std::vector<int64_t>>>(model.attrs, "sub_memory_info") != nullptr ||
-         std::any_of(model.ops.begin(), model.ops.end(), [&](const om::Op& op) {
-           return std::any_of(op.outputs.begin(), op.outputs.end(), is_marked) ||
-                  std::any_of(op.inputs.begin(), op.inputs.end(), is_marked);
+         std::ranges::any_of(model.ops, [&](const om::Op& op) {
+           return std::ranges::any_of(op.outputs, is_marked) || std::ranges::any_of(op.inputs, is_marked);
          });
 }
 
 void check_placement(const Analysis& analysis, Findings& findings) {
   const om::Model& model = analysis.model;
-  const ByteRange tail{model.memory_size - std::min(model.zero_copy_size, model.memory_size), model.memory_size};
+  const ByteRange tail{model.zero_copy_start(), model.memory_size};
   const bool has_tail = has_zero_copy_tail(model);
   const IdVector<BufferId, bool> is_interface = interface_buffers(analysis.flow);
   for (const BufferId id : analysis.flow.buffers.ids()) {

@@ -63,8 +63,7 @@ Finding dependency_finding(const Analysis& analysis, const Requirement& requirem
                   .tasks = {first, second}};
   if (requirement.buffer) {
     const Buffer& buffer = analysis.flow.buffers[requirement.buffer];
-    const bool writes =
-        std::find(buffer.writers.begin(), buffer.writers.end(), requirement.second) != buffer.writers.end();
+    const bool writes = std::ranges::find(buffer.writers, requirement.second) != buffer.writers.end();
     finding.tensors = {name_of(analysis.model, buffer)};
     finding.bytes = buffer.bytes;
     finding.message += fmt::format(", but {} {} at {}, which that {}", writes ? "writes" : "reads",
@@ -116,12 +115,9 @@ void check_events(const Analysis& analysis, Findings& findings) {
   if (!order.complete()) return;
   for (const TaskId task : analysis.model.tasks.ids()) {
     if (role_of(analysis.model.tasks[task].type) != Role::Record || order.partner(task)) continue;
-    findings.add(Check::Events, [&] {
-      return Finding{.message = describe(analysis, task) +
-                                " has no wait of its own, so a later wait for that id may pass too early",
-                     .fix = "add its wait, or remove it",
-                     .tasks = {task}};
-    });
+    findings.add_about(Check::Events, analysis.model, analysis.flow, task,
+                       " has no wait of its own, so a later wait for that id may pass too early",
+                       "add its wait, or remove it");
   }
 }
 
@@ -144,12 +140,10 @@ void check_joins(const Analysis& analysis, bool needs_end, Findings& findings) {
       return role == Role::Work || role == Role::Wait;
     });
     if (last == lane.tasks.rend() || analysis.order.before(*last, end)) continue;
-    findings.add(Check::Join, [&] {
-      return Finding{.message = fmt::format("{} may still be running when {} ends the run", describe(analysis, *last),
-                                            describe(analysis, end)),
-                     .fix = ordering_fix(analysis, *last, end),
-                     .tasks = {*last, end}};
-    });
+    findings.add_text(
+        Check::Join,
+        fmt::format("{} may still be running when {} ends the run", describe(analysis, *last), describe(analysis, end)),
+        ordering_fix(analysis, *last, end), {*last, end});
   }
 }
 

@@ -73,12 +73,10 @@ class PathsCheck {
 
   // Whether each condition is met in one branch only. If not, the runs may have tried only some of its branches there.
   static bool is_tree(const std::vector<const Run*>& runs) {
-    std::map<ConditionId, std::pair<ConditionId, uint32_t>> outer_of;
+    std::map<ConditionId, Branch> outer_of;
     for (const Run* run : runs) {
       for (const Choice& choice : run->path.choices) {
-        const Choice* within = choice.within ? &run->path.choices[choice.within] : nullptr;
-        const auto outer =
-            within != nullptr ? std::pair(within->condition, within->index) : std::pair(ConditionId(), 0U);
+        const Branch outer = run->path.around(choice);
         if (outer_of.try_emplace(choice.condition, outer).first->second != outer) return false;
       }
     }

@@ -76,7 +76,7 @@ std::string copies_fault(const om::Model& model, const Dataflow& flow, OpId id) 
   const om::Op& op = model.ops[id];
   if (op.inputs.size() != 1 || op.outputs.size() != 1) return {};
   const om::Input& input = op.inputs[0];
-  const uint64_t source = (input.is_const ? model.weight_addr : model.base_addr) + input.offset;
+  const uint64_t source = model.address_of(input);
   const uint64_t target = model.base_addr + op.outputs[0].offset;
   uint64_t done = 0;
   for (const Actor& actor : flow.actors_of(id)) {
@@ -99,7 +99,7 @@ std::string index_fault(const om::Model& model, const Dataflow& flow, OpId id) {
   const auto& last = model.tasks[flow.actors_of(id).back().task].copy;
   if (op.inputs.size() != 1 || op.outputs.size() != 1 || !last) return {};
   const om::Input& input = op.inputs[0];
-  const uint64_t source = (input.is_const ? model.weight_addr : model.base_addr) + input.offset;
+  const uint64_t source = model.address_of(input);
   const bool reads_gear = input.source && model.ops[input.source].name == om::kGearInput;
   const bool reads_its_input = reads_gear || (last->src == source && last->count == data_bytes(input.desc));
   if (reads_its_input && last->dst == model.base_addr + op.outputs[0].offset) return {};
@@ -132,12 +132,8 @@ void check_tasks(const om::Model& model, const Dataflow& flow, Findings& finding
       fault = makes_index[actor.op] && !task.foreign() ? index_fault(model, flow, actor.op)
                                                        : copies_fault(model, flow, actor.op);
     }
-    if (fault.empty()) continue;
-    findings.add(Check::Graph, [&] {
-      return Finding{.message = describe(model, flow, actor.task) + " " + fault,
-                     .fix = "compile the model again",
-                     .tasks = {actor.task}};
-    });
+    if (!fault.empty())
+      findings.add_about(Check::Graph, model, flow, actor.task, " " + fault, "compile the model again");
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "analysis/names.h"
 #include "analysis/survey.h"
 #include "verify/verify.h"
 
@@ -24,8 +25,14 @@ class Findings {
     verdict.findings.push_back(make());
     verdict.findings.back().check = check;
   }
-  void add_text(Check check, const std::string& message) {
-    add(check, [&] { return Finding{.message = message}; });
+  void add_text(Check check, const std::string& message, const std::string& fix = "",
+                const std::vector<TaskId>& tasks = {}) {
+    add(check, [&] { return Finding{.message = message, .fix = fix, .tasks = tasks}; });
+  }
+  // The message is the task's description, and then `rest`.
+  void add_about(Check check, const om::Model& model, const Dataflow& flow, TaskId task, const std::string& rest,
+                 const std::string& fix = "") {
+    add(check, [&] { return Finding{.message = describe(model, flow, task) + rest, .fix = fix, .tasks = {task}}; });
   }
 
   Verdict verdict;

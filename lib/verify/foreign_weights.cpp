@@ -13,8 +13,7 @@ namespace {
 constexpr size_t kFilesNamed = 3;
 
 uint64_t count_in(const om::Op& op, std::string_view attribute) {
-  const auto* number = find_attr<int64_t>(op.attrs, attribute);
-  return number != nullptr && *number > 0 ? static_cast<uint64_t>(*number) : 0;
+  return std::max<int64_t>(attr_or<int64_t>(op.attrs, attribute), 0);
 }
 
 // How many bytes the ops need of each file. The loader takes only the last part of a location.

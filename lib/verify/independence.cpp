@@ -22,7 +22,7 @@ using namespace analysis;
 // What must be the same on every path.
 struct Shared {
   struct Switch {
-    std::pair<ConditionId, uint32_t> within;
+    Branch within;
     std::vector<TaskId> jumps;
     std::vector<bool> orders;  // for each two stretches, whether the first begins before the second ends
     bool operator==(const Switch&) const = default;
@@ -82,15 +82,13 @@ class RunCheck {
     const TaskId last = *std::find_if(tasks.rbegin(), tasks.rend(), [&](TaskId id) {
       return role_of(model_.tasks[id].type) == Role::Work || role_of(model_.tasks[id].type) == Role::Wait;
     });
-    const std::vector<Choice::Stretch>& stretches = path_.choices[branch].stretches;
-    return std::any_of(stretches.begin(), stretches.end(),
-                       [&](Choice::Stretch stretch) { return reaches(last, position_of(stretch.last)); });
+    return std::ranges::any_of(path_.choices[branch].stretches,
+                               [&](Choice::Stretch stretch) { return reaches(last, position_of(stretch.last)); });
   }
 
   bool orders_alike() {
     for (const Choice& choice : path_.choices) {
-      Shared::Switch found;
-      if (choice.within) found.within = {path_.choices[choice.within].condition, path_.choices[choice.within].index};
+      Shared::Switch found{path_.around(choice)};
       for (const Choice::Stretch from : choice.stretches) {
         if (within(from.jump) != choice.within) return false;
         found.jumps.push_back(from.jump);
@@ -106,10 +104,9 @@ class RunCheck {
   bool is_serial() const {
     std::vector<const Choice*> sorted;
     for (const Choice& choice : path_.choices) sorted.push_back(&choice);
-    const auto key = [&](const Choice* choice) {
+    std::ranges::sort(sorted, {}, [&](const Choice* choice) {
       return std::pair(choice->within, order_.rank(position_of(choice->stretches[0].jump)));
-    };
-    std::sort(sorted.begin(), sorted.end(), [&](const Choice* a, const Choice* b) { return key(a) < key(b); });
+    });
     for (size_t at = 1; at < sorted.size(); ++at) {
       if (sorted[at - 1]->within != sorted[at]->within) continue;
       for (const Choice::Stretch earlier : sorted[at - 1]->stretches) {

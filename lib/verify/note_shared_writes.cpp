@@ -25,9 +25,9 @@ void note_shared_writes(const Analysis& analysis, Findings& findings) {
     if (buffer.writers.size() < 2) continue;
     // In a possible order of running, all are ordered exactly if each comes before the next.
     std::vector<ActorId> writers = buffer.writers;
-    std::stable_sort(writers.begin(), writers.end(), [&](ActorId a, ActorId b) { return rank(a) < rank(b); });
-    const auto first = std::adjacent_find(writers.begin(), writers.end(),
-                                          [&](ActorId a, ActorId b) { return !analysis.before(a, b); });
+    std::ranges::stable_sort(writers, {}, rank);
+    const auto first =
+        std::ranges::adjacent_find(writers, [&](ActorId a, ActorId b) { return !analysis.before(a, b); });
     if (first == writers.end()) continue;
     cases.push_back(fmt::format("{} by {} and {}", quote(name_of(analysis.model, buffer)),
                                 name(std::min(first[0], first[1])), name(std::max(first[0], first[1]))));

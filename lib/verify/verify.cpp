@@ -15,13 +15,11 @@ namespace omc::verify {
 namespace {
 
 bool predates_atc(const om::Model& model) {
-  const auto is_kernel = [](const om::Task& task) { return task.type == om::TaskType::Kernel && task.kernel; };
-  const auto is_old = [&](const om::Task& task) {
-    return is_kernel(task) && task.kernel->kernel_type == om::KernelType::BeforeAtc;
+  const auto is_old = [](const om::Task& task) {
+    return task.type == om::TaskType::Kernel && task.kernel && task.kernel->kernel_type == om::KernelType::BeforeAtc;
   };
-  const auto is_end = [](const om::Task& task) { return task.type == om::TaskType::EndGraph; };
-  return model.foreign() && std::any_of(model.tasks.begin(), model.tasks.end(), is_old) &&
-         std::none_of(model.tasks.begin(), model.tasks.end(), is_end);
+  return model.foreign() && std::ranges::any_of(model.tasks, is_old) &&
+         std::ranges::count(model.tasks, om::TaskType::EndGraph, &om::Task::type) == 0;
 }
 
 // Offsets of on-chip buffers, and of those that HCCL shares with its peers, count from another base than memory_size.
@@ -29,13 +27,10 @@ bool uses_other_memory(const om::Op& op, const Survey& survey) {
   constexpr int64_t kHbm = 2;
   constexpr int64_t kPeer = 17;
   for (const std::string_view name : {"_input_memory_type", "_workspace_type"}) {
-    const auto* list = find_attr<std::vector<int64_t>>(op.attrs, name);
-    if (list != nullptr && std::ranges::count(*list, kPeer) > 0) return true;
+    if (std::ranges::count(attr_or<std::vector<int64_t>>(op.attrs, name), kPeer) > 0) return true;
   }
-  const auto* types = find_attr<std::vector<int64_t>>(op.attrs, "_output_memory_type");
-  return types != nullptr && std::any_of(types->begin(), types->end(), [&](int64_t type) {
-           return type > kHbm && !(type == kSchedulerMemory && survey.paths);
-         });
+  const auto is_other = [&](int64_t type) { return type > kHbm && !(type == kSchedulerMemory && survey.paths); };
+  return std::ranges::any_of(attr_or<std::vector<int64_t>>(op.attrs, "_output_memory_type"), is_other);
 }
 
 // Another tool may spread one node over several ops that all list its output, as omc's portable forms do. Only one of
@@ -195,8 +190,7 @@ Verdict verify(const om::File& file, const Survey& survey, VerifyOptions options
   verdict.gears = survey.model.gears ? survey.model.gears->values.size() : 0;
   verdict.conditions = schedule.verdict.conditions;
   verdict.omitted += schedule.verdict.omitted;
-  std::stable_sort(verdict.findings.begin(), verdict.findings.end(),
-                   [](const Finding& a, const Finding& b) { return a.check < b.check; });
+  std::ranges::stable_sort(verdict.findings, {}, &Finding::check);
   return std::move(verdict);
 }
 

@@ -12,7 +12,7 @@ namespace {
 double events_us(const std::vector<std::string>& nodes, double event_us) {
   const om::File file = test::compiled(nodes);
   const Analysis analysis(file.models[0]);
-  const Bounds bounds = lower_bounds(analysis, model_timeline(analysis, {.overheads = {{0, event_us}}}));
+  const Bounds bounds = lower_bounds(analysis, model_timeline(analysis, timing::Overheads{0, event_us}));
   return timing::to_us(bounds.time_with_events() - bounds.time());
 }
 
@@ -55,7 +55,7 @@ TEST_CASE("no choice of streams beats the bound with events") {
       }
       const Analysis analysis(model);
       for (const double event_us : {0.0, 1.0, 5.0}) {
-        const Timeline timeline = model_timeline(analysis, {.overheads = {{0, event_us}}});
+        const Timeline timeline = model_timeline(analysis, timing::Overheads{0, event_us});
         const Bounds bounds = lower_bounds(analysis, timeline);
         REQUIRE(bounds.time_with_events() <= timeline.end);
         if (event_us == 0) REQUIRE(bounds.event_time == bounds.dependency_time);

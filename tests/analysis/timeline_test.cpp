@@ -34,7 +34,7 @@ TEST_CASE("the timeline pays for launches, records and waits, and gives the crit
   CHECK(to_us(bounds.one_stream_time) == 48);
   CHECK(bounds.memory == 5 * 1536);  // x and d throughout; a, b and c together
 
-  CHECK(to_us(model_timeline(analysis, {.overheads = {{0, 0}}}).end) == 30);
+  CHECK(to_us(model_timeline(analysis, timing::Overheads{0, 0}).end) == 30);
 }
 
 TEST_CASE("members follow one launch") {

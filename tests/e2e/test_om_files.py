@@ -86,7 +86,8 @@ class Reading(OmcTest):
                              (lambda m: m.attrs.update(sub_memory_info=[[2, 0, 8, 0], [2, 8, 8, 0]]), "covers 8")):
             model = chain()
             change(model)
-            self.assertIn(word, self.omc("verify", self.write("bad.om", model.finish(["n3"])), status=1).stdout)
+            findings = self.omc("verify", self.write("bad.om", model.finish(["n3"])), status=1).stdout
+            self.assertEqual(findings.count(word), 1, findings)
 
     def test_atc_views_undo_compression(self):
         model = chain(attrs={"\0\2": 1, "\0\1": 5, "scale": {4: []}})
