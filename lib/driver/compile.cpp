@@ -15,7 +15,7 @@
 #include "om/external_weights.h"
 #include "om/unlinked.h"
 #include "om/weight_files.h"
-#include "passes/kernel_library.h"
+#include "passes/passes.h"
 #include "profile/apply.h"
 #include "report/reports.h"
 #include "support/file_kind.h"

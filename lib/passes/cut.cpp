@@ -1,5 +1,3 @@
-#include "passes/cut.h"
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -7,7 +5,7 @@
 #include "graph/opaque.h"
 #include "graph/sort.h"
 #include "om/source_nodes.h"
-#include "passes/overwrites.h"
+#include "passes/passes.h"
 #include "support/error.h"
 #include "support/text.h"
 

@@ -1,13 +1,12 @@
 // Counts a node's operations and bytes for the roofline. Matrix products go to the cube cores, layers that alternate
 // between products and elementwise work take both kinds, and the rest goes to the vector cores.
-#include "passes/estimate.h"
-
 #include <algorithm>
 #include <deque>
 #include <span>
 
 #include "graph/work.h"
 #include "onnx/rules.h"
+#include "passes/passes.h"
 
 namespace omc::passes {
 namespace {

@@ -1,8 +1,7 @@
-#include "passes/ge_attributes.h"
-
 #include <algorithm>
 
 #include "graph/names.h"
+#include "passes/passes.h"
 #include "support/text.h"
 
 namespace omc::passes {

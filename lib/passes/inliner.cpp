@@ -9,7 +9,7 @@
 #include "graph/gears.h"
 #include "graph/opaque.h"
 #include "graph/sort.h"
-#include "passes/overwrites.h"
+#include "passes/passes.h"
 #include "support/sort_unique.h"
 #include "support/text.h"
 

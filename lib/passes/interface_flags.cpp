@@ -1,8 +1,7 @@
-#include "passes/interface_flags.h"
-
 #include <algorithm>
 
 #include "onnx/gear_flags.h"
+#include "passes/passes.h"
 #include "support/text.h"
 
 namespace omc::passes {

@@ -1,5 +1,3 @@
-#include "passes/kernel_library.h"
-
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -10,6 +8,7 @@
 #include "graph/complete.h"
 #include "graph/metadata.h"
 #include "graph/names.h"
+#include "passes/passes.h"
 #include "support/digest.h"
 #include "support/file_kind.h"
 #include "support/limits.h"

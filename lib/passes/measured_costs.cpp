@@ -1,5 +1,3 @@
-#include "passes/measured_costs.h"
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -10,6 +8,7 @@
 #include "graph/op_names.h"
 #include "graph/work.h"
 #include "om/forms.h"
+#include "passes/passes.h"
 #include "profile/apply.h"
 
 namespace omc::passes {

@@ -1,5 +1,3 @@
-#include "passes/opaque_file.h"
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -8,6 +6,7 @@
 #include "graph/opaque.h"
 #include "lift/ports.h"
 #include "lift/understood.h"
+#include "passes/passes.h"
 #include "support/digest.h"
 #include "support/text.h"
 

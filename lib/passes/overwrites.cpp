@@ -1,5 +1,3 @@
-#include "passes/overwrites.h"
-
 #include <algorithm>
 #include <map>
 
@@ -7,6 +5,7 @@
 #include "graph/edits.h"
 #include "graph/opaque.h"
 #include "graph/sort.h"
+#include "passes/passes.h"
 
 namespace omc::passes {
 namespace {

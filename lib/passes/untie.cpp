@@ -1,12 +1,11 @@
 // Each node ties a range of a buffer together, and ranges that overlap form a group, which moves as one. The cost is
 // that of sorting the ranges. The weakness is that a cleared range ties all that lies in it.
-#include "passes/untie.h"
-
 #include <algorithm>
 #include <map>
 
 #include "graph/opaque.h"
 #include "lift/understood.h"
+#include "passes/passes.h"
 
 namespace omc::passes {
 namespace {
