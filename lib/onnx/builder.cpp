@@ -85,10 +85,10 @@ ValueIds Builder::apply(const Step& step, Rule rule) {
   return outputs;
 }
 
-ValueIds Builder::add_task(const Step& step, Types types, Attrs attrs, bool has_rule, std::string group) {
+ValueIds Builder::add_task(const Step& step, Types types, Attrs attrs, bool has_rule, std::string_view group) {
   types = checked(step, std::move(types));
   graph::Node node{.attrs = std::move(attrs), .dialect = has_rule ? graph::Dialect::Onnx : graph::Dialect::CustomOnnx};
-  node.call.collective = std::move(group);
+  node.call.collective = group;
   return add_node(step, std::move(node), step.inputs, std::move(types));
 }
 

@@ -66,7 +66,7 @@ class Builder {
   // The same for a step that omc made up, looking up the rule.
   ValueIds apply(const Step& step) { return apply(step, find_standard_rule("", step.op)); }
   // Always a task. `types` has at least one for each output.
-  ValueIds add_task(const Step& step, Types types, Attrs attrs, bool has_rule, std::string group = {});
+  ValueIds add_task(const Step& step, Types types, Attrs attrs, bool has_rule, std::string_view group = {});
   // `node` gets the name, the op and the outputs of `step`.
   ValueIds add_node(const Step& step, graph::Node node, ValueIds inputs, Types types);
 
