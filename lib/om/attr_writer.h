@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "om_graph.pb.h"
+#include "om/wire.h"
 #include "support/wire_writer.h"
 #include "tensor/attribute.h"
 
@@ -50,7 +50,7 @@ void add_attrs(Message& message, const Write& write) {
   wire::Writer fields;
   AttrWriter attrs = AttrWriter::of<Message>(fields);
   write(attrs);
-  if (fields.size() > 0) message.MergeFromString(std::string(fields.view()));
+  if (fields.size() > 0) message.MergeFrom(parsed<Message>(fields.view(), "an attribute"));
 }
 
 }  // namespace omc::om
