@@ -23,9 +23,8 @@ void read_graphs(const std::vector<std::string_view>& graphs, const AttrDictiona
 
 // write_ops.cpp. A GraphDef.
 Blob write_graph(const Model& model, uint32_t graph, bool mobile);
-// The same bytes, but they are never all in memory: the ops are encoded once to find their size, and again when the
-// result is read. The model must outlive it.
-Blob write_graph_on_demand(const Model& model, uint32_t graph);
+// The same bytes for an Ascend file, in pieces, so that they are never all in memory.
+void stream_graph(const Model& model, uint32_t graph, const Blob::Sink& sink);
 // An OpDef each, without SuperKernel members.
 std::vector<std::string> write_mobile_ops(const Model& model, const std::vector<OpId>& ops);
 

@@ -35,7 +35,7 @@ struct Payload {
 };
 
 std::string new_header(std::string_view model_name, bool mobile);
-// The partitions that write_om() writes, in order. The file must outlive them.
+// The partitions that write_om() writes, in order.
 std::vector<Payload> payloads_of(const File& file);
 // The header and the table, which the payloads follow. Keeps the header's version and table width, which older runtimes
 // depend on, and omits empty payloads.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <optional>
 
 #include "om/attr_names.h"
 #include "om/codec.h"
@@ -12,16 +13,28 @@
 namespace omc::om {
 namespace {
 
-Blob write_definition(const Model& model, bool mobile, const std::vector<Blob>& graphs, const PartitionSizes& sizes) {
+constexpr uint64_t kUsualOpBytes = 1100;
+constexpr uint64_t kLargestGuess = 1 << 30;  // protobuf refuses twice as much
+
+// A ModelDef is a head, its graphs, and a tail with its attributes.
+Blob definition_of(const Blob& head, const std::vector<Blob>& graphs, const Blob& tail) {
+  std::vector<Blob> pieces{head};
+  for (const Blob& graph : graphs) pieces.push_back(wire::field_around(pb::ModelDef::kGraphFieldNumber, graph));
+  pieces.push_back(tail);
+  return message_of(std::move(pieces));
+}
+
+Blob definition_head(const Model& model, bool mobile) {
   auto head = parsed<pb::ModelDef>(model.rest, "the model");
   head.set_name(model.name);
   if (model.rest.empty()) {
     head.set_version(kIrVersion);
     head.mutable_custom_version()->assign(platform_version(mobile));
   }
-  std::vector<Blob> pieces{Blob(head.SerializeAsString())};
-  for (const Blob& graph : graphs) pieces.push_back(wire::field_around(pb::ModelDef::kGraphFieldNumber, graph));
+  return Blob(head.SerializeAsString());
+}
 
+Blob definition_tail(const Model& model, bool mobile, const PartitionSizes& sizes) {
   wire::Writer tail;
   AttrWriter attrs = AttrWriter::of<pb::ModelDef>(tail);
   write_model_attrs(model, mobile, sizes, attrs);
@@ -29,44 +42,7 @@ Blob write_definition(const Model& model, bool mobile, const std::vector<Blob>& 
     attrs.number(attr::kVersion, attr::kNotesVersion);
     attrs.bytes(attr::kModelNotes, write_model_notes(model));
   }
-  pieces.emplace_back(std::string(tail.view()));
-  return message_of(std::move(pieces));
-}
-
-std::vector<Payload> mobile_payloads(const Model& model) {
-  if (model.foreign()) fail("omc cannot rewrite a Kirin file that another compiler made");
-  const Blob weights = write_weights(model);
-  const Blob tasks = write_mobile_target(model);
-  const Blob definition = write_definition(model, true, {wrap_mobile_graph(model, tasks.size())},
-                                           {.weights = weights.size(), .tasks = tasks.size()});
-  return {{kModelDef, definition}, {kWeightsData, weights}, {kTaskInfo, tasks}};
-}
-
-// In atc's order. With `on_demand`, the model must outlive the result. An encoded op takes as much memory as its Op,
-// and getting that memory takes longer than encoding the op twice.
-std::vector<Payload> ascend_payloads(const Model& model, bool on_demand) {
-  std::vector<Blob> graphs;
-  Blob tasks;
-  run_both(
-      [&] {
-        for (uint32_t at = 0; at < std::max<size_t>(model.graphs.size(), 1); ++at) {
-          graphs.push_back(on_demand ? write_graph_on_demand(model, at) : write_graph(model, at, false));
-        }
-      },
-      [&] { tasks = write_tasks(model, false); });
-  const Blob weights = write_weights(model);
-  const Blob kernels = write_kernel_store(model.kernels);
-  std::vector<Payload> payloads;
-  if (!model.foreign()) {
-    payloads.push_back({kTilingData, Blob(write_tilings(model))});
-    payloads.push_back({kModelInoutInfo, Blob(write_inout_info(model))});
-  }
-  const PartitionSizes sizes{weights.size(), kernels.size(), tasks.size()};
-  payloads.push_back({kModelDef, write_definition(model, false, graphs, sizes)});
-  payloads.push_back({kWeightsData, weights});
-  payloads.push_back({kTbeKernels, kernels});
-  payloads.push_back({kTaskInfo, tasks});
-  return payloads;
+  return Blob(std::string(tail.view()));
 }
 
 // The partitions that were found keep their order and, unless they were made anew, their bytes.
@@ -81,23 +57,115 @@ std::vector<Payload> with_found_partitions(std::vector<Payload> made, const std:
   return payloads;
 }
 
+const Model& only_model(const File& file) {
+  if (!file.header.empty() && is_bundle(file)) fail("omc cannot rewrite a bundle of models");
+  return file.models.at(0);
+}
+
+std::vector<Payload> mobile_payloads(const File& file) {
+  const Model& model = only_model(file);
+  if (model.foreign()) fail("omc cannot rewrite a Kirin file that another compiler made");
+  const Blob weights = write_weights(model);
+  const Blob tasks = write_mobile_target(model);
+  const Blob tail = definition_tail(model, true, {.weights = weights.size(), .tasks = tasks.size()});
+  const Blob definition = definition_of(definition_head(model, true), {wrap_mobile_graph(model, tasks.size())}, tail);
+  return with_found_partitions({{kModelDef, definition}, {kWeightsData, weights}, {kTaskInfo, tasks}}, file.partitions);
+}
+
+Blob whole_file(const File& file, const std::vector<Payload>& payloads) {
+  const std::string header = file.header.empty() ? new_header(file.models[0].name, file.mobile) : file.header;
+  std::vector<Blob> pieces{Blob(container_head(header, payloads))};
+  for (const Payload& payload : payloads) pieces.push_back(payload.data);
+  return joined(std::move(pieces));
+}
+
+// The model with its ops as the file has them, if that differs from the model itself.
+std::optional<Model> in_stored_forms(const Model& model) {
+  if (!has_portable_ops(model) && weight_files_of(model).count == 0) return std::nullopt;
+  return with_file_constants(unfolded(model));
+}
+
+// All of an Ascend file but its main graph, which is most of what omc has to encode.
+class Frame {
+ public:
+  explicit Frame(const File& file) : file_(file), unfolded_(in_stored_forms(only_model(file))) {
+    for (uint32_t at = 1; at < model().graphs.size(); ++at) graphs_.push_back(write_graph(model(), at, false));
+    if (model().foreign()) return;
+    first_payloads_ = {{kTilingData, Blob(write_tilings(model()))}, {kModelInoutInfo, Blob(write_inout_info(model()))}};
+  }
+
+  const Model& model() const { return unfolded_ ? *unfolded_ : file_.models[0]; }
+
+  // Encodes what follows the graphs. Until then, the frame only tells where the main graph starts.
+  void complete() {
+    tasks_ = write_tasks(model(), false);
+    tail_ = definition_tail(model(), false, {weights_.size(), kernels_.size(), tasks_.size()});
+  }
+
+  // In atc's order.
+  std::vector<Payload> payloads_with(Blob main_graph) {
+    graphs_.front() = std::move(main_graph);
+    std::vector<Payload> made = first_payloads_;
+    made.push_back({kModelDef, definition_of(head_, graphs_, tail_)});
+    made.insert(made.end(), {{kWeightsData, weights_}, {kTbeKernels, kernels_}, {kTaskInfo, tasks_}});
+    return with_found_partitions(std::move(made), file_.partitions);
+  }
+
+  // The bytes of the file before and after a main graph of this size.
+  std::pair<Blob, Blob> around(uint64_t graph_size) {
+    const std::vector<Payload> payloads = payloads_with(Blob::zeros(graph_size));
+    const Blob bytes = whole_file(file_, payloads);
+    uint64_t definition_start = bytes.size();
+    for (auto later = std::ranges::find(payloads, kModelDef, &Payload::type); later != payloads.end(); ++later)
+      definition_start -= later->data.size();
+    const uint64_t end = definition_start + definition_of(head_, {graphs_.front()}, {}).size();
+    return {bytes.slice(0, end - graph_size), bytes.slice(end, bytes.size() - end)};
+  }
+
+ private:
+  const File& file_;
+  const std::optional<Model> unfolded_;
+  const Blob head_ = definition_head(model(), false);
+  const Blob weights_ = write_weights(model());
+  const Blob kernels_ = write_kernel_store(model().kernels);
+  std::vector<Payload> first_payloads_;  // none for a foreign model, which keeps those that it has
+  std::vector<Blob> graphs_{Blob()};
+  Blob tasks_ = Blob::zeros(1);  // an empty partition would have no row in the table
+  Blob tail_;
+};
+
 }  // namespace
 
 std::vector<Payload> payloads_of(const File& file) {
-  const Model& model = file.models.at(0);
-  if (!file.header.empty() && is_bundle(file)) fail("omc cannot rewrite a bundle of models");
-  const bool has_forms = has_portable_ops(model) || weight_files_of(model).count > 0;
-  std::vector<Payload> made = file.mobile ? mobile_payloads(model)
-                              : has_forms ? ascend_payloads(with_file_constants(unfolded(model)), false)
-                                          : ascend_payloads(model, true);
-  return with_found_partitions(std::move(made), file.partitions);
+  if (file.mobile) return mobile_payloads(file);
+  Frame frame(file);
+  frame.complete();
+  return frame.payloads_with(write_graph(frame.model(), 0, false));
 }
 
+// The main graph goes into the file while it is encoded, since it would take as much memory as the model. Its size
+// stands before it, as a number of one to five bytes. So its place follows from a guess of that size, and it is written
+// a second time if the true size has another width.
 void write_om(const File& file, OutputFile& output) {
-  const std::vector<Payload> payloads = payloads_of(file);
-  const std::string header = file.header.empty() ? new_header(file.models[0].name, file.mobile) : file.header;
-  output.write(container_head(header, payloads));
-  for (const Payload& payload : payloads) output.write(payload.data);
+  if (file.mobile) return output.write(whole_file(file, mobile_payloads(file)));
+  Frame frame(file);
+  uint64_t graph_size = 0;
+  const auto write_graph_at = [&](uint64_t start) {
+    output.seek(start);
+    graph_size = 0;
+    stream_graph(frame.model(), 0, [&](std::string_view piece) {
+      output.write(piece);
+      graph_size += piece.size();
+    });
+  };
+  const uint64_t guessed_size = std::min(kUsualOpBytes * frame.model().ops.size(), kLargestGuess);
+  const uint64_t guessed_start = frame.around(guessed_size).first.size();
+  run_both([&] { write_graph_at(guessed_start); }, [&] { frame.complete(); });
+  const auto [before, after] = frame.around(graph_size);
+  if (before.size() != guessed_start) write_graph_at(before.size());
+  output.write(after);
+  output.seek(0);
+  output.write(before);
 }
 
 }  // namespace omc::om

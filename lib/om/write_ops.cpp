@@ -1,5 +1,4 @@
 // Puts the ops into a GraphDef, and the members of each SuperKernel into one of their own.
-#include <algorithm>
 #include <array>
 
 #include "om/codec.h"
@@ -97,18 +96,8 @@ Blob write_graph(const Model& model, uint32_t graph, bool mobile) {
   return message_of(std::move(pieces));
 }
 
-Blob write_graph_on_demand(const Model& model, uint32_t graph) {
-  uint64_t total = 0;
-  GraphWriter(model, false).graph(graph, [&](std::string_view piece) { total += piece.size(); });
-  return Blob::computed(total, [&model, graph](uint64_t skipped, uint64_t wanted, const Blob::Sink& sink) {
-    GraphWriter(model, false).graph(graph, [&](std::string_view piece) {
-      const uint64_t start = std::min<uint64_t>(skipped, piece.size());
-      const std::string_view part = piece.substr(start, wanted);
-      skipped -= start;
-      wanted -= part.size();
-      if (!part.empty()) sink(part);
-    });
-  });
+void stream_graph(const Model& model, uint32_t graph, const Blob::Sink& sink) {
+  GraphWriter(model, false).graph(graph, sink);
 }
 
 std::vector<std::string> write_mobile_ops(const Model& model, const std::vector<OpId>& ops) {

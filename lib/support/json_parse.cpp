@@ -1,4 +1,7 @@
 // Builds a Document from the events of RapidJSON's parser, which decodes each string where it stands in the text.
+
+// The parser inlines its loop over a string's bytes only under NDEBUG, and is slower without that.
+#define RAPIDJSON_FORCEINLINE __attribute__((always_inline))
 #include <rapidjson/reader.h>
 #include <utf8.h>
 

@@ -78,6 +78,10 @@ void OutputFile::write(const Blob& blob) {
   blob.stream([&](std::string_view chunk) { write(chunk); });
 }
 
+void OutputFile::seek(uint64_t offset) {
+  if (fseeko(stream_, static_cast<off_t>(offset), SEEK_SET) != 0) fail_with_errno();
+}
+
 const Path& OutputFile::close() {
   if (stream_ != nullptr && std::fclose(std::exchange(stream_, nullptr)) != 0) fail_with_errno();
   return temporary_.path;

@@ -36,6 +36,8 @@ class OutputFile {
 
   void write(std::string_view bytes);
   void write(const Blob& blob);
+  // Writing goes on at this offset, which may lie past the end.
+  void seek(uint64_t offset);
   // Ends writing; a full disk shows here at the latest. Returns the temporary path, for reading the file back.
   const Path& close();
 

@@ -4,6 +4,7 @@
 
 #include "helpers.h"
 #include "lift/proof.h"
+#include "om/container.h"
 #include "support/error.h"
 #include "support/random.h"
 
@@ -151,6 +152,22 @@ TEST_CASE("attributes of every kind and size are read back, also from a graph th
   const File back = read_om(Blob(written({.models = {model}})));
   REQUIRE(back.models[0].ops.size() == model.ops.size());
   for (const OpId id : model.ops.ids()) CHECK((back.models[0].ops[id].attrs == model.ops[id].attrs));
+}
+
+TEST_CASE("a graph lands in its place, whether it is smaller or larger than its number of ops suggests") {
+  // The size of a graph takes two bytes below 16 KiB, three below 2 MiB, and then four.
+  const size_t op_count = GENERATE(0, 20, 2500);
+  const size_t padding = GENERATE(0, 20'000, 3 << 20);
+  CAPTURE(op_count, padding);
+  File file{.models = {full_model()}};
+  Model& model = file.models[0];
+  model.ops[OpId(1)].attrs.push_back({"padding", std::string(padding, 'p')});
+  for (size_t at = 0; at < op_count; ++at) add_op(model, std::to_string(at), "Op", {});
+
+  const std::vector<Payload> payloads = payloads_of(file);
+  std::string expected = container_head(new_header(model.name, false), payloads);
+  for (const Payload& payload : payloads) expected += payload.data.read();
+  CHECK((written(file) == expected));
 }
 
 TEST_CASE("another compiler's file loses nothing by being read and written") {
