@@ -174,8 +174,8 @@ class ChoiceWriter {
   void add_results(size_t branch) {
     for (size_t at = 0; at < node_.outputs.size(); ++at) {
       const graph::TensorId tensor = graph::results_of(node_, branch)[at];
-      const Place& output = context_.layout.places[node_.outputs[at]];
-      Result result{context_.layout.places[tensor], ops_.source_of(tensor)};
+      const Place& output = context_.storage.places[node_.outputs[at]];
+      Result result{context_.storage.places[tensor], ops_.source_of(tensor)};
       if (result.place.bytes > 0 && (result.place.buffer != output.buffer || result.place.offset != output.offset)) {
         result.place = {.buffer = output.buffer, .bytes = result.place.bytes};
         result.place.padded = padded_size(result.place.bytes, context_.soc);

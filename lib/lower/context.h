@@ -3,9 +3,9 @@
 #include "graph/graph.h"
 #include "lower/fills.h"
 #include "lower/launch_builder.h"
-#include "lower/layout.h"
 #include "lower/linker.h"
 #include "lower/op_builder.h"
+#include "lower/storage.h"
 #include "program/draft.h"
 #include "support/error.h"
 #include "target/soc.h"
@@ -16,7 +16,7 @@ namespace omc::lower {
 struct Context {
   const graph::Graph& graph;
   const Soc& soc;
-  const Layout& layout;
+  const Storage& storage;
   Diagnostics& diagnostics;
   program::Draft& draft;
   OpBuilder ops;

@@ -91,8 +91,9 @@ struct Access {
 };
 
 // Who touches each output and then each workspace, in declared order. Reading an input that an alias overwrites is
-// reading that output. Without a layout, omc knows that only of the input that the alias names.
-std::vector<std::vector<Access>> list_accesses(const graph::Node& node, const LaunchPlan& plan, const Layout* layout) {
+// reading that output. Without `storage`, omc knows that only of the input that the alias names.
+std::vector<std::vector<Access>> list_accesses(const graph::Node& node, const LaunchPlan& plan,
+                                               const Storage* storage) {
   std::vector<std::vector<Access>> accesses(node.outputs.size() + node.workspaces.size());
   for (uint32_t at = 0; at < plan.launches.size(); ++at) {
     const PlannedLaunch& launch = plan.launches[at];
@@ -104,8 +105,8 @@ std::vector<std::vector<Access>> list_accesses(const graph::Node& node, const La
     }
     for (const graph::PortPair& pair : node.alias) {
       const auto overwritten = [&](uint32_t input) {
-        if (layout == nullptr) return input == pair.input;
-        return layout->places[node.inputs[input]].overlaps(layout->places[node.outputs[pair.output]]);
+        if (storage == nullptr) return input == pair.input;
+        return storage->places[node.inputs[input]].overlaps(storage->places[node.outputs[pair.output]]);
       };
       if (!contains(launch.outputs, pair.output) &&
           std::any_of(launch.inputs.begin(), launch.inputs.end(), overwritten)) {
@@ -196,10 +197,10 @@ void warn_of_loose_ends(const graph::Node& node, const LaunchOrder& order, Diagn
 
 }  // namespace
 
-LaunchPlan plan_launches(const graph::Node& node, const Layout& layout, const Soc& soc, Diagnostics& diagnostics) {
+LaunchPlan plan_launches(const graph::Node& node, const Storage& storage, const Soc& soc, Diagnostics& diagnostics) {
   check_size(node, soc);
   LaunchPlan plan = read_launches(node);
-  const std::vector<std::vector<Access>> accesses = list_accesses(node, plan, &layout);
+  const std::vector<std::vector<Access>> accesses = list_accesses(node, plan, &storage);
   check_accesses(node, plan.order, accesses, diagnostics);
   for (size_t output = 0; output < node.outputs.size(); ++output) {
     std::vector<uint32_t>& users = plan.output_users.emplace_back();

@@ -6,7 +6,7 @@
 
 #include "graph/graph.h"
 #include "lower/launch_order.h"
-#include "lower/layout.h"
+#include "lower/storage.h"
 #include "support/error.h"
 #include "target/soc.h"
 
@@ -30,7 +30,7 @@ struct LaunchPlan {
 
 // Checks a node's launches against the loader's rules and for races among them, and warns of what may not run as
 // meant. The errors thrown do not name the node.
-LaunchPlan plan_launches(const graph::Node& node, const Layout& layout, const Soc& soc, Diagnostics& diagnostics);
+LaunchPlan plan_launches(const graph::Node& node, const Storage& storage, const Soc& soc, Diagnostics& diagnostics);
 
 // Throws the errors of plan_launches() that a plugin's answer has by itself.
 void check_plugin_launches(const graph::Node& node, const Soc& soc);

@@ -46,7 +46,7 @@ Target add_target(Context& context, graph::NodeId id, const Fill& fill, om::OpId
     op.outputs.push_back({describe_bytes(op.name, target.bytes)});
   } else {
     // A kernel may add into the padding too, but the caller's buffer for a model output has none.
-    const Place& place = context.layout.places[context.graph.nodes[id].outputs[fill.port]];
+    const Place& place = context.storage.places[context.graph.nodes[id].outputs[fill.port]];
     const bool is_callers = context.draft.program.buffers[place.buffer].kind == program::BufferKind::Output;
     target = {place.buffer, is_callers ? place.bytes : place.padded};
     op.outputs.push_back({describe_bytes(op.name, target.bytes)});

@@ -34,7 +34,7 @@ std::string output_name(const graph::Graph& graph, const om::Op& producer, uint3
 }
 
 Result add_copy(Context& context, TensorId tensor, size_t position) {
-  Place place = context.layout.places[tensor];
+  Place place = context.storage.places[tensor];
   place.offset = 0;
   place.padded = padded_size(place.bytes, context.soc);
   place.buffer = context.draft.program.buffers.add({.size = place.padded, .kind = BufferKind::Output});
@@ -80,7 +80,7 @@ void add_sources(Context& context, const Weights& weights) {
 
 void add_copy_node(Context& context, graph::NodeId id) {
   const graph::Node& node = context.graph.nodes[id];
-  const Place& place = context.layout.places[node.outputs[0]];
+  const Place& place = context.storage.places[node.outputs[0]];
   add_copy_tasks(context, context.ops.add_node(id), node.inputs[0], place, id);
   if (place.bytes > 0) context.launches.finish_whole(id);
 }
@@ -89,9 +89,9 @@ void add_outputs(Context& context) {
   const std::vector<TensorId>& outputs = context.graph.outputs;
   std::vector<Result> results;
   for (size_t at = 0; at < outputs.size(); ++at) {
-    results.push_back(context.layout.copied[at]
+    results.push_back(context.storage.copied[at]
                           ? add_copy(context, outputs[at], at)
-                          : Result{context.layout.places[outputs[at]], context.ops.source_of(outputs[at])});
+                          : Result{context.storage.places[outputs[at]], context.ops.source_of(outputs[at])});
   }
   const om::OpId op = context.ops.add_op("Node_Output", om::op_type::kNetOutput);
   for (size_t at = 0; at < outputs.size(); ++at) {

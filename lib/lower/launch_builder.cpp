@@ -11,10 +11,10 @@ using graph::TensorId;
 using om::Reason;
 using program::LaunchId;
 
-LaunchBuilder::LaunchBuilder(const graph::Graph& graph, const Layout& layout, const Precedence& precedence,
+LaunchBuilder::LaunchBuilder(const graph::Graph& graph, const Storage& storage, const Precedence& precedence,
                              const Soc& soc, program::Draft& draft)
     : graph_(graph),
-      layout_(layout),
+      storage_(storage),
       precedence_(precedence),
       machine_(soc),
       draft_(draft),
@@ -67,7 +67,7 @@ void LaunchBuilder::follow_all(List list, Reason reason) {
 std::array<LaunchBuilder::List, 2> LaunchBuilder::ends_of(NodeId node) const {
   if (!graph_.nodes[node].view) return {ends_[node], List{}};
   const TensorId output = graph_.nodes[node].outputs[0];
-  return {writers_[layout_.places[output].origin], gates_[output]};
+  return {writers_[storage_.places[output].origin], gates_[output]};
 }
 
 void LaunchBuilder::follow_node(NodeId earlier, Reason reason) {
@@ -79,16 +79,16 @@ void LaunchBuilder::follow_after(NodeId node) {
 }
 
 void LaunchBuilder::follow_writers(TensorId tensor) {
-  follow_all(writers_[layout_.places[tensor].origin], Reason::Data);
+  follow_all(writers_[storage_.places[tensor].origin], Reason::Data);
   follow_all(gates_[tensor], Reason::Control);
 }
 
 void LaunchBuilder::read(TensorId tensor, Steps steps) {
   follow_writers(tensor);
-  if (const program::BufferId buffer = layout_.places[tensor].buffer) use(buffer, steps);
+  if (const program::BufferId buffer = storage_.places[tensor].buffer) use(buffer, steps);
 }
 
-void LaunchBuilder::write(TensorId tensor, Steps steps) { use(layout_.places[tensor].buffer, steps); }
+void LaunchBuilder::write(TensorId tensor, Steps steps) { use(storage_.places[tensor].buffer, steps); }
 
 void LaunchBuilder::follow_readers(NodeId node) {
   for (const NodeId reader : precedence_.earlier_readers(node)) follow_all(ends_[reader], Reason::Memory);
@@ -108,8 +108,8 @@ void LaunchBuilder::use(program::BufferId buffer, Steps steps) {
 
 // The kernel's permission covers only the inputs that it lists, and only when both tensors start at one address.
 bool LaunchBuilder::may_overwrite(const graph::Node& node, graph::PortPair pair) const {
-  const Place& input = layout_.places[node.inputs[pair.input]];
-  const Place& output = layout_.places[node.outputs[pair.output]];
+  const Place& input = storage_.places[node.inputs[pair.input]];
+  const Place& output = storage_.places[node.outputs[pair.output]];
   const auto is_temporary = [&](const Place& place) {
     return place.buffer && draft_.program.buffers[place.buffer].kind == program::BufferKind::Temporary;
   };
@@ -118,12 +118,12 @@ bool LaunchBuilder::may_overwrite(const graph::Node& node, graph::PortPair pair)
   const auto fills_output = [&](const Fill& fill) { return !fill.of_workspace && fill.port == pair.output; };
   if (std::any_of(node.fills.begin(), node.fills.end(), fills_output)) return false;
   const auto aliases_input = [&](graph::PortPair alias) {
-    return layout_.places[node.inputs[alias.input]].buffer == input.buffer;
+    return storage_.places[node.inputs[alias.input]].buffer == input.buffer;
   };
   if (std::any_of(node.alias.begin(), node.alias.end(), aliases_input)) return false;
   for (uint32_t at = 0; at < node.inputs.size(); ++at) {
     if (!node.inputs[at]) continue;
-    const Place& other = layout_.places[node.inputs[at]];
+    const Place& other = storage_.places[node.inputs[at]];
     if (other.buffer != input.buffer) continue;
     const bool permitted =
         std::find(node.in_place.begin(), node.in_place.end(), graph::PortPair{pair.output, at}) != node.in_place.end();
@@ -134,7 +134,7 @@ bool LaunchBuilder::may_overwrite(const graph::Node& node, graph::PortPair pair)
 
 void LaunchBuilder::offer_in_place(const graph::Node& node, graph::PortPair pair) {
   if (!may_overwrite(node, pair)) return;
-  const program::BufferId input = layout_.places[node.inputs[pair.input]].buffer;
+  const program::BufferId input = storage_.places[node.inputs[pair.input]].buffer;
   // An input serves one output at most, and only in a launch that reads it.
   const std::vector<program::Use>& uses = draft_.program.buffers[input].uses;
   if (uses.empty() || uses.back().launch != current()) return;
@@ -142,7 +142,7 @@ void LaunchBuilder::offer_in_place(const graph::Node& node, graph::PortPair pair
   for (auto offer = offers.rbegin(); offer != offers.rend() && offer->launch == current(); ++offer) {
     if (offer->input == input) return;
   }
-  offers.push_back({current(), input, layout_.places[node.outputs[pair.output]].buffer});
+  offers.push_back({current(), input, storage_.places[node.outputs[pair.output]].buffer});
 }
 
 LaunchBuilder::List LaunchBuilder::keep(std::span<const LaunchId> launches) {
@@ -179,7 +179,7 @@ void LaunchBuilder::pass_on_writers(NodeId id) {
   std::vector<LaunchId> all;
   for (const TensorId input : node.inputs) {
     if (!input) continue;
-    for (const List list : {writers_[layout_.places[input].origin], gates_[input]}) {
+    for (const List list : {writers_[storage_.places[input].origin], gates_[input]}) {
       all.insert(all.end(), items(list).begin(), items(list).end());
     }
   }

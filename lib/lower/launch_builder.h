@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "graph/graph.h"
-#include "lower/layout.h"
 #include "lower/precedence.h"
+#include "lower/storage.h"
 #include "program/draft.h"
 #include "timing/machine.h"
 
@@ -25,7 +25,7 @@ struct Steps {
 // their predecessors. The calls that name no launch apply to the newest one.
 class LaunchBuilder {
  public:
-  LaunchBuilder(const graph::Graph& graph, const Layout& layout, const Precedence& precedence, const Soc& soc,
+  LaunchBuilder(const graph::Graph& graph, const Storage& storage, const Precedence& precedence, const Soc& soc,
                 program::Draft& draft);
 
   // `task` names its op, which gets `info` as its next note.
@@ -85,7 +85,7 @@ class LaunchBuilder {
   bool may_overwrite(const graph::Node& node, graph::PortPair pair) const;
 
   const graph::Graph& graph_;
-  const Layout& layout_;
+  const Storage& storage_;
   const Precedence& precedence_;
   timing::Machine machine_;
   program::Draft& draft_;

@@ -93,21 +93,21 @@ void add_own_model(Context& context, const Formed& formed, Weights weights) {
 
 program::Draft lower(const graph::Graph& graph, const Soc& soc, Diagnostics& diagnostics) {
   Weights weights = place_weights(graph, soc);
-  Layout layout = lay_out(graph, weights, soc, diagnostics);
-  if (soc.family.mobile) check_mobile(graph, layout, soc, diagnostics);
-  const Precedence precedence(graph, layout, diagnostics);
+  Storage storage = assign_storage(graph, weights, soc, diagnostics);
+  if (soc.family.mobile) check_mobile(graph, storage, soc, diagnostics);
+  const Precedence precedence(graph, storage, diagnostics);
   diagnostics.throw_errors();
-  const Formed formed = form_super_kernels(graph, layout, precedence, soc, diagnostics);
+  const Formed formed = form_super_kernels(graph, storage, precedence, soc, diagnostics);
 
   program::Draft draft;
-  draft.program.buffers = std::move(layout.buffers);
+  draft.program.buffers = std::move(storage.buffers);
   Context context{graph,
                   soc,
-                  layout,
+                  storage,
                   diagnostics,
                   draft,
-                  OpBuilder(graph, layout, draft),
-                  LaunchBuilder(graph, layout, precedence, soc, draft),
+                  OpBuilder(graph, storage, draft),
+                  LaunchBuilder(graph, storage, precedence, soc, draft),
                   Linker(graph, soc, diagnostics),
                   FillWriter(graph, soc, weights)};
   if (graph::is_foreign(graph)) {

@@ -32,7 +32,7 @@ void check_dtypes(const graph::Graph& graph, const Soc& soc, Diagnostics& diagno
 
 }  // namespace
 
-void check_mobile(const graph::Graph& graph, const Layout& layout, const Soc& soc, Diagnostics& diagnostics) {
+void check_mobile(const graph::Graph& graph, const Storage& storage, const Soc& soc, Diagnostics& diagnostics) {
   check_dtypes(graph, soc, diagnostics);
   for (const graph::Node& node : graph.nodes) {
     if (node.view) continue;
@@ -61,7 +61,7 @@ void check_mobile(const graph::Graph& graph, const Layout& layout, const Soc& so
     }
   }
   for (size_t at = 0; at < graph.outputs.size(); ++at) {
-    if (!layout.copied[at]) continue;
+    if (!storage.copied[at]) continue;
     diagnostics.error(
         "output {} shares its bytes with an input, a constant or another output, but a model for the {} "
         "holds no copy task; let a node write it",

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/graph.h"
-#include "lower/layout.h"
+#include "lower/storage.h"
 #include "support/error.h"
 #include "target/soc.h"
 
@@ -9,6 +9,6 @@ namespace omc::lower {
 
 // A Kirin file has one stream that holds nothing but kernel tasks, and few dtypes. Reports, by name, whatever needs
 // more.
-void check_mobile(const graph::Graph& graph, const Layout& layout, const Soc& soc, Diagnostics& diagnostics);
+void check_mobile(const graph::Graph& graph, const Storage& storage, const Soc& soc, Diagnostics& diagnostics);
 
 }  // namespace omc::lower

@@ -116,7 +116,7 @@ void publish(Context& context, NodeId id, const LaunchPlan& plan, LaunchId first
 
 void add_declared(Context& context, NodeId id, om::OpId op) {
   const graph::Node& node = context.graph.nodes[id];
-  const LaunchPlan plan = plan_launches(node, context.layout, context.soc, context.diagnostics);
+  const LaunchPlan plan = plan_launches(node, context.storage, context.soc, context.diagnostics);
   LaunchBuilder& launches = context.launches;
   context.ops[op].declares_launches = true;
   const LaunchId first = context.draft.program.launches.next_id();

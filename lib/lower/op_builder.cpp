@@ -7,9 +7,9 @@ namespace omc::lower {
 
 using program::PortKind;
 
-OpBuilder::OpBuilder(const graph::Graph& graph, const Layout& layout, program::Draft& draft)
+OpBuilder::OpBuilder(const graph::Graph& graph, const Storage& storage, program::Draft& draft)
     : graph_(graph),
-      layout_(layout),
+      storage_(storage),
       draft_(draft),
       sources_(graph.tensors.size()),
       ops_(graph.nodes.size()),

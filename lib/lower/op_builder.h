@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "graph/graph.h"
-#include "lower/layout.h"
+#include "lower/storage.h"
 #include "program/draft.h"
 #include "support/name_index.h"
 
@@ -21,7 +21,7 @@ struct Source {
 // Appends ops to a draft's model, and binds their ports to buffers. Producers must be added before their readers.
 class OpBuilder {
  public:
-  OpBuilder(const graph::Graph& graph, const Layout& layout, program::Draft& draft);
+  OpBuilder(const graph::Graph& graph, const Storage& storage, program::Draft& draft);
 
   om::Op& operator[](om::OpId op) { return draft_.model.ops[op]; }
 
@@ -37,10 +37,10 @@ class OpBuilder {
   om::OpId add_merge(const graph::Node& choice);
 
   void add_input(om::OpId op, graph::TensorId tensor) {
-    add_input(op, tensor, layout_.places[tensor], sources_[tensor]);
+    add_input(op, tensor, storage_.places[tensor], sources_[tensor]);
   }
   void add_input(om::OpId op, graph::TensorId tensor, const Place& place, Source source);
-  Source add_output(om::OpId op, graph::TensorId tensor) { return add_output(op, tensor, layout_.places[tensor]); }
+  Source add_output(om::OpId op, graph::TensorId tensor) { return add_output(op, tensor, storage_.places[tensor]); }
   Source add_output(om::OpId op, graph::TensorId tensor, const Place& place);
 
   program::BufferId add_workspace(om::OpId op, uint64_t size);
@@ -57,7 +57,7 @@ class OpBuilder {
   om::TensorDesc describe(graph::TensorId tensor, const Place& place) const;
 
   const graph::Graph& graph_;
-  const Layout& layout_;
+  const Storage& storage_;
   program::Draft& draft_;
   IdVector<graph::TensorId, Source> sources_;
   IdVector<graph::NodeId, om::OpId> ops_;

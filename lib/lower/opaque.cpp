@@ -76,7 +76,7 @@ class ForeignBuilder {
  private:
   // A port that lies in the weights keeps the offset that it has.
   void bind(om::OpId op, PortKind kind, uint32_t port, TensorId tensor, uint64_t& offset) {
-    const Place& place = context_.layout.places[tensor];
+    const Place& place = context_.storage.places[tensor];
     if (!place.buffer) return;
     offset = place.offset;
     draft_.bindings.push_back({op, kind, port, place.buffer});

@@ -39,9 +39,9 @@ struct Overwrite {
 
 // Visits a node that touches `place`, and each choice around it for which that is an outer value.
 template <typename Visit>
-void for_each_level(const graph::Graph& graph, const Layout& layout, const graph::Nesting& nesting, NodeId node,
+void for_each_level(const graph::Graph& graph, const Storage& storage, const graph::Nesting& nesting, NodeId node,
                     const Place& place, Visit visit) {
-  const NodeId maker = layout.places[place.origin].producer;
+  const NodeId maker = storage.places[place.origin].producer;
   const graph::BranchId home = maker ? graph.nodes[maker].branch : graph::BranchId();
   if (!nesting.encloses(home, graph.nodes[node].branch)) return;  // a choice, and a result made inside it
   for (; graph.nodes[node].branch != home; node = nesting.choice_of(graph.nodes[node].branch)) visit(node);
@@ -49,14 +49,15 @@ void for_each_level(const graph::Graph& graph, const Layout& layout, const graph
 }
 
 // Sorted by branch and value, then by offset.
-std::vector<Overwrite> find_overwrites(const graph::Graph& graph, const Layout& layout, const graph::Nesting& nesting) {
+std::vector<Overwrite> find_overwrites(const graph::Graph& graph, const Storage& storage,
+                                       const graph::Nesting& nesting) {
   std::vector<Overwrite> found;
   for (const NodeId id : graph.nodes.ids()) {
     for (const graph::PortPair& pair : graph.nodes[id].alias) {
       const TensorId input = graph.nodes[id].inputs[pair.input];
-      const Place& place = layout.places[input];
+      const Place& place = storage.places[input];
       if (!place.buffer || place.bytes == 0) continue;
-      for_each_level(graph, layout, nesting, id, place, [&](NodeId node) {
+      for_each_level(graph, storage, nesting, id, place, [&](NodeId node) {
         found.push_back({place, node, input, graph.nodes[node].branch});
       });
     }
@@ -102,14 +103,14 @@ std::span<const Overwrite> touching(const std::vector<Overwrite>& overwrites, gr
 
 // Calls `visit(reader, overwrites)` for each input, with the aliases that touch it, in the graph's order.
 template <typename Visit>
-void for_each_read(const graph::Graph& graph, const Layout& layout, const graph::Nesting& nesting,
+void for_each_read(const graph::Graph& graph, const Storage& storage, const graph::Nesting& nesting,
                    const std::vector<Overwrite>& overwrites, Visit visit) {
   for (const NodeId id : graph.nodes.ids()) {
     if (graph.nodes[id].view) continue;
     for (const TensorId input : graph.nodes[id].inputs) {
       if (!input) continue;
-      const Place& place = layout.places[input];
-      for_each_level(graph, layout, nesting, id, place,
+      const Place& place = storage.places[input];
+      for_each_level(graph, storage, nesting, id, place,
                      [&](NodeId reader) { visit(reader, touching(overwrites, graph.nodes[reader].branch, place)); });
     }
   }
@@ -123,11 +124,11 @@ struct Crowd {
 // By the first and the last of their slices.
 using Crowds = std::map<std::pair<const Overwrite*, const Overwrite*>, Crowd>;
 
-Crowds find_crowds(const graph::Graph& graph, const Layout& layout, const graph::Nesting& nesting,
+Crowds find_crowds(const graph::Graph& graph, const Storage& storage, const graph::Nesting& nesting,
                    const std::vector<Overwrite>& overwrites) {
   Crowds crowds;
   if (overwrites.size() <= kLargestPlainGroup) return crowds;
-  for_each_read(graph, layout, nesting, overwrites, [&](NodeId reader, std::span<const Overwrite> slices) {
+  for_each_read(graph, storage, nesting, overwrites, [&](NodeId reader, std::span<const Overwrite> slices) {
     if (slices.size() > kLargestPlainGroup) crowds[{&slices.front(), &slices.back()}].readers.push_back(reader);
   });
   std::erase_if(crowds, [](const auto& entry) { return entry.second.readers.size() <= kLargestPlainGroup; });
@@ -144,7 +145,7 @@ struct AliasEdges {
   bool reorders = false;
 };
 
-AliasEdges alias_edges(const graph::Graph& graph, const Layout& layout, const graph::Nesting& nesting,
+AliasEdges alias_edges(const graph::Graph& graph, const Storage& storage, const graph::Nesting& nesting,
                        const std::vector<Overwrite>& overwrites, const Crowds& crowds) {
   AliasEdges edges{IdVector<NodeId, std::vector<NodeId>>(graph.nodes.size())};
   size_t count = 0;
@@ -153,7 +154,7 @@ AliasEdges alias_edges(const graph::Graph& graph, const Layout& layout, const gr
     check_dependency_count(++count);
     edges.reorders = edges.reorders || alias < earlier;
   };
-  for_each_read(graph, layout, nesting, overwrites, [&](NodeId reader, std::span<const Overwrite> slices) {
+  for_each_read(graph, storage, nesting, overwrites, [&](NodeId reader, std::span<const Overwrite> slices) {
     if (slices.empty() || crowds.contains({&slices.front(), &slices.back()})) return;
     for (const Overwrite& slice : slices) add(reader, slice.node);
   });
@@ -165,10 +166,10 @@ AliasEdges alias_edges(const graph::Graph& graph, const Layout& layout, const gr
 }
 
 // What leaves the graph or a branch must still be there at its end.
-void check_results(const graph::Graph& graph, const Layout& layout, const std::vector<Overwrite>& overwrites,
+void check_results(const graph::Graph& graph, const Storage& storage, const std::vector<Overwrite>& overwrites,
                    Diagnostics& diagnostics) {
   const auto check = [&](graph::BranchId branch, TensorId result) {
-    for (const Overwrite& overwrite : touching(overwrites, branch, layout.places[result])) {
+    for (const Overwrite& overwrite : touching(overwrites, branch, storage.places[result])) {
       diagnostics.error(
           "node {}: its alias of {} overwrites the {} output {}; name the node's own output instead, "
           "or drop the alias",
@@ -194,17 +195,17 @@ void check_dependency_count(size_t count) {
       limits::kDataflowEntries);
 }
 
-Precedence::Precedence(const graph::Graph& graph, const Layout& layout, Diagnostics& diagnostics)
-    : graph_(graph), layout_(layout), nesting_(graph), collectives_(graph), earlier_readers_(graph.nodes.size()) {
-  const std::vector<Overwrite> overwrites = disjoint(find_overwrites(graph, layout, nesting_), graph, diagnostics);
+Precedence::Precedence(const graph::Graph& graph, const Storage& storage, Diagnostics& diagnostics)
+    : graph_(graph), storage_(storage), nesting_(graph), collectives_(graph), earlier_readers_(graph.nodes.size()) {
+  const std::vector<Overwrite> overwrites = disjoint(find_overwrites(graph, storage, nesting_), graph, diagnostics);
   if (overwrites.empty()) return;
-  check_results(graph, layout, overwrites, diagnostics);
+  check_results(graph, storage, overwrites, diagnostics);
   const auto link = [&](const Crowds& crowds) {
-    AliasEdges edges = alias_edges(graph, layout, nesting_, overwrites, crowds);
+    AliasEdges edges = alias_edges(graph, storage, nesting_, overwrites, crowds);
     earlier_readers_ = std::move(edges.earlier);
     reorders_ = edges.reorders;
   };
-  const Crowds crowds = find_crowds(graph, layout, nesting_, overwrites);
+  const Crowds crowds = find_crowds(graph, storage, nesting_, overwrites);
   link(crowds);
   // A gate can close a cycle that the exact edges do not have.
   if (!crowds.empty() && sort().order.size() < graph.nodes.size()) link({});

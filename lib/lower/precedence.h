@@ -5,7 +5,7 @@
 #include "graph/branches.h"
 #include "graph/collectives.h"
 #include "graph/sort.h"
-#include "lower/layout.h"
+#include "lower/storage.h"
 #include "support/error.h"
 
 namespace omc::lower {
@@ -18,7 +18,7 @@ class Precedence {
  public:
   // Reports an alias that overwrites a graph output or the result of its branch, or bytes that another alias also
   // overwrites.
-  Precedence(const graph::Graph& graph, const Layout& layout, Diagnostics& diagnostics);
+  Precedence(const graph::Graph& graph, const Storage& storage, Diagnostics& diagnostics);
 
   // The other nodes that read what this node's aliases overwrite. No view is among them. Where those are very many,
   // another alias that follows them all may stand for them.
@@ -28,7 +28,7 @@ class Precedence {
   template <typename Visit>
   void for_each_predecessor(graph::NodeId node, Visit visit) const {
     for (const graph::TensorId input : graph_.nodes[node].inputs) {
-      if (input && layout_.places[input].producer) visit(layout_.places[input].producer);
+      if (input && storage_.places[input].producer) visit(storage_.places[input].producer);
     }
     for (const graph::NodeId earlier : graph_.nodes[node].after) visit(earlier);
     for (const graph::NodeId reader : earlier_readers_[node]) visit(reader);
@@ -46,7 +46,7 @@ class Precedence {
   [[noreturn]] void fail_with_cycle(const IdVector<graph::NodeId, uint32_t>& waiting_for) const;
 
   const graph::Graph& graph_;
-  const Layout& layout_;
+  const Storage& storage_;
   const graph::Nesting nesting_;
   const graph::CollectiveOrder collectives_;
   IdVector<graph::NodeId, std::vector<graph::NodeId>> earlier_readers_;

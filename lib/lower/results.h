@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lower/layout.h"
+#include "lower/storage.h"
 
 namespace omc::lower {
 
@@ -11,7 +11,8 @@ namespace omc::lower {
 // Any other result is copied at the end of its branch.
 class ResultPlacer {
  public:
-  ResultPlacer(const graph::Graph& graph, const Soc& soc, Layout& layout) : graph_(graph), soc_(soc), layout_(layout) {}
+  ResultPlacer(const graph::Graph& graph, const Soc& soc, Storage& storage)
+      : graph_(graph), soc_(soc), storage_(storage) {}
 
   // Call these two for each node in order: the first if it is a choice, and the second once its outputs have places.
   void place_outputs(graph::NodeId choice);
@@ -32,7 +33,7 @@ class ResultPlacer {
 
   const graph::Graph& graph_;
   const Soc& soc_;
-  Layout& layout_;
+  Storage& storage_;
   IdVector<program::BufferId, Facts> facts_;
 };
 

@@ -177,10 +177,10 @@ class Former {
   Diagnostics& diagnostics_;
 };
 
-IdVector<graph::TensorId, bool> find_exports(const graph::Graph& graph, const Layout& layout, const Formed& formed) {
+IdVector<graph::TensorId, bool> find_exports(const graph::Graph& graph, const Storage& storage, const Formed& formed) {
   IdVector<graph::TensorId, bool> exported(graph.tensors.size());
   const auto needed_in = [&](FusionId fusion, graph::TensorId tensor) {
-    const NodeId producer = tensor ? layout.places[tensor].producer : NodeId();
+    const NodeId producer = tensor ? storage.places[tensor].producer : NodeId();
     if (producer && formed.fusion_of[producer] && formed.fusion_of[producer] != fusion) exported[tensor] = true;
   };
   for (const NodeId id : graph.nodes.ids()) {
@@ -192,14 +192,14 @@ IdVector<graph::TensorId, bool> find_exports(const graph::Graph& graph, const La
 
 }  // namespace
 
-Formed form_super_kernels(const graph::Graph& graph, const Layout& layout, const Precedence& precedence, const Soc& soc,
-                          Diagnostics& diagnostics) {
+Formed form_super_kernels(const graph::Graph& graph, const Storage& storage, const Precedence& precedence,
+                          const Soc& soc, Diagnostics& diagnostics) {
   Formed formed{.order = precedence.order()};
   formed.fusion_of.resize(graph.nodes.size());
   Membership membership = find_members(graph, soc, diagnostics);
   if (membership.scopes.empty()) return formed;
   Former(graph, precedence, soc, std::move(membership), diagnostics).run(formed);
-  formed.exported = find_exports(graph, layout, formed);
+  formed.exported = find_exports(graph, storage, formed);
   return formed;
 }
 

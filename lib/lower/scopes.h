@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "graph/graph.h"
-#include "lower/layout.h"
 #include "lower/precedence.h"
+#include "lower/storage.h"
 #include "superkernel/options.h"
 #include "support/error.h"
 #include "target/soc.h"
@@ -33,7 +33,7 @@ struct Formed {
 };
 
 // Decides which nodes fuse, and warns of each scope that does not fuse whole. Throws Error if no order exists.
-Formed form_super_kernels(const graph::Graph& graph, const Layout& layout, const Precedence& precedence, const Soc& soc,
-                          Diagnostics& diagnostics);
+Formed form_super_kernels(const graph::Graph& graph, const Storage& storage, const Precedence& precedence,
+                          const Soc& soc, Diagnostics& diagnostics);
 
 }  // namespace omc::lower

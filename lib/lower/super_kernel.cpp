@@ -96,7 +96,7 @@ void run_members(Context& context, const Formed& formed, const Fusion& fusion, c
     }
     // What the SuperKernel's op lists as an output is still there when it ends, even if no task then reads it.
     for (const graph::TensorId output : node.outputs) {
-      const program::BufferId buffer = context.layout.places[output].buffer;
+      const program::BufferId buffer = context.storage.places[output].buffer;
       if (buffer && formed.exported[output]) context.launches.use(buffer, {last_step, last_step});
     }
   }

@@ -27,13 +27,13 @@ struct Place {
   uint64_t end() const { return offset + bytes; }
 };
 
-struct Layout {
+struct Storage {
   IdVector<graph::TensorId, Place> places;
   IdVector<program::BufferId, program::Buffer> buffers;  // with sizes and kinds, but no uses; the draft takes them
   std::vector<bool> copied;                              // for each graph output: it needs a copy task
 };
 
 // Resolves views and aliases to a buffer and an offset, and decides how each graph output reaches the caller.
-Layout lay_out(const graph::Graph& graph, const Weights& weights, const Soc& soc, Diagnostics& diagnostics);
+Storage assign_storage(const graph::Graph& graph, const Weights& weights, const Soc& soc, Diagnostics& diagnostics);
 
 }  // namespace omc::lower
