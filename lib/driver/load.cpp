@@ -203,8 +203,7 @@ class Loader {
 
   Graph lifted(om::File file) const {
     const om::Model& model = file.models.front();
-    const bool has_foreign_ops =
-        std::any_of(model.ops.begin(), model.ops.end(), [](const om::Op& op) { return op.foreign(); });
+    const bool has_foreign_ops = model.has_foreign_ops();
     const bool is_loose = is_cut() || (options_.for_export && model.foreign());
     if (!is_loose && (model.foreign() || !has_foreign_ops)) return lift::lift(std::move(file), *soc_, options_.memory);
 

@@ -1,7 +1,6 @@
 #include "lift/compiled.h"
 
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <set>
 
@@ -43,8 +42,7 @@ class Describer {
         tensors_(model.ops.size()),
         nodes_(model.ops.size()),
         choices_(model, graph_) {
-    if (std::any_of(model.ops.begin(), model.ops.end(), std::mem_fn(&om::Op::foreign)))
-      foreign_.emplace(model, soc, graph_);
+    if (model.has_foreign_ops()) foreign_.emplace(model, soc, graph_);
     for (const om::StoredKernel& kernel : model.kernels) store_.emplace(kernel.name, kernel.binary);
   }
 

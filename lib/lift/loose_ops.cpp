@@ -186,7 +186,7 @@ void LooseOps::add_task(const ForeignRun& run, OpId id, graph::Node& node, graph
 
 std::string LooseOps::add_kernel(const om::Op& op) {
   const om::KernelRef& ref = *op.kernel;
-  const auto stored = store_.find(store_.contains(ref.name) ? ref.name : op.name);
+  const auto stored = store_.find(ref.name);
   if (stored == store_.end()) return {};  // an AI CPU operator, which the device has
   const graph::Kernel kernel{
       .binary = stored->second, .symbol = ref.symbol.empty() ? ref.name : ref.symbol, .magic = ref.magic};

@@ -91,14 +91,12 @@ class Traced {
                           kernel.args_format);
     if (op.parent || (!op.kernel && !op.declares_launches)) return text;
     const std::string& stored = op.declares_launches ? kernel.name : op.kernel->name;
-    const auto binary = binaries_.find(binaries_.contains(stored) ? stored : op.name);
+    const auto binary = binaries_.find(stored);
     if (binary == binaries_.end()) return text;
     std::string& digest = code_digests_[binary->second];
     if (digest.empty()) digest = sha256(*binary->second);
-    return text + fmt::format(" {} {}", digest,
-                              op.declares_launches        ? stored
-                              : op.kernel->symbol.empty() ? stored
-                                                          : op.kernel->symbol);
+    const bool has_own_symbol = !op.declares_launches && !op.kernel->symbol.empty();
+    return text + fmt::format(" {} {}", digest, has_own_symbol ? op.kernel->symbol : stored);
   }
 
   const om::Model& model;

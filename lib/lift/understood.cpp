@@ -281,8 +281,7 @@ void check_liftable(const om::File& file) {
   if (!verdict.unchecked.empty() && verdict.findings.empty()) fail("omc cannot judge {}", verdict.unchecked[0]);
   if (!verdict.can_be_compiled()) fail("it does not pass `omc verify` as it is: {}", verdict.findings[0].message);
   if (model.foreign()) check_model(file, faults);
-  if (std::any_of(model.ops.begin(), model.ops.end(), [](const om::Op& op) { return op.foreign(); }))
-    check_ops(model, faults);
+  if (model.has_foreign_ops()) check_ops(model, faults);
   faults.throw_errors();
 }
 

@@ -289,6 +289,7 @@ struct Model {
   std::vector<std::string> defects;
 
   bool foreign() const { return origin == Origin::Foreign; }
+  bool has_foreign_ops() const { return std::ranges::any_of(ops, &Op::foreign); }
   uint64_t zero_copy_start() const { return memory_size - std::min(zero_copy_size, memory_size); }
   // Where a task finds the input.
   uint64_t address_of(const Input& input) const { return (input.is_const ? weight_addr : base_addr) + input.offset; }

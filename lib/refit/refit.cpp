@@ -18,14 +18,13 @@ namespace {
 // Returns the position of the weights among the partitions.
 size_t require_refittable(const om::File& file) {
   const om::Model& model = file.models.front();
-  const auto any_op = [&](const auto& test) { return std::any_of(model.ops.begin(), model.ops.end(), test); };
-  if (!any_op([](const om::Op& op) { return op.foreign(); })) {
+  if (!model.has_foreign_ops()) {
     fail("omc built this file without atc, so it needs no refit; run `omc compile` on the new model");
   }
   if (om::is_bundle(file) || file.models.size() > 1 || model.graphs.size() > 1 || !verify::has_plain_layout(file)) {
     fail("omc refits only a single static graph from atc, with no dynamic shapes, gears or control flow");
   }
-  if (any_op([](const om::Op& op) { return op.kind() == om::OpKind::ExternalConstant; })) {
+  if (std::ranges::count(model.ops, om::OpKind::ExternalConstant, &om::Op::kind) > 0) {
     fail("its weights lie in external files, which omc does not refit");
   }
   if (!model.defects.empty()) fail("the file is damaged: {}", model.defects.front());
