@@ -16,10 +16,6 @@ using List = pb::ListValue;
 
 [[noreturn]] void fail_damaged(std::string_view what) { fail("{} is damaged: it is no valid protobuf message", what); }
 
-void check_size(uint64_t size) {
-  if (size > limits::kMessageBytes) fail("a message of {} is beyond protobuf's limit of 2 GiB", byte_size(size));
-}
-
 template <typename T, typename Items>
 std::vector<T> to_vector(const Items& items) {
   return {items.begin(), items.end()};
@@ -71,14 +67,18 @@ std::vector<std::string_view> parse_around(MessageLite& message, int number, std
   return values;
 }
 
+void check_message_size(uint64_t size) {
+  if (size > limits::kMessageBytes) fail("a message of {} is beyond protobuf's limit of 2 GiB", byte_size(size));
+}
+
 std::string read_message(const Blob& partition) {
-  check_size(partition.size());
+  check_message_size(partition.size());
   return partition.read();
 }
 
 Blob message_of(std::vector<Blob> pieces) {
   Blob message = joined(std::move(pieces));
-  check_size(message.size());
+  check_message_size(message.size());
   return message;
 }
 

@@ -24,6 +24,8 @@ Message parsed(std::string_view bytes, std::string_view what) {
 // Parses all but the repeated bytes field `number`, and returns that field's values uncopied.
 std::vector<std::string_view> parse_around(google::protobuf::MessageLite& message, int number, std::string_view bytes,
                                            std::string_view what);
+// Throws an Error if a message of this size is too large for protobuf.
+void check_message_size(uint64_t size);
 // A partition that holds one message.
 std::string read_message(const Blob& partition);
 

@@ -14,7 +14,6 @@ namespace omc::om {
 namespace {
 
 constexpr uint64_t kUsualOpBytes = 1100;
-constexpr uint64_t kLargestGuess = 1 << 30;  // protobuf refuses twice as much
 
 // A ModelDef is a head, its graphs, and a tail with its attributes.
 Blob definition_of(const Blob& head, const std::vector<Blob>& graphs, const Blob& tail) {
@@ -79,6 +78,14 @@ Blob whole_file(const File& file, const std::vector<Payload>& payloads) {
   return joined(std::move(pieces));
 }
 
+// The payloads end with the file.
+uint64_t start_of_definition(const std::vector<Payload>& payloads, uint64_t file_size) {
+  uint64_t start = file_size;
+  for (auto payload = std::ranges::find(payloads, kModelDef, &Payload::type); payload != payloads.end(); ++payload)
+    start -= payload->data.size();
+  return start;
+}
+
 // The model with its ops as the file has them, if that differs from the model itself.
 std::optional<Model> in_stored_forms(const Model& model) {
   if (!has_portable_ops(model) && weight_files_of(model).count == 0) return std::nullopt;
@@ -89,7 +96,10 @@ std::optional<Model> in_stored_forms(const Model& model) {
 class Frame {
  public:
   explicit Frame(const File& file) : file_(file), unfolded_(in_stored_forms(only_model(file))) {
-    for (uint32_t at = 1; at < model().graphs.size(); ++at) graphs_.push_back(write_graph(model(), at, false));
+    head_ = definition_head(model(), false);
+    weights_ = write_weights(model());
+    kernels_ = write_kernel_store(model().kernels);
+    for (uint32_t at = 1; at < model().graphs.size(); ++at) subgraphs_.push_back(write_graph(model(), at, false));
     if (model().foreign()) return;
     first_payloads_ = {{kTilingData, Blob(write_tilings(model()))}, {kModelInoutInfo, Blob(write_inout_info(model()))}};
   }
@@ -103,36 +113,44 @@ class Frame {
   }
 
   // In atc's order.
-  std::vector<Payload> payloads_with(Blob main_graph) {
-    graphs_.front() = std::move(main_graph);
+  std::vector<Payload> payloads_with(const Blob& main_graph) const {
+    std::vector<Blob> graphs{main_graph};
+    graphs.insert(graphs.end(), subgraphs_.begin(), subgraphs_.end());
     std::vector<Payload> made = first_payloads_;
-    made.push_back({kModelDef, definition_of(head_, graphs_, tail_)});
+    made.push_back({kModelDef, definition_of(head_, graphs, tail_)});
     made.insert(made.end(), {{kWeightsData, weights_}, {kTbeKernels, kernels_}, {kTaskInfo, tasks_}});
     return with_found_partitions(std::move(made), file_.partitions);
   }
 
   // The bytes of the file before and after a main graph of this size.
-  std::pair<Blob, Blob> around(uint64_t graph_size) {
-    const std::vector<Payload> payloads = payloads_with(Blob::zeros(graph_size));
+  std::pair<Blob, Blob> around(uint64_t graph_size) const {
+    const Blob graph = Blob::zeros(graph_size);
+    const std::vector<Payload> payloads = payloads_with(graph);
     const Blob bytes = whole_file(file_, payloads);
-    uint64_t definition_start = bytes.size();
-    for (auto later = std::ranges::find(payloads, kModelDef, &Payload::type); later != payloads.end(); ++later)
-      definition_start -= later->data.size();
-    const uint64_t end = definition_start + definition_of(head_, {graphs_.front()}, {}).size();
+    const uint64_t end = start_of_definition(payloads, bytes.size()) + definition_of(head_, {graph}, {}).size();
     return {bytes.slice(0, end - graph_size), bytes.slice(end, bytes.size() - end)};
   }
 
  private:
   const File& file_;
   const std::optional<Model> unfolded_;
-  const Blob head_ = definition_head(model(), false);
-  const Blob weights_ = write_weights(model());
-  const Blob kernels_ = write_kernel_store(model().kernels);
   std::vector<Payload> first_payloads_;  // none for a foreign model, which keeps those that it has
-  std::vector<Blob> graphs_{Blob()};
-  Blob tasks_ = Blob::zeros(1);  // an empty partition would have no row in the table
+  Blob head_;
+  std::vector<Blob> subgraphs_;
   Blob tail_;
+  Blob weights_;
+  Blob kernels_;
+  Blob tasks_ = Blob::zeros(1);  // not empty, or the partition would have no row in the table
 };
+
+// The least size whose number takes as many bytes as that of a usual graph with so many ops. A larger guess could
+// exceed a limit that the true size keeps.
+uint64_t guess_graph_size(const Model& model) {
+  constexpr uint64_t kValuesPerByte = 128;
+  uint64_t size = 1;
+  while (size * kValuesPerByte <= kUsualOpBytes * model.ops.size()) size *= kValuesPerByte;
+  return size;
+}
 
 }  // namespace
 
@@ -144,8 +162,9 @@ std::vector<Payload> payloads_of(const File& file) {
 }
 
 // The main graph goes into the file while it is encoded, since it would take as much memory as the model. Its size
-// stands before it, as a number of one to five bytes. So its place follows from a guess of that size, and it is written
-// a second time if the true size has another width.
+// stands before it, as a number of one to five bytes, so its place follows from a guess of that size. If the guess was
+// wrong, or another tool has put the task list first, the graph is written a second time. The model's attributes then
+// cover the few bytes by which the first attempt may have reached further.
 void write_om(const File& file, OutputFile& output) {
   if (file.mobile) return output.write(whole_file(file, mobile_payloads(file)));
   Frame frame(file);
@@ -154,12 +173,11 @@ void write_om(const File& file, OutputFile& output) {
     output.seek(start);
     graph_size = 0;
     stream_graph(frame.model(), 0, [&](std::string_view piece) {
+      check_message_size(graph_size += piece.size());
       output.write(piece);
-      graph_size += piece.size();
     });
   };
-  const uint64_t guessed_size = std::min(kUsualOpBytes * frame.model().ops.size(), kLargestGuess);
-  const uint64_t guessed_start = frame.around(guessed_size).first.size();
+  const uint64_t guessed_start = frame.around(guess_graph_size(frame.model())).first.size();
   run_both([&] { write_graph_at(guessed_start); }, [&] { frame.complete(); });
   const auto [before, after] = frame.around(graph_size);
   if (before.size() != guessed_start) write_graph_at(before.size());

@@ -57,9 +57,12 @@ Problem::Problem(const program::Program& program, const timing::Machine& machine
                     }
                   }};
 
-  // Only a memory edge can point back in the program, so without those there is nothing to sort.
-  Order order = edges.empty() ? Order() : in_order();
-  while (order.size() < jobs.size()) order.emplace_back(order.size());
+  Order order;
+  if (edges.empty()) {
+    for (const LaunchId id : jobs.ids()) order.push_back(id);  // only a memory edge can point back in the program
+  } else {
+    order = in_order();
+  }
   for (auto id = order.rbegin(); id != order.rend(); ++id) {
     Time after = 0;
     for (const LaunchId dependant : dependants[*id]) after = std::max(after, jobs[dependant].bottom_level);
