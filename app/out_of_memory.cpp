@@ -14,9 +14,9 @@
 namespace {
 
 // For a std::bad_alloc that no handler gets, as when a destructor needs memory too.
-[[noreturn]] void end_without_memory() {
+[[noreturn]] void end_without_memory() noexcept {
   constexpr std::string_view kMessage = "omc: error: out of memory\n";
-  // Cleaning up may need memory too, and then leads here again.
+  // Cleaning up may need memory too. Thanks to `noexcept` that leads here again, and not to an abort.
   thread_local bool is_ending = false;
   if (!std::exchange(is_ending, true)) {
     [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage.data(), kMessage.size());

@@ -60,12 +60,17 @@ class NothingLost(OmcTest):
 
     @unittest.skipIf(b"__asan_init" in OMC.read_bytes(), "AddressSanitizer cannot start under such a limit")
     def test_no_memory_left(self):
-        self.write("long.json", graph([node(f"n{at}", [f"n{at - 1}" if at else "x"]) for at in range(100_000)]))
+        self.write("long.json", graph([node(f"n{at}", [f"n{at - 1}" if at else "x"]) for at in range(25_000)]))
         self.before = self.files()
-        for mebibytes in (100, 150):
+        # Each limit stops the compile at another step, until one is enough.
+        for mebibytes in range(80, 1000, 4):
             def limit():
                 resource.setrlimit(resource.RLIMIT_AS, (mebibytes << 20,) * 2)
-            self.assert_refused(self.start("long.json", preexec_fn=limit), "out of memory")
+            with self.start("long.json", preexec_fn=limit, stdout=subprocess.DEVNULL) as process:
+                if process.wait() == 0:
+                    break
+                self.assert_refused(process, "out of memory")
+        self.assertIn(mebibytes, range(100, 990))
 
     @unittest.skipIf(b"__asan_init" in OMC.read_bytes(), "AddressSanitizer cannot start under such a limit")
     def test_no_memory_from_the_start(self):
