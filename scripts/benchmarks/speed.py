@@ -38,15 +38,14 @@ def scale(runner: Runner, inputs: Namespace) -> None:
 
     def rows() -> Iterator[list[object]]:
         for source in scale_sources(runner, inputs):
-            parse, nodes = json_load(source)
+            parse, nodes = min(json_load(source) for _ in range(3))
             # Only this chip's queues hold so many tasks.
-            runs, flags = (1, ["--soc_version=Ascend950PR_9599"]) if nodes > MANY_NODES else (3, [])
-            parse = min([parse] + [json_load(source)[0] for _ in range(runs - 1)])
+            flags = ["--soc_version=Ascend950PR_9599"] if nodes > MANY_NODES else []
             row: list[object] = [source.stem, f"{nodes:,}"]
             for one in runners:
                 try:
-                    cost = one.compile(source, *flags, runs=runs)
-                    row += [f"{cost.seconds:.2f}", f"{cost.seconds / parse:.1f}", cost.mebibytes]
+                    cost = one.compile(source, *flags)
+                    row += [f"{cost.seconds:.2f}", f"{cost.seconds / parse:.2f}", cost.mebibytes]
                 except RuntimeError:
                     if one is runner:
                         raise
