@@ -163,8 +163,8 @@ std::vector<Payload> payloads_of(const File& file) {
 
 // The main graph goes into the file while it is encoded, since it would take as much memory as the model. Its size
 // stands before it, as a number of one to five bytes, so its place follows from a guess of that size. If the guess was
-// wrong, or another tool has put the task list first, the graph is written a second time. The model's attributes then
-// cover the few bytes by which the first attempt may have reached further.
+// wrong, or another tool has put the task list first, the graph is written a second time. The first attempt may have
+// reached a few bytes further. The model's attributes overwrite those, so the file needs no truncation.
 void write_om(const File& file, OutputFile& output) {
   if (file.mobile) return output.write(whole_file(file, mobile_payloads(file)));
   Frame frame(file);
