@@ -57,12 +57,7 @@ Problem::Problem(const program::Program& program, const timing::Machine& machine
                     }
                   }};
 
-  Order order;
-  if (edges.empty()) {
-    for (const LaunchId id : jobs.ids()) order.push_back(id);  // only a memory edge can point back in the program
-  } else {
-    order = in_order();
-  }
+  const Order order = in_order();
   for (auto id = order.rbegin(); id != order.rend(); ++id) {
     Time after = 0;
     for (const LaunchId dependant : dependants[*id]) after = std::max(after, jobs[dependant].bottom_level);
@@ -94,6 +89,17 @@ Order Problem::sorted_by(const IdVector<LaunchId, int64_t>& keys, size_t patienc
       ready.emplace(keys[later], later.index());
       arrivals.emplace(order.size(), later);
     }
+  }
+  return order;
+}
+
+// Only a memory edge can point back in the program. Where none does, there is nothing to sort.
+Order Problem::in_order() const {
+  Order order;
+  for (const LaunchId id : jobs.ids()) {
+    const auto comes_later = [&](LaunchId other) { return id < other; };
+    if (std::ranges::any_of(listed_before[id], comes_later)) return sorted_by(IdVector<LaunchId, int64_t>(jobs.size()));
+    order.push_back(id);
   }
   return order;
 }

@@ -39,7 +39,7 @@ struct Problem {
   // break by id. A job that has been passed over `patience` times since its last predecessor goes first.
   Order sorted_by(const IdVector<LaunchId, int64_t>& keys, size_t patience = SIZE_MAX) const;
   // The program's own order, as far as memory edges allow.
-  Order in_order() const { return sorted_by(IdVector<LaunchId, int64_t>(jobs.size())); }
+  Order in_order() const;
   // By falling bottom level, but with limited patience: a job that nothing urgent needs, such as a weight's gradient,
   // would otherwise come last, overlap with nothing and keep its inputs alive until then.
   Order by_urgency() const;
