@@ -146,10 +146,9 @@ class Frame {
 // The least size whose number takes as many bytes as that of a usual graph with so many ops. A larger guess could
 // exceed a limit that the true size keeps.
 uint64_t guess_graph_size(const Model& model) {
-  constexpr uint64_t kValuesPerByte = 128;
-  uint64_t size = 1;
-  while (size * kValuesPerByte <= kUsualOpBytes * model.ops.size()) size *= kValuesPerByte;
-  return size;
+  constexpr size_t kBitsPerByte = 7;  // of a varint
+  const size_t width = google::protobuf::io::CodedOutputStream::VarintSize64(kUsualOpBytes * model.ops.size());
+  return uint64_t{1} << kBitsPerByte * (width - 1);
 }
 
 }  // namespace
